@@ -1,0 +1,1 @@
+"""Exact, fast and reproducible experiments with decision trees and random forests."""

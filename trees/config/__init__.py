@@ -1,0 +1,1 @@
+"""Settings: the one place that knows their names, defaults and limits."""

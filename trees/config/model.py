@@ -1,0 +1,41 @@
+"""The settings of a tree and of a forest."""
+
+from typing import Annotated, Literal
+
+from pydantic import Field
+
+from .base import Settings
+from .limits import MAX_DEPTH, MAX_ROWS, MAX_TREES
+
+Criterion = Literal["gini", "entropy", "squared_error"]
+Voting = Literal["soft", "majority"]
+Depth = Annotated[int, Field(ge=1, le=MAX_DEPTH)]
+MaxFeatures = (
+    Literal["sqrt", "log2", "all"]
+    | Annotated[int, Field(ge=1, strict=True)]
+    | Annotated[float, Field(gt=0, le=1, strict=True)]
+)
+
+
+class TreeSettings(Settings):
+    """How one tree grows. `criterion` left unset is Gini for classes, else squared error."""
+
+    criterion: Criterion | None = None
+    max_depth: Depth | None = None
+    min_samples_leaf: int = Field(1, ge=1, le=MAX_ROWS)
+    min_samples_split: int = Field(2, ge=2, le=MAX_ROWS)
+    min_impurity_decrease: float = Field(0.0, ge=0)
+    max_leaf_nodes: int | None = Field(None, ge=2, le=MAX_ROWS)
+    ccp_alpha: float = Field(0.0, ge=0)
+    class_weight: Literal["balanced"] | None = None
+    text_splits: Literal["auto", "sets", "ordered"] = "auto"
+
+
+class ForestSettings(Settings):
+    """How trees make a forest. `max_features` left unset is `sqrt` for classes, else `all`."""
+
+    n_trees: int = Field(100, ge=1, le=MAX_TREES)
+    max_features: MaxFeatures | None = None
+    feature_sampling: Literal["split", "tree"] = "split"
+    voting: Voting = "soft"
+    bootstrap: bool = True

@@ -1,0 +1,1 @@
+"""From a file or a frame to numeric columns, split and noised."""

@@ -1,0 +1,1 @@
+"""The experiments, their metrics, and running their tasks."""

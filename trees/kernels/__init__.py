@@ -1,0 +1,1 @@
+"""The compiled code: arrays in, arrays out."""

@@ -1,0 +1,1 @@
+"""The results document: write, read and compare it."""
