@@ -2,6 +2,8 @@
 
 from pydantic import BaseModel, ConfigDict
 
+NONE_WORDS = ("none", "null", "~")
+
 
 class Settings(BaseModel):
     """An unknown key is an error, and nothing changes after validation."""

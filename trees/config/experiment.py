@@ -1,0 +1,98 @@
+"""Everything that decides an experiment's result."""
+
+from typing import Annotated, Any, Literal
+
+from pydantic import (
+    Field,
+    SerializerFunctionWrapHandler,
+    field_serializer,
+    field_validator,
+    model_serializer,
+    model_validator,
+)
+
+from .base import Settings
+from .dataset import DatasetSettings, NoiseSettings, SplitSettings
+from .depths import Depths
+from .limits import MAX_COMPARED_MODELS, MAX_FOLDS, MAX_NOISE_RATES, MAX_REPEATS, MAX_SEED
+from .model import ForestSettings, TreeSettings
+
+MetricName = Literal[
+    "accuracy", "balanced_accuracy", "f1", "roc_auc", "log_loss", "r2", "rmse", "mae"
+]
+Rate = Annotated[float, Field(ge=0, le=1)]
+
+
+class NoisePlan(Settings):
+    """The label noise of an experiment: one rate, or several for a depth × noise table."""
+
+    rate: tuple[Rate, ...] = Field((0.0,), min_length=1, max_length=MAX_NOISE_RATES)
+    rows: Literal["train", "all"] = "train"
+
+    def each(self) -> list[NoiseSettings]:
+        """The settings for each rate, lowest first."""
+        return [NoiseSettings(rate=rate, rows=self.rows) for rate in self.rate]
+
+    @model_validator(mode="before")
+    @classmethod
+    def _accept_bare_rates(cls, value: object) -> object:
+        return value if isinstance(value, dict | cls) else {"rate": value}
+
+    @field_validator("rate", mode="before")
+    @classmethod
+    def _list_rates(cls, value: object) -> object:
+        if isinstance(value, str):
+            return [word.strip() for word in value.split(",")]
+        return [value] if isinstance(value, int | float) else value
+
+    @field_validator("rate")
+    @classmethod
+    def _sort_rates(cls, rates: tuple[float, ...]) -> tuple[float, ...]:
+        return tuple(sorted(set(rates)))
+
+    @field_serializer("rate")
+    def _write_one_rate_bare(self, rates: tuple[float, ...]) -> float | list[float]:
+        return rates[0] if len(rates) == 1 else list(rates)
+
+
+class ComparedModel(ForestSettings, TreeSettings):
+    """One of `compare`'s models. What it leaves unset comes from `tree` and `forest`."""
+
+    def resolve(self, config: "Config") -> tuple[TreeSettings, ForestSettings | None]:
+        """This model's settings in full. Only a model that sets `n_trees` is a forest."""
+        tree = config.tree.model_copy(update=self._given(TreeSettings))
+        if "n_trees" not in self.model_fields_set:
+            return tree, None
+        return tree, config.forest.model_copy(update=self._given(ForestSettings))
+
+    def _given(self, group: type[Settings]) -> dict[str, Any]:
+        names = self.model_fields_set
+        return {name: getattr(self, name) for name in group.model_fields if name in names}
+
+    @model_validator(mode="after")
+    def _refuse_forest_keys_on_a_tree(self) -> "ComparedModel":
+        given = self._given(ForestSettings)
+        if given and "n_trees" not in given:
+            raise ValueError(f"{next(iter(given))} is for a forest, so this model needs n_trees")
+        return self
+
+    @model_serializer(mode="wrap")
+    def _write_only_what_is_set(self, write: SerializerFunctionWrapHandler) -> dict[str, Any]:
+        return {name: value for name, value in write(self).items() if name in self.model_fields_set}
+
+
+class Config(Settings):
+    """`metric` left unset is accuracy for classes, else R². No `compare` means the usual four."""
+
+    dataset: DatasetSettings
+    noise: NoisePlan = Field(default_factory=NoisePlan)
+    split: SplitSettings = Field(default_factory=SplitSettings)
+    seed: int = Field(0, ge=0, le=MAX_SEED)
+    repeats: int = Field(1, ge=1, le=MAX_REPEATS)
+    folds: int | None = Field(None, ge=2, le=MAX_FOLDS)
+    metric: MetricName | None = None
+    depths: Depths = (1, 2, 3, 4, 5, 6, 7, 8, 9, 10, None)
+    sweep_forest: bool = False  # `sweep` cuts the forest at each depth, in place of one tree
+    tree: TreeSettings = Field(default_factory=TreeSettings)
+    forest: ForestSettings = Field(default_factory=ForestSettings)
+    compare: dict[str, ComparedModel] = Field({}, max_length=MAX_COMPARED_MODELS)
