@@ -1,0 +1,51 @@
+"""The record of what was read, kept in the results and said in a line or two."""
+
+from collections import Counter
+
+from pydantic import BaseModel, ConfigDict, Field
+
+from .schema import Kind
+
+_KIND_WORDS = {"number": "numeric", "date": "date", "category": "text"}
+_NAMES_SHOWN = 6
+
+
+class Reading(BaseModel):
+    """`notes` tell of the file's layout. They stay out of the results, which it does not affect."""
+
+    model_config = ConfigDict(frozen=True, defer_build=True)
+
+    rows: int
+    target: str
+    classes: int = 0
+    kinds: dict[str, Kind]
+    missing_cells: int = 0
+    left_out: dict[str, str] = {}
+    dropped_rows: int = 0
+    notes: tuple[str, ...] = Field((), exclude=True)
+
+    def lines(self) -> list[str]:
+        task = f"{self.classes} classes" if self.classes else "regression"
+        counts = Counter(self.kinds.values())
+        kinds = ", ".join(f"{counts[k]} {word}" for k, word in _KIND_WORDS.items() if counts[k])
+        gaps = f"; {counted(self.missing_cells, 'missing cell')}" if self.missing_cells else ""
+        summary = (
+            f"Read {counted(self.rows, 'row')}; target {self.target} ({task}); "
+            f"{counted(len(self.kinds), 'feature')} ({kinds}){gaps}."
+        )
+        remarks = list(self.notes)
+        if self.left_out:
+            columns = [f"{name} ({reason})" for name, reason in self.left_out.items()]
+            remarks.append(f"Left out {listed(columns)}.")
+        if self.dropped_rows:
+            remarks.append(f"Dropped {counted(self.dropped_rows, 'row')} with no target.")
+        return [summary, " ".join(remarks)] if remarks else [summary]
+
+
+def counted(count: int, noun: str) -> str:
+    return f"{count:,} {noun}{'' if count == 1 else 's'}"
+
+
+def listed(names: list[str], limit: int = _NAMES_SHOWN) -> str:
+    more = f" and {len(names) - limit:,} more" if len(names) > limit else ""
+    return ", ".join(names[:limit]) + more
