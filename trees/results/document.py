@@ -1,0 +1,184 @@
+"""The results document, which every experiment writes. docs/results.md describes each field."""
+
+from typing import Any, Literal
+
+from pydantic import BaseModel, ConfigDict, SerializerFunctionWrapHandler, model_serializer
+
+from trees.config.experiment import Config, MetricName
+from trees.data.reading import Reading
+from trees.data.schema import Task
+
+FORMAT = 1
+
+Command = Literal["sweep", "forest", "prune", "compare"]
+Score = float | None  # None where the metric is undefined
+Count = int | float  # whole in one run, a mean under repeats
+
+
+class Section(BaseModel):
+    """A field that a run never set stays out of the file, so that `null` always has a meaning."""
+
+    model_config = ConfigDict(extra="forbid", frozen=True, allow_inf_nan=False, defer_build=True)
+
+    def has(self, name: str) -> bool:
+        return name in self.model_fields_set
+
+    @model_serializer(mode="wrap")
+    def _write_only_what_is_set(self, write: SerializerFunctionWrapHandler) -> dict[str, Any]:
+        given = self.model_fields_set
+        return {name: value for name, value in write(self).items() if name in given}
+
+    def __repr_args__(self) -> list[tuple[str | None, Any]]:
+        return [(name, value) for name, value in self if self.has(name)]
+
+
+class DataSummary(Section):
+    """The table and its split, as in the first repeat."""
+
+    sha256: str
+    task: Task
+    rows: int
+    train_rows: int
+    test_rows: int
+    features: list[str]
+    target: str = ""
+    classes: list[str] = []
+    repeated_test_rows: int = 0
+    reading: Reading | None = None
+
+
+class Row(Section):
+    """One model and its scores."""
+
+    # Which model this is.
+    noise: float | None = None
+    model: str | None = None
+    depth: int | None = None
+    n_trees: int | None = None
+    alpha: float | None = None
+
+    leaves: Count | None = None
+    train: Score
+    test: Score
+
+    # With folds.
+    cv: Score = None
+    cv_se: Score = None
+    recommended: bool = False
+
+    # In a forest.
+    oob: Score = None
+    oob_rows: Count | None = None
+    mean_tree_test: Score = None
+
+    # With noise.
+    flipped: Count | None = None
+    memorised: Count | None = None
+    clean_test: Score = None
+
+    # With repeats: the spread, and the shares of repeats in which it tested best or was chosen.
+    train_sd: Score = None
+    test_sd: Score = None
+    first: Score = None
+    chosen: Score = None
+
+
+class Uncertainty(Section):
+    """A 95% interval for the test score of `rows[row]`, from the luck of the test rows."""
+
+    row: int
+    low: float
+    high: float
+
+
+class Root(Section):
+    """The first question of the tree."""
+
+    question: str
+    criterion: str
+    impurity: float
+    decrease: float
+
+
+class Node(Section):
+    """A node of the chosen tree. A parent is followed by its yes branch, then its no branch."""
+
+    level: int
+    question: str | None  # None at a leaf
+    rows: int
+    leaves: int
+    prediction: str | float
+
+
+class ChosenTree(Section):
+    """The pruned tree that cross-validation chose: the setting that gives it, and its top."""
+
+    ccp_alpha: float
+    nodes: list[Node]
+
+
+class Importance(Section):
+    feature: str
+    impurity: float
+    permutation: Score
+
+
+class ForestSummary(Section):
+    """The full forest. `confusion[actual][predicted]` counts test rows, over all repeats."""
+
+    features_per_split: int
+    permuted_rows: int
+    importances: list[Importance]
+    confusion: list[list[int]] | None = None
+
+
+class Pair(Section):
+    """Two models on the same test rows. `lead` is how much better the first scored."""
+
+    better: str
+    worse: str
+    lead: float
+    low: Score
+    high: Score
+    p_value: float
+    different: bool
+    wins: int = 0
+    ties: int = 0
+    losses: int = 0
+
+
+class Verdict(Section):
+    """Every pair of models, the leader's first. Intervals and p-values allow for their number."""
+
+    method: Literal["test_rows", "fresh_samples", "resplits"]
+    pairs: list[Pair]
+
+
+class Repeat(Section):
+    """One repeat. Running its `seed` alone gives these rows."""
+
+    seed: int
+    rows: list[Row]
+
+
+class Result(Section):
+    """An experiment's findings, with everything needed to run it again."""
+
+    format: int
+    command: Command
+    config: Config
+    data: DataSummary
+    metric: MetricName
+    rows: list[Row]
+    folds: int | None = None
+    uncertainty: Uncertainty | None = None
+    root: Root | None = None
+    tree: ChosenTree | None = None
+    forest: ForestSummary | None = None
+    verdict: Verdict | None = None
+    repeats: list[Repeat] = []
+
+    @property
+    def recommended(self) -> Row | None:
+        """The row that cross-validation chose; in a two-way sweep, at the lowest noise rate."""
+        return next((row for row in self.rows if row.recommended), None)
