@@ -1,0 +1,68 @@
+"""Every split against a brute-force search."""
+
+import numpy as np
+import pytest
+from engine_helpers import (
+    assert_every_split_is_best,
+    fit_tree,
+    messy_table,
+    training_set,
+)
+from hypothesis import given, settings
+from hypothesis import strategies as st
+from hypothesis.extra.numpy import arrays
+
+from trees.config.model import ForestSettings, TreeSettings
+from trees.models.grow import count_in_bag, grow_forest
+
+TASKS = [(2, "gini"), (2, "entropy"), (7, "gini"), (4, "entropy"), (0, "squared_error")]
+
+
+@pytest.mark.parametrize(("n_classes", "criterion"), TASKS)
+@pytest.mark.parametrize("min_leaf", [1, 6])
+@pytest.mark.parametrize(("seed", "extras"), enumerate(["", "gaps", "text", "text gaps"]))
+def test_every_split_is_the_first_best(n_classes, criterion, min_leaf, seed, extras):
+    X, y, levels = messy_table(seed, 400, n_classes, "text" in extras, "gaps" in extras)
+    weight = np.random.RandomState(seed).randint(0, 4, len(y)).astype(float) if seed % 2 else None
+    tree = fit_tree(
+        X,
+        y,
+        n_classes,
+        weight,
+        levels,
+        criterion=criterion,
+        min_samples_leaf=min_leaf,
+        text_splits="sets",
+    )
+    weight = np.ones(len(y)) if weight is None else weight
+    assert_every_split_is_best(tree, X, y, weight, levels, min_leaf)
+
+
+@pytest.mark.parametrize(("n_classes", "criterion"), TASKS)
+def test_fractional_weights_of_very_different_sizes(n_classes, criterion):
+    X, y, levels = messy_table(5, 300, n_classes, gaps=True)
+    weight = np.exp(np.random.RandomState(0).randn(len(y)) * 2) * 1e-7
+    tree = fit_tree(X, y, n_classes, weight, levels, criterion=criterion)
+    assert_every_split_is_best(tree, X, y, weight, levels, ties_in_order=False)
+
+
+@pytest.mark.parametrize(("n_classes", "criterion"), TASKS)
+def test_a_forests_tree_is_exact_on_its_bootstrap(n_classes, criterion):
+    X, y, levels = messy_table(8, 1200, n_classes, gaps=True)
+    training = training_set(X, y, n_classes)
+    forest = ForestSettings(max_features="all")
+    tree = grow_forest(training, TreeSettings(criterion=criterion), forest, 3, range(5, 6))
+    drawn = count_in_bag(training, 3, range(5, 6))[0].astype(float)
+    assert drawn.sum() == len(y)
+    assert_every_split_is_best(tree, X, y, drawn, levels, ties_in_order=False)
+
+
+@settings(derandomize=True, max_examples=150, deadline=None, database=None)
+@given(st.data(), st.integers(2, 90), st.sampled_from(TASKS), st.integers(1, 3))
+def test_small_tables_full_of_ties(data, rows, task, min_leaf):
+    n_classes, criterion = task
+    cells = st.one_of(st.integers(0, 3), st.integers(0, 1000), st.just(np.nan)).map(float)
+    X = data.draw(arrays(float, (rows, 5), elements=cells))
+    y = data.draw(arrays(int, rows, elements=st.integers(0, (n_classes or 9) - 1)))
+    tree = fit_tree(X, y, n_classes, criterion=criterion, min_samples_leaf=min_leaf)
+    assert_every_split_is_best(tree, X, y, np.ones(rows), [0] * 5, min_leaf)

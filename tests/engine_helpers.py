@@ -1,0 +1,143 @@
+"""Short ways to fit a model, and the slow, obvious search that the fast one must match."""
+
+import itertools
+import math
+
+import numpy as np
+
+from trees.config.model import ForestSettings, TreeSettings
+from trees.models.grow import grow_forest, grow_tree
+from trees.models.ranks import rank_table
+from trees.models.training import TrainingSet
+
+
+def training_set(X, y, n_classes, weight=None, levels=None, rows=None):
+    X = np.array(X, float).reshape(len(y), -1)
+    ranked = rank_table(X, levels or [0] * X.shape[1])
+    return TrainingSet(ranked, np.array(y), n_classes, rows, weight)
+
+
+def fit_tree(X, y, n_classes=2, weight=None, levels=None, **settings):
+    return grow_tree(training_set(X, y, n_classes, weight, levels), TreeSettings(**settings))
+
+
+def fit_forest(X, y, n_classes=2, seed=0, jobs=1, levels=None, tree=None, **settings):
+    training = training_set(X, y, n_classes, levels=levels)
+    tree = TreeSettings(**(tree or {}))
+    return grow_forest(training, tree, ForestSettings(**settings), seed, jobs=jobs)
+
+
+def assert_same_trees(first, second):
+    assert first.roots.tolist() == second.roots.tolist()
+    for name in "feature", "threshold", "left", "missing_left", "rows":
+        np.testing.assert_array_equal(getattr(first.nodes, name), getattr(second.nodes, name))
+    for name in "weight", "value", "impurity":
+        np.testing.assert_allclose(
+            getattr(first.nodes, name), getattr(second.nodes, name), rtol=1e-9, atol=1e-12
+        )
+
+
+def messy_table(seed, rows, n_classes, text=False, gaps=False):
+    """Columns with no ties, many ties and outliers, a copy and a mirror image; and a target."""
+    random = np.random.RandomState(seed)
+    smooth, coarse = random.randn(rows), random.randint(0, 5, rows)
+    columns = [coarse, smooth, -smooth, random.randn(rows).round(1), coarse, np.ones(rows)]
+    columns += [random.standard_cauchy(rows), random.randint(0, 400, rows)]
+    levels = [0] * len(columns)
+    signal = random.choice([0, 1, 3]) * smooth + np.sin(columns[3] * 3) + random.randn(rows)
+    for count in (2, 6, 90) if text else ():
+        codes = random.randint(0, count, rows)
+        signal += random.randn(count)[codes]
+        columns.append(codes)
+        levels.append(count)
+    X = np.column_stack(columns).astype(float)
+    if gaps:
+        X[random.rand(*X.shape) < random.choice([0, 0.1, 0.6], X.shape[1])] = np.nan
+        signal += np.isnan(X[:, 3])
+    if n_classes:
+        return X, signal.argsort().argsort() * n_classes // rows, levels
+    return X, [signal, signal.round(), np.exp(signal)][seed % 3], levels
+
+
+def drops(sides, y, weight, n_classes, criterion):
+    """For each row of `sides` (which rows go left), the drop in weight times impurity."""
+    targets = np.eye(n_classes)[y] if n_classes else (y - y.mean())[:, None]
+
+    def purity(members):
+        sums, total = members @ (targets * weight[:, None]), (members @ weight)[:, None]
+        if criterion == "entropy":
+            return (sums * np.log2(np.where(sums > 0, sums / total, 1))).sum(axis=1)
+        return (sums**2 / total).sum(axis=1)
+
+    return purity(sides) + purity(~sides) - purity(np.ones((1, len(y)), bool))
+
+
+def threshold_sides(x):
+    """Every threshold with missing values on the right, and then on the left."""
+    sides = x <= np.unique(x[~np.isnan(x)])[:, None]
+    return np.vstack([sides, sides | np.isnan(x)])
+
+
+def level_sides(x, y, weight, n_classes, every_subset):
+    """Every subset of the levels, or those that the documented order of levels allows."""
+    x = np.nan_to_num(x, nan=-1)
+    levels = np.unique(x)
+    if every_subset and len(levels) <= 7:
+        subsets = itertools.product([False, True], repeat=len(levels))
+        return np.array([np.isin(x, levels[list(subset)]) for subset in subsets])
+    if n_classes:
+        totals = [math.fsum(weight[y == label]) for label in range(n_classes)]
+        y = y == (np.argmax(totals) if n_classes > 2 else 0)
+    means = [round(np.average(y[x == k], weights=weight[x == k]), 11) for k in levels]
+    ordered = levels[np.argsort(means, kind="stable")]
+    return np.array([np.isin(x, ordered[: k + 1]) for k in range(len(levels))])
+
+
+def goes_left(nodes, node, x):
+    if nodes.is_set[node]:
+        left = np.isin(x, nodes.left_levels(node))
+    else:
+        left = x <= nodes.threshold[node]
+    return np.where(np.isnan(x), nodes.missing_left[node], left)
+
+
+def assert_every_split_is_best(forest, X, y, weight, levels, min_leaf=1, ties_in_order=True):
+    """Walk the rows down a tree, and at each node try everything."""
+    nodes, n_classes, criterion = forest.nodes, forest.n_classes, forest.criterion
+    reached = forest.apply(X)[0]
+    waiting = [(0, np.flatnonzero(weight > 0))]
+    while waiting:
+        node, rows = waiting.pop()
+        here = y[rows], weight[rows], n_classes
+        assert nodes.rows[node] == len(rows)
+        targets = np.eye(n_classes)[y[rows]] if n_classes else y[rows, None]
+        mean = np.average(targets, axis=0, weights=weight[rows])
+        np.testing.assert_allclose(nodes.value[node], mean, rtol=1e-8, atol=1e-9)
+        options = []
+        for column, x in enumerate(X[rows].T):
+            optimal = n_classes <= 2 and min_leaf == 1
+            sides = level_sides(x, *here, optimal) if levels[column] else threshold_sides(x)
+            sides = sides[np.minimum(sides.sum(axis=1), (~sides).sum(axis=1)) >= min_leaf]
+            options.append((sides, drops(sides, *here, criterion)))
+        if nodes.is_leaf[node]:
+            assert len(set(y[rows])) == 1 or not any(len(sides) for sides, _ in options)
+            assert (reached[rows] == node).all()
+            continue
+
+        column = nodes.feature[node]
+        left = goes_left(nodes, node, X[rows, column])
+        rounding = 1e-10 * np.sum(weight[rows, None] * (targets - mean) ** 2)
+        good = max(gains.max(initial=-1) for _, gains in options) - rounding
+        drop = drops(left[None], *here, criterion)[0]
+        assert drop >= good
+        assert abs(nodes.decrease[node] * nodes.weight[0] - drop) <= 100 * rounding
+        assert min(left.sum(), (~left).sum()) >= min_leaf
+        if ties_in_order:
+            first = next(k for k, (_, gains) in enumerate(options) if (gains >= good).any())
+            assert column == first
+            sides, gains = options[first]
+            assert levels[column] or (sides[gains >= good][0] == left).all()
+        if not levels[column] and np.isfinite(nodes.threshold[node]):
+            below, above = np.nanmax(X[rows[left], column]), np.nanmin(X[rows[~left], column])
+            assert nodes.threshold[node] == (below + above) / 2
+        waiting += [(nodes.left[node], rows[left]), (nodes.right[node], rows[~left])]

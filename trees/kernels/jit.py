@@ -1,0 +1,72 @@
+"""How kernels are compiled, and where the machine code is kept between runs."""
+
+import hashlib
+import os
+from collections.abc import Callable
+from contextlib import suppress
+from functools import cache
+from pathlib import Path
+from typing import Any, TypeVar, cast
+
+import numba
+from numba.core import caching
+
+Function = TypeVar("Function", bound=Callable[..., Any])
+
+# Kernels never allocate, so they do without Numba's reference counting.
+_OPTIONS = {"nogil": True, "error_model": "numpy", "no_cfunc_wrapper": True, "_nrt": False}
+_compile_callbacks: list[Callable[[], None]] = []
+
+
+def kernel(function: Function) -> Function:
+    """Compile a function that Python calls, on first use, and keep the result on disk."""
+    compiled = numba.njit(**_OPTIONS)(function)
+    compiled._cache = _KernelCache(function)
+    return cast(Function, compiled)
+
+
+def inlined(function: Function) -> Function:
+    """Compile a helper into the kernels that call it."""
+    options = {"forceinline": True, "no_cpython_wrapper": True, **_OPTIONS}
+    return cast(Function, numba.njit(**options)(function))
+
+
+def on_compile(callback: Callable[[], None]) -> None:
+    """Call back once, just before the first kernel that is not on disk is compiled."""
+    _compile_callbacks.append(callback)
+
+
+@cache
+def _cache_folder() -> Path:
+    """Numba sees changes to a kernel's own file only, so the name covers all of them."""
+    digest = hashlib.sha256(f"{numba.__version__} {numba.config.BOUNDSCHECK}".encode())
+    for source in sorted(Path(__file__).parent.glob("*.py")):
+        digest.update(source.read_bytes())
+    home = os.environ.get("XDG_CACHE_HOME") or os.path.expanduser("~/.cache")  # noqa: PTH111
+    return Path(home, "trees", "kernels", digest.hexdigest()[:16])
+
+
+class _KernelCache(caching.NullCache):  # type: ignore[misc]
+    """Numba's files in our folder. If it cannot be used, kernels compile on every run."""
+
+    def __init__(self, function: Callable[..., Any]) -> None:
+        self._name = f"{function.__module__}.{function.__name__}"
+
+    def _file(self, signature: Any, codegen: Any) -> Any:
+        # A file for each signature, processor and Python: first runs at once cannot mix them up.
+        variant = f"{signature} {codegen.magic_tuple()} {numba.core.utils.PYVERSION}"
+        name = f"{self._name}-{hashlib.sha256(variant.encode()).hexdigest()[:16]}"
+        return caching.IndexDataCacheFile(str(_cache_folder()), name, source_stamp=None)
+
+    def load_overload(self, signature: Any, context: Any) -> Any:
+        with suppress(Exception):  # a missing or damaged file only costs a compile
+            stored = self._file(signature, context.codegen()).load("code")
+            return numba.core.compiler.CompileResult._rebuild(context, *stored)
+        while _compile_callbacks:
+            _compile_callbacks.pop()()
+        return None
+
+    def save_overload(self, signature: Any, compiled: Any) -> None:
+        with suppress(OSError):
+            _cache_folder().mkdir(parents=True, exist_ok=True)
+            self._file(signature, compiled.codegen).save("code", compiled._reduce())

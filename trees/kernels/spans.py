@@ -1,0 +1,139 @@
+"""Spans: how kernels see arrays.
+
+A Numba array is seven words, and every index into it is tested for being negative. A span is a
+pointer and a length, indexed plainly (and checked under NUMBA_BOUNDSCHECK=1). Integers of any width
+are read as int64. An array of shape (n, 4) becomes a span of n lanes.
+"""
+
+# mypy: allow-untyped-decorators, allow-subclassing-any
+
+import operator
+from typing import Any
+
+from llvmlite import ir
+from numba import types
+from numba.core import cgutils
+from numba.extending import intrinsic, lower_builtin, models, register_model, type_callable
+
+from .lanes import LANES, LanesType
+
+Span = Any  # for annotations: an array when Python makes it, a span in compiled code
+
+
+class SpanType(types.Type):
+    def __init__(self, dtype: Any) -> None:
+        self.dtype = dtype
+        super().__init__(f"Span({dtype})")
+
+
+@register_model(SpanType)
+class _SpanModel(models.StructModel):
+    def __init__(self, manager: Any, span: SpanType) -> None:
+        super().__init__(manager, span, [("start", types.voidptr), ("length", types.int64)])
+
+
+def _span_type(source: Any) -> Any:
+    if isinstance(source, types.Array):
+        assert source.layout == "C"
+        return SpanType(source.dtype if source.ndim == 1 else LanesType(source.dtype))
+    if isinstance(source, types.BaseNamedTuple):
+        return types.BaseTuple.from_types([*map(_span_type, source)], source.instance_class)
+    return source
+
+
+def _to_spans(context: Any, builder: Any, source: Any, value: Any) -> Any:
+    if isinstance(source, types.Array):
+        array = context.make_array(source)(context, builder, value)
+        start = builder.bitcast(array.data, cgutils.voidptr_t)
+        return cgutils.make_anonymous_struct(
+            builder, [start, builder.extract_value(array.shape, 0)]
+        )
+    if isinstance(source, types.BaseNamedTuple):
+        fields = zip(source, cgutils.unpack_tuple(builder, value), strict=True)
+        spans = [_to_spans(context, builder, *field) for field in fields]
+        return context.make_tuple(builder, _span_type(source), spans)
+    return value
+
+
+@intrinsic
+def spans(_: Any, source: Any) -> Any:
+    """A contiguous array as a span, or a named tuple with each of its arrays as one."""
+
+    def emit(context: Any, builder: Any, _s: Any, values: Any) -> Any:
+        return _to_spans(context, builder, source, values[0])
+
+    return _span_type(source)(source), emit
+
+
+@intrinsic
+def flat(_: Any, span: Any) -> Any:
+    """A span of lanes as plain numbers: lane k of item i is at `LANES * i + k`."""
+
+    def emit(_c: Any, builder: Any, _s: Any, values: Any) -> Any:
+        length = builder.extract_value(values[0], 1)
+        return builder.insert_value(values[0], builder.mul(length, length.type(LANES)), 1)
+
+    return SpanType(span.dtype.dtype)(span), emit
+
+
+def _address(context: Any, builder: Any, dtype: Any, span: Any, index: Any, extra: int = 0) -> Any:
+    start, length = cgutils.unpack_tuple(builder, span, 2)
+    if context.enable_boundscheck:
+        cgutils.do_boundscheck(context, builder, index, builder.sub(length, length.type(extra)))
+    items = builder.bitcast(start, context.get_data_type(dtype).as_pointer())
+    return builder.gep(items, [index], inbounds=True)
+
+
+def _item_type(span: SpanType) -> Any:
+    return types.int64 if isinstance(span.dtype, types.Integer) else span.dtype
+
+
+@type_callable(operator.getitem)
+def _type_read(_: Any) -> Any:
+    return lambda span, index: _item_type(span) if isinstance(span, SpanType) else None
+
+
+@type_callable(operator.setitem)
+def _type_write(_: Any) -> Any:
+    return lambda span, index, item: types.none if isinstance(span, SpanType) else None
+
+
+@type_callable(len)
+def _type_length(_: Any) -> Any:
+    return lambda span: types.int64 if isinstance(span, SpanType) else None
+
+
+def _item_address(context: Any, builder: Any, signature: Any, values: Any) -> Any:
+    index = context.cast(builder, values[1], signature.args[1], types.int64)
+    return _address(context, builder, signature.args[0].dtype, values[0], index)
+
+
+@lower_builtin(operator.getitem, SpanType, types.Integer)
+def _read(context: Any, builder: Any, signature: Any, values: Any) -> Any:
+    dtype, address = signature.args[0].dtype, _item_address(context, builder, signature, values)
+    item = context.unpack_value(builder, dtype, address, align=1)  # a record stays a reference
+    return context.cast(builder, item, dtype, signature.return_type)
+
+
+@lower_builtin(operator.setitem, SpanType, types.Integer, types.Any)
+def _write(context: Any, builder: Any, signature: Any, values: Any) -> Any:
+    dtype, address = signature.args[0].dtype, _item_address(context, builder, signature, values)
+    item = context.cast(builder, values[2], signature.args[2], dtype)
+    context.pack_value(builder, dtype, item, address, align=1)
+    return context.get_dummy_value()
+
+
+@lower_builtin(len, SpanType)
+def _length(_c: Any, builder: Any, _s: Any, values: Any) -> Any:
+    return builder.extract_value(values[0], 1)
+
+
+@intrinsic
+def read_int32(_: Any, span: Any, index: Any) -> Any:
+    """The four bytes that start at any index of a span of bytes."""
+
+    def emit(context: Any, builder: Any, _s: Any, values: Any) -> Any:
+        address = _address(context, builder, types.uint8, *values, extra=3)  # type: ignore[misc]
+        return builder.load(builder.bitcast(address, ir.IntType(32).as_pointer()), align=1)
+
+    return types.int32(span, types.int64), emit

@@ -1,0 +1,105 @@
+"""What the grower is given, and what it keeps while it works."""
+
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from .spans import Span
+
+Record = Any  # for annotations: one item of a structured array, held by reference
+
+# An entry is one training row of the current tree: label << 48 | times drawn << 32 | row.
+LOW_HALF = 0xFFFFFFFF
+MAX_BINS = 256
+
+
+class Table(NamedTuple):
+    """The training data. A rank counts from 1 in its column; 0 is a missing value."""
+
+    ranks: Span  # bytes: all ranks column by column, then again row by row
+    rank_bytes: int
+    n_rows: int
+    levels: Span  # per column: how many levels it has if it splits into sets, else 0
+    rows: Span  # the training rows
+    targets: Span
+    weights: Span  # empty if every row weighs 1
+    n_classes: int  # 0 for regression
+
+
+class Rules(NamedTuple):
+    """The settings, as numbers."""
+
+    entropy: bool
+    max_depth: int
+    min_leaf: int
+    min_split: int
+    min_decrease: float
+    seed: int
+    bootstrap: bool
+    shuffle: bool  # whether each node takes its columns in a random order
+    tree_columns: int  # how many columns a tree may use
+    node_columns: int  # how many of those a node tries
+
+
+class Work(NamedTuple):
+    """Scratch space. "Per row" means for each row of the current node, counted from 0."""
+
+    progress: Span  # one PROGRESS
+    stack: Span  # BRANCHes that wait their turn
+    node: Span  # one TALLY
+    best: Span  # one SPLIT
+    draws: Span  # per training row: how often the bootstrap drew it
+    entries: Span  # two halves: a split copies a node's entries from one to the other
+    columns: Span  # the tree's columns, in the order drawn so far
+    swaps: Span  # how to undo this node's draws
+    queue: Span  # candidates to try: 2 * (place in `columns`) + whether missing goes left
+    keys: Span  # per row, lanes: its place in each candidate's order; twice, to keep the best's
+    places: Span  # per row of a small node, lanes
+    masses: Span  # per row: weight << row_bits | 1, so that one sum counts weight and rows
+    amounts: Span  # per row: what it adds to its channel of a bin
+    channels: Span  # per row: its class among the node's classes, or its residual's sign
+    channel_of: Span  # per class, -1 between nodes
+    class_of: Span  # per channel
+    class_masses: Span  # per channel
+    totals: Span  # per channel: the node's weight in that class, or its sum of residuals
+    histogram: Span  # per edge and channel, lanes
+    left_masses: Span  # per edge, lanes
+    edge_gains: Span  # per edge, lanes
+    live: Span  # per bin: a bit for each lane in which the best split may lie inside it
+    level_sums: Span  # per level: weight, then target; zero between uses
+    sorting: Span  # two halves, as lanes
+
+
+class Output(NamedTuple):
+    """Where trees are written. The arrays per node are filled at leaves only."""
+
+    roots: Span
+    nodes: Span
+    rows: Span
+    weights: Span
+    variances: Span
+    pool: Span
+
+
+def _record(integers: str, floats: str = "") -> np.dtype[np.void]:
+    fields = [(name, "i8") for name in integers.split()] + [(name, "f8") for name in floats.split()]
+    return np.dtype(fields, align=True)
+
+
+# How far the grower has come, so that it can return to Python and carry on.
+PROGRESS = _record("trees waiting nodes pooled", "root_weight")
+
+# A node yet to be grown. `constant` has a bit for each of the first 64 columns known to be so.
+BRANCH = _record("node start size depth key constant")
+
+# The current node's targets, in integers. `unit` is what a weight of 1 became, and `scale` what
+# a target of 1 became. `steepest_up` and `steepest_down` bound the residuals per unit of weight.
+TALLY = _record(
+    "size channels row_bits mass one_part",
+    "weight unit scale mean steepest_up steepest_down slack",
+)
+
+# The best split so far. `choice` settles ties, lowest first: candidate << 34 | key << 2 | lane,
+# where rows up to that key go left. `keys` is where in `Work.keys` that lane was gathered.
+# `gaps` has a bit for each of those lanes that had missing values.
+SPLIT = _record("choice left_mass keys gaps", "gain")

@@ -1,0 +1,110 @@
+"""Turn a node's weights and targets into integers, so that every later sum is exact."""
+
+from .bits import SUM_BITS, bit_length, power_of_two
+from .criteria import TIE
+from .jit import inlined
+from .lanes import as_bits, as_float, greater, lesser, where
+from .spans import Span
+from .state import LOW_HALF, Record, Rules, Table, Work
+
+
+@inlined
+def times_drawn(entry: int) -> int:
+    return (entry >> 32) & 0xFFFF
+
+
+@inlined
+def row_weight(weights: Span, entry: int, unit: float) -> int:
+    """One draw's weight as an integer, never rounded down to nothing."""
+    return greater(int(weights[entry & LOW_HALF] * unit + 0.5), 1) if len(weights) else 1
+
+
+@inlined
+def choose_units(table: Table, work: Work, node: Record, start: int, size: int) -> None:
+    """Scale weights by a power of two, which keeps whole numbers exact, to fill the bits at hand."""
+    node.size = size
+    node.row_bits = bit_length(float(size))
+    node.unit = 1.0
+    if len(table.weights):
+        total = 0.0
+        for i in range(start, start + size):
+            total += table.weights[work.entries[i] & LOW_HALF] * times_drawn(work.entries[i])
+        node.unit = power_of_two(lesser(SUM_BITS, 63 - node.row_bits) - 1 - bit_length(total))
+
+
+@inlined
+def tally_classes(table: Table, rules: Rules, work: Work, node: Record, start: int) -> bool:
+    """Give each class that is present a channel. Returns whether there are several."""
+    size, row_bits, unit = node.size, node.row_bits, node.unit
+    total = second = channels = 0
+    for i in range(size):
+        entry = work.entries[start + i]
+        mass = (row_weight(table.weights, entry, unit) * times_drawn(entry) << row_bits) + 1
+        total += mass
+        channel = label = entry >> 48
+        if table.n_classes == 2:
+            second += mass & -label
+        else:
+            if work.channel_of[label] < 0:
+                work.channel_of[label] = channels
+                work.class_of[channels] = label
+                work.class_masses[channels] = 0
+                channels += 1
+            channel = work.channel_of[label]
+            work.class_masses[channel] += mass
+        work.amounts[i] = mass
+        work.channels[i] = channel
+    if table.n_classes == 2:
+        channels = 1 + ((second > 0) & (second < total))
+        work.class_of[0], work.class_of[1] = second == total, 1
+        work.class_masses[0], work.class_masses[1] = (
+            where(second == total, total, total - second),
+            second,
+        )
+    for channel in range(channels):
+        work.totals[channel] = work.class_masses[channel] >> row_bits
+        work.channel_of[work.class_of[channel]] = -1
+    node.mass, node.weight, node.channels, node.scale = total, total >> row_bits, channels, 1.0
+    node.one_part = channels == 2 and not rules.entropy
+    node.slack = node.weight * TIE if rules.entropy else 0.0
+    return channels > 1
+
+
+@inlined
+def tally_targets(table: Table, work: Work, node: Record, start: int) -> bool:
+    """Find the mean, and each row's residual from near it. Returns whether the targets differ."""
+    size, row_bits, unit = node.size, node.row_bits, node.unit
+    low = high = first = table.targets[work.entries[start] & LOW_HALF]
+    total, excess = 0, 0.0
+    for i in range(size):
+        entry = work.entries[start + i]
+        target = table.targets[entry & LOW_HALF]
+        weight = row_weight(table.weights, entry, unit) * times_drawn(entry)
+        low, high = lesser(low, target), greater(high, target)
+        excess += (target - first) * weight
+        work.masses[i] = (weight << row_bits) + 1
+        work.amounts[i] = as_bits(target)
+        total += (weight << row_bits) + 1
+    node.mass, node.weight = total, total >> row_bits
+    node.mean = first + excess / node.weight
+    if low == high:
+        return False
+
+    # A centre with few bits, and a scale that is a power of two, keep round targets exact.
+    range_bits = bit_length(high - low)
+    grid = power_of_two(range_bits - 16)
+    centre = (int((node.mean - low) * power_of_two(16 - range_bits)) + 0.5) * grid
+    scale = power_of_two(SUM_BITS - 1 - range_bits - bit_length(node.weight))
+    total = 0
+    for i in range(size):
+        entry = work.entries[start + i]
+        residual = (as_float(work.amounts[i]) - low - centre) * scale
+        amount = int(residual * row_weight(table.weights, entry, unit)) * times_drawn(entry)
+        work.amounts[i] = amount
+        work.channels[i] = amount < 0
+        total += amount
+    work.totals[0] = total
+    node.scale, node.channels, node.one_part, node.slack = scale, 3, True, 0.0
+    node.steepest_up = greater(high - low - centre, grid) * scale
+    node.steepest_down = centre * scale
+    return True

@@ -1,0 +1,159 @@
+"""A fitted model. A single tree is a forest of one."""
+
+from collections.abc import Iterable
+from dataclasses import dataclass, replace
+from functools import cached_property
+
+import numpy as np
+
+from ..arrays import Array, Flags, Floats, Ints
+from ..config.model import Criterion, Voting
+from ..kernels.layout import POOLED
+from ..kernels.walk import WALKS, Rows, Trees, vote_leaves, walk_rows
+from ..threads import count_threads, ordered_map
+from .nodes import Leaves, NodeTable, read_shares
+from .ranks import flatten
+
+# Each tree takes a whole block of rows while its nodes are in cache.
+_CELLS_PER_BLOCK = 1 << 19
+_WALKS_PER_BLOCK = 1 << 23
+_WALKS_FOR_THREADS = 20_000
+_NO_SUMS, _NO_LEAVES = np.empty(0), np.empty(0, np.uint32)
+
+
+@dataclass(frozen=True, eq=False)
+class Forest:
+    """Trees one after another, as `kernels.layout` describes. Node numbers run through them all."""
+
+    packed: Array
+    roots: Ints  # where each tree starts, and where the last one ends
+    pool: Floats
+    leaves: Leaves
+    set_levels: Ints  # per column: how many levels it has if it splits into sets, else 0
+    n_classes: int  # 0 for regression
+    criterion: Criterion
+
+    @property
+    def n_trees(self) -> int:
+        return len(self.roots) - 1
+
+    @property
+    def n_features(self) -> int:
+        return len(self.set_levels)
+
+    @property
+    def n_leaves(self) -> Ints:
+        return (np.diff(self.roots) + 1) // 2
+
+    @cached_property
+    def nodes(self) -> NodeTable:
+        """Every node in plain arrays, for reading, pruning and drawing."""
+        return NodeTable(
+            self.packed, self.roots, self.pool, self.leaves, self.n_classes, self.criterion
+        )
+
+    @cached_property
+    def leaf_predictions(self) -> Array:
+        """Per node, and meaningful at leaves: the mean target, or the first of the largest classes."""
+        if not self.n_classes:
+            return np.ascontiguousarray(self.packed["value"])
+        labels = np.where(self.packed["question"] == 0, self.packed["value"], 0).astype(np.int32)
+        mixed = np.flatnonzero(self.packed["question"] == POOLED)
+        labels[mixed] = read_shares(self.packed[mixed], self.pool, self.n_classes).argmax(axis=1)
+        return labels
+
+    def predict(self, X: Floats, voting: Voting = "soft", jobs: int | None = 1) -> Floats:
+        """A row of class probabilities, or of one mean, for each row of X."""
+        totals = np.zeros((len(X), max(1, self.n_classes)))
+        self._walk(X, jobs, voting, totals.reshape(-1), _NO_LEAVES)
+        totals /= self.n_trees
+        return totals
+
+    def apply(self, X: Floats, jobs: int | None = 1) -> Ints:
+        """The leaf that each row reaches, as node numbers of shape (trees, rows)."""
+        leaves = np.empty((self.n_trees, len(X)), np.uint32)
+        self._walk(X, jobs, "soft", _NO_SUMS, leaves.reshape(-1))
+        return leaves
+
+    def add_votes(
+        self, leaves: Ints, totals: Floats, voting: Voting = "soft", where: Flags | None = None
+    ) -> None:
+        """Add what `leaves`, some trees' rows of `apply`, say to `totals` (rows, outputs)."""
+        assert totals.flags.c_contiguous and totals.size == leaves.shape[-1] * max(
+            1, self.n_classes
+        )
+        if leaves.size:
+            counted = (
+                np.empty(0, bool)
+                if where is None
+                else np.broadcast_to(where, leaves.shape).flatten()
+            )
+            reached = np.ascontiguousarray(leaves, np.uint32).reshape(-1)
+            vote_leaves(
+                self._trees, reached, counted, len(totals), voting == "majority", totals.reshape(-1)
+            )
+
+    def select(self, trees: range) -> "Forest":
+        """Some consecutive trees, sharing this forest's memory."""
+        roots = self.roots[trees.start : trees.stop + 1]
+        # A tree of n nodes has (n + 1) / 2 leaves.
+        leaves = slice((roots[0] + trees.start) // 2, (roots[-1] + trees.stop) // 2)
+        return replace(
+            self,
+            packed=self.packed[roots[0] : roots[-1]],
+            roots=roots - roots[0],
+            leaves=Leaves(*(numbers[leaves] for numbers in self.leaves)),
+        )
+
+    @staticmethod
+    def concatenate(parts: Iterable["Forest"]) -> "Forest":
+        """Join forests of one table as they arrive, never holding them all twice."""
+        remaining = iter(parts)
+        first = next(remaining)
+        packed, pool, roots, *leaves = arrays = [
+            numbers.copy() for numbers in (first.packed, first.pool, first.roots, *first.leaves)
+        ]
+        for part in remaining:
+            nodes, pooled = len(packed), len(pool)
+            additions = part.packed, part.pool, part.roots[1:] + nodes, *part.leaves
+            for array, addition in zip(arrays, additions, strict=True):
+                _extend(array, addition)
+            if pooled:
+                added = packed[nodes:]
+                added["value"][added["question"] & POOLED > 0] += pooled
+        return replace(first, packed=packed, roots=roots, pool=pool, leaves=Leaves(*leaves))
+
+    def __reduce__(self) -> tuple[type["Forest"], tuple[object, ...]]:
+        """Pickle without what is cached."""
+        return Forest, tuple(getattr(self, name) for name in self.__dataclass_fields__)
+
+    @cached_property
+    def _trees(self) -> Trees:
+        has_sets = bool(self.set_levels.any())
+        return Trees(self.packed, self.roots, self.pool, self.set_levels, self.n_classes, has_sets)
+
+    def _walk(
+        self, X: Floats, jobs: int | None, voting: Voting, sums: Floats, leaves: Ints
+    ) -> None:
+        n_rows, row_cells = len(X), 2 * (self.n_features + 1)
+        if X.shape != (n_rows, self.n_features):
+            raise ValueError(f"expected {self.n_features} columns, got an array of shape {X.shape}")
+        cells = flatten(X)
+        threads = count_threads(jobs) if n_rows * self.n_trees >= _WALKS_FOR_THREADS else 1
+        most = max(1, min(_CELLS_PER_BLOCK // row_cells, _WALKS_PER_BLOCK // self.n_trees))
+        blocks = threads * -(-n_rows // (most * threads))
+        size = -(-n_rows // max(1, blocks))
+
+        def walk_block(first: int) -> None:
+            rows = Rows(*cells, first, min(size, n_rows - first))
+            room, scratch = np.empty(rows.number * row_cells), np.empty(3 * WALKS, np.int64)
+            walk_rows(self._trees, rows, room, scratch, voting == "majority", sums, leaves)
+
+        list(ordered_map(walk_block, range(0, n_rows, max(1, size)), threads))
+
+
+def _extend(array: Array, addition: Array) -> None:
+    """Append in place. The system grows a large block without copying it."""
+    size = len(array)
+    array.resize(size + len(addition), refcheck=False)
+    array[size:].view(np.uint8)[:] = addition.view(np.uint8)

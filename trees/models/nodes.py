@@ -1,0 +1,183 @@
+"""The nodes of a fitted forest in plain arrays. Inner nodes' statistics come from their leaves."""
+
+from functools import cached_property
+from typing import NamedTuple
+
+import numpy as np
+
+from ..arrays import Array, Flags, Floats, Ints
+from ..config.model import Criterion
+from ..kernels.layout import COLUMN_SHIFT, IS_SET, MISSING_LEFT, POOLED
+from ..kernels.logarithm import log2
+from ..kernels.summaries import sum_downwards, sum_upwards
+
+
+class Leaves(NamedTuple):
+    """The training rows of each leaf, in node order. A row drawn twice is one row of twice the weight."""
+
+    rows: Ints
+    weight: Array
+    variance: Floats  # empty for classes
+
+
+def read_shares(leaves: Array, pool: Floats, n_classes: int) -> Floats:
+    """The class shares of some packed leaves."""
+    shares = np.zeros((len(leaves), n_classes))
+    values, mixed = leaves["value"].astype(np.intp), leaves["question"] == POOLED
+    shares[~mixed, values[~mixed]] = 1
+    counts = pool[values[mixed]].astype(np.intp)
+    pairs = np.repeat(values[mixed] + 1 - 2 * (counts.cumsum() - counts), counts)
+    pairs += 2 * np.arange(len(pairs))
+    shares[np.repeat(np.flatnonzero(mixed), counts), pool[pairs].astype(np.intp)] = pool[pairs + 1]
+    return shares
+
+
+class NodeTable:
+    """One item per node in each array, worked out when first asked for.
+
+    A parent's number is below its children's. What a node lacks is -1, or NaN for a threshold.
+    """
+
+    def __init__(
+        self,
+        packed: Array,
+        roots: Ints,
+        pool: Floats,
+        leaves: Leaves,
+        n_classes: int,
+        criterion: Criterion,
+    ) -> None:
+        self._packed, self._roots, self._pool, self._leaves = packed, roots, pool, leaves
+        self._n_classes, self._criterion = n_classes, criterion
+        self.is_leaf: Flags = packed["child"] == 0
+        self.left: Ints = np.where(self.is_leaf, -1, np.arange(len(packed)) + packed["child"])
+        self.right: Ints = self.left + ~self.is_leaf
+        self.feature: Ints = (packed["question"] >> COLUMN_SHIFT).astype(np.int64) - 1
+        self._inner, self._outer = np.flatnonzero(~self.is_leaf), np.flatnonzero(self.is_leaf)
+
+    def __len__(self) -> int:
+        return len(self._packed)
+
+    @cached_property
+    def is_set(self) -> Flags:
+        """Whether the question asks for a set of levels, and not for a threshold."""
+        return np.asarray(self._packed["question"] & IS_SET > 0)
+
+    @cached_property
+    def threshold(self) -> Floats:
+        """Values up to it go left. It is infinite where the question is just "is it missing?"."""
+        return np.where(self.is_leaf | self.is_set, np.nan, self._packed["value"])
+
+    @cached_property
+    def missing_left(self) -> Flags:
+        question, value = self._packed["question"], self._packed["value"]
+        left = np.where(self.is_set, value.view(np.int64) & 1, question & MISSING_LEFT) > 0
+        pooled = self.is_set & (question & POOLED > 0)
+        left[pooled] = self._pool[value[pooled].astype(np.intp) + 1] == 0
+        return left
+
+    def left_levels(self, node: int) -> list[int]:
+        """The levels that a set question sends left. Every other goes right, to the heavier child."""
+        value, question, _ = self._packed[node]
+        if question & POOLED:
+            listed = self._pool[int(value) + 1 :][: int(self._pool[int(value)])]
+            return [int(rank) - 1 for rank in listed if rank]
+        mask = int(value.view(np.uint64)) >> 1
+        return [level for level in range(mask.bit_length()) if mask >> level & 1]
+
+    @cached_property
+    def parent(self) -> Ints:
+        parent = np.full(len(self), -1)
+        parent[self.left[self._inner]] = parent[self.right[self._inner]] = self._inner
+        return parent
+
+    @cached_property
+    def tree(self) -> Ints:
+        return np.repeat(np.arange(len(self._roots) - 1), np.diff(self._roots))
+
+    @cached_property
+    def depth(self) -> Ints:
+        return self.sum_over_path(self.parent >= 0)
+
+    @cached_property
+    def rows(self) -> Ints:
+        return self.sum_over_leaves(self._leaves.rows).astype(np.int64)
+
+    @cached_property
+    def weight(self) -> Floats:
+        return self.sum_over_leaves(self._leaves.weight)
+
+    @cached_property
+    def value(self) -> Floats:
+        """Class shares, or the mean target: shape (nodes, outputs)."""
+        leaves, weight = self._packed[self._outer], self._leaves.weight[:, None]
+        if self._n_classes:
+            outcomes = read_shares(leaves, self._pool, self._n_classes)
+            sums = outcomes * weight
+            if weight.dtype.kind == "u":
+                sums = np.rint(sums)  # counts, so that classes that tie stay tied
+        else:
+            outcomes = leaves["value"][:, None]
+            sums = outcomes * weight
+        value = self.sum_over_leaves(sums)
+        value /= self.weight[:, None]
+        value[self._outer] = outcomes
+        return value
+
+    @cached_property
+    def impurity(self) -> Floats:
+        if self._criterion == "squared_error":
+            squares = self._drop.copy()
+            squares[self._outer] = self._leaves.variance * self._leaves.weight
+            return self.sum_over_subtree(squares) / self.weight
+        shares = self.value
+        if self._criterion == "gini":
+            return _sum_rows(shares * (1 - shares))
+        return 0.0 - _sum_rows(shares * log2(np.where(shares > 0, shares, 1)))
+
+    @cached_property
+    def decrease(self) -> Floats:
+        """A question's drop in impurity, times its node's share of the tree's weight."""
+        return np.asarray(self._drop / self.weight[self._roots[self.tree]])
+
+    @cached_property
+    def _drop(self) -> Floats:
+        """Weight times impurity, less the same for the children."""
+        drop, weight = np.zeros(len(self)), self.weight
+        inner, left, right = self._inner, self.left[self._inner], self.right[self._inner]
+        if self._criterion == "entropy":
+            impurity = self.impurity
+            sides = [weight[side] * (impurity[inner] - impurity[side]) for side in (left, right)]
+            drop[inner] = np.maximum(sides[0] + sides[1], 0)
+        else:
+            gap = self.value[left] - self.value[right]
+            drop[inner] = _sum_rows(gap * gap) * (weight[left] * weight[right] / weight[inner])
+        return drop
+
+    def ancestors_at(self, depth: int) -> Ints:
+        """For each node, its ancestor at `depth`, or the node itself if it is no deeper."""
+        numbers = np.arange(len(self))
+        ancestors = self.sum_over_path(np.where(self.depth == depth, numbers, 0))
+        return np.where(self.depth > depth, ancestors, numbers)
+
+    def sum_over_leaves(self, per_leaf: Array) -> Floats:
+        """For each node, the sum over the leaves below it. Leaves come in node order."""
+        per_node = np.zeros((len(self), *per_leaf.shape[1:]))
+        per_node[self._outer] = per_leaf
+        return self.sum_over_subtree(per_node)
+
+    def sum_over_subtree(self, per_node: Floats) -> Floats:
+        """Add to each node's numbers, in place, those of all the nodes below it."""
+        sum_upwards(self.left, per_node.size // len(self), per_node.reshape(-1))
+        return per_node
+
+    def sum_over_path(self, per_node: Array) -> Ints:
+        """For each node, the sum of its own whole number and its ancestors'."""
+        sums = per_node.astype(np.int64)
+        sum_downwards(self.parent, sums)
+        return sums
+
+
+def _sum_rows(numbers: Floats) -> Floats:
+    """Add from left to right, which no version of NumPy can reorder."""
+    return np.asarray(numbers.cumsum(axis=1)[:, -1])

@@ -1,0 +1,119 @@
+"""The rows that a model learns from, and how its settings apply to them."""
+
+import math
+
+import numpy as np
+
+from ..arrays import Array, Floats, Ints
+from ..config.model import Criterion, MaxFeatures, TreeSettings
+from ..errors import TreesError
+from ..kernels.state import Table
+from .ranks import RankedTable
+
+# Sets of levels overfit a column with more levels than this, if it also has few rows for each.
+MANY_LEVELS = 16
+FEW_ROWS_PER_LEVEL = 10
+
+# Past this, squared errors overflow.
+_LARGEST_NUMBER = 1e140
+
+
+class TrainingSet:
+    """Some rows of a ranked table. `y` and `weight` cover the whole table."""
+
+    def __init__(
+        self,
+        ranked: RankedTable,
+        y: Array,
+        n_classes: int,
+        rows: Ints | None = None,
+        weight: Floats | None = None,
+    ) -> None:
+        self.ranked = ranked
+        self.n_classes = n_classes
+        self.targets = np.array(y, np.float64)
+        self.weight = None if weight is None else np.array(weight, np.float64)
+        # Ascending, so that the order in which rows are listed cannot matter.
+        self.rows = (
+            np.arange(len(y), dtype=np.int32) if rows is None else np.sort(rows).astype(np.int32)
+        )
+        if self.weight is not None:
+            self.rows = self.rows[self.weight[self.rows] > 0]
+        if not len(self.rows):
+            raise TreesError("No training row has a weight above zero.", "Check the weights.")
+        for name, numbers in ("target", self.targets), ("weight", self.weight):
+            if numbers is not None and not np.abs(numbers).max() <= _LARGEST_NUMBER:
+                raise TreesError(
+                    f"A {name} is missing, infinite or larger than {_LARGEST_NUMBER:g}.",
+                    f"Remove that row, or give the {name}s in a larger unit.",
+                )
+
+    def as_table(self, tree: TreeSettings) -> Table:
+        """What the grower needs, under these settings."""
+        ranked = self.ranked
+        weights = self._balanced_weights() if tree.class_weight else self.weight
+        return Table(
+            ranks=ranked.packed,
+            rank_bytes=ranked.rank_bytes,
+            n_rows=len(self.targets),
+            levels=self._set_levels(tree.text_splits),
+            rows=self.rows,
+            targets=self.targets,
+            weights=np.empty(0) if weights is None else weights,
+            n_classes=self.n_classes,
+        )
+
+    def _balanced_weights(self) -> Floats:
+        """Weights under which every class in the training rows weighs the same in all."""
+        if not self.n_classes:
+            raise TreesError(
+                "class_weight needs classes, but this is a regression.",
+                "Remove tree.class_weight, or weight the rows with dataset.weight.",
+            )
+        weight = np.ones(len(self.targets)) if self.weight is None else self.weight
+        labels = self.targets.astype(np.intp)
+        totals = np.bincount(labels[self.rows], weight[self.rows], self.n_classes)
+        share = math.fsum(totals) / np.count_nonzero(totals)
+        return weight * (share / np.where(totals > 0, totals, 1))[labels]
+
+    def _set_levels(self, text_splits: str) -> Ints:
+        """Per column, its number of levels if it splits into sets, else 0."""
+        levels = self.ranked.level_counts * (text_splits != "ordered")
+        if text_splits == "auto":
+            for column in np.flatnonzero(levels > MANY_LEVELS):
+                codes = self.ranked.X[self.rows, column]
+                codes = codes[~np.isnan(codes)].astype(np.intp)
+                seen = np.count_nonzero(np.bincount(codes))
+                if seen > MANY_LEVELS and len(codes) < FEW_ROWS_PER_LEVEL * seen:
+                    levels[column] = 0
+        return levels
+
+
+def resolve_criterion(criterion: Criterion | None, n_classes: int) -> Criterion:
+    """The criterion in use, given the one asked for."""
+    suitable: tuple[Criterion, ...] = ("gini", "entropy") if n_classes else ("squared_error",)
+    if criterion is None:
+        return suitable[0]
+    if criterion not in suitable:
+        task = "classification" if n_classes else "regression"
+        raise TreesError(
+            f"The criterion {criterion} does not suit {task}.", f"Use {' or '.join(suitable)}."
+        )
+    return criterion
+
+
+def count_features(max_features: MaxFeatures | None, n_features: int, n_classes: int) -> int:
+    """How many columns a forest draws at a time."""
+    if max_features is None:
+        max_features = "sqrt" if n_classes else "all"
+    if isinstance(max_features, str):
+        named = {"sqrt": math.isqrt(n_features), "log2": n_features.bit_length() - 1}
+        return max(1, named.get(max_features, n_features))
+    if isinstance(max_features, float):
+        return max(1, int(max_features * n_features))
+    if max_features > n_features:
+        raise TreesError(
+            f"max_features is {max_features}, but there are only {n_features} feature columns.",
+            f"Use at most {n_features}, or all.",
+        )
+    return max_features
