@@ -58,6 +58,9 @@ class NoisePlan(Settings):
 class ComparedModel(ForestSettings, TreeSettings):
     """One of `compare`'s models. What it leaves unset comes from `tree` and `forest`."""
 
+    baseline: bool = False  # always answers with the majority class or the mean
+    prune: bool = False  # a tree whose `ccp_alpha` cross-validation chooses
+
     def resolve(self, config: "Config") -> tuple[TreeSettings, ForestSettings | None]:
         """This model's settings in full. Only a model that sets `n_trees` is a forest."""
         tree = config.tree.model_copy(update=self._given(TreeSettings))
@@ -74,6 +77,14 @@ class ComparedModel(ForestSettings, TreeSettings):
         given = self._given(ForestSettings)
         if given and "n_trees" not in given:
             raise ValueError(f"{next(iter(given))} is for a forest, so this model needs n_trees")
+        return self
+
+    @model_validator(mode="after")
+    def _check_one_kind(self) -> "ComparedModel":
+        if self.baseline and len(self.model_fields_set) > 1:
+            raise ValueError("a baseline takes no other settings")
+        if self.prune and self.model_fields_set & {"n_trees", "ccp_alpha"}:
+            raise ValueError("prune chooses one tree's ccp_alpha: remove n_trees and ccp_alpha")
         return self
 
     @model_serializer(mode="wrap")

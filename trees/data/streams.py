@@ -13,6 +13,7 @@ class Purpose(IntEnum):
     SAMPLE = 1
     NOISE = 2
     FOLDS = 3
+    SHUFFLE = 4
 
 
 def random_stream(seed: int, purpose: Purpose) -> np.random.RandomState:
