@@ -1,11 +1,10 @@
 """Everything that decides an experiment's result."""
 
-from typing import Annotated, Any, Literal
+from typing import Any, Literal
 
 from pydantic import (
     Field,
     SerializerFunctionWrapHandler,
-    field_serializer,
     field_validator,
     model_serializer,
     model_validator,
@@ -14,45 +13,12 @@ from pydantic import (
 from .base import Settings
 from .dataset import DatasetSettings, NoiseSettings, SplitSettings
 from .depths import Depths
-from .limits import MAX_COMPARED_MODELS, MAX_FOLDS, MAX_NOISE_RATES, MAX_REPEATS, MAX_SEED
+from .limits import MAX_COMPARED_MODELS, MAX_FOLDS, MAX_REPEATS, MAX_SEED
 from .model import ForestSettings, TreeSettings
 
 MetricName = Literal[
     "accuracy", "balanced_accuracy", "f1", "roc_auc", "log_loss", "r2", "rmse", "mae"
 ]
-Rate = Annotated[float, Field(ge=0, le=1)]
-
-
-class NoisePlan(Settings):
-    """The label noise of an experiment: one rate, or several for a depth × noise table."""
-
-    rate: tuple[Rate, ...] = Field((0.0,), min_length=1, max_length=MAX_NOISE_RATES)
-    rows: Literal["train", "all"] = "train"
-
-    def each(self) -> list[NoiseSettings]:
-        """The settings for each rate, lowest first."""
-        return [NoiseSettings(rate=rate, rows=self.rows) for rate in self.rate]
-
-    @model_validator(mode="before")
-    @classmethod
-    def _accept_bare_rates(cls, value: object) -> object:
-        return value if isinstance(value, dict | cls) else {"rate": value}
-
-    @field_validator("rate", mode="before")
-    @classmethod
-    def _list_rates(cls, value: object) -> object:
-        if isinstance(value, str):
-            return [word.strip() for word in value.split(",")]
-        return [value] if isinstance(value, int | float) else value
-
-    @field_validator("rate")
-    @classmethod
-    def _sort_rates(cls, rates: tuple[float, ...]) -> tuple[float, ...]:
-        return tuple(sorted(set(rates)))
-
-    @field_serializer("rate")
-    def _write_one_rate_bare(self, rates: tuple[float, ...]) -> float | list[float]:
-        return rates[0] if len(rates) == 1 else list(rates)
 
 
 class ComparedModel(ForestSettings, TreeSettings):
@@ -95,8 +61,8 @@ class ComparedModel(ForestSettings, TreeSettings):
 class Config(Settings):
     """`metric` left unset is accuracy for classes, else R². No `compare` means the usual four."""
 
-    dataset: DatasetSettings
-    noise: NoisePlan = Field(default_factory=NoisePlan)
+    dataset: DatasetSettings = Field(default_factory=DatasetSettings)
+    noise: NoiseSettings = Field(default_factory=NoiseSettings)
     split: SplitSettings = Field(default_factory=SplitSettings)
     seed: int = Field(0, ge=0, le=MAX_SEED)
     repeats: int = Field(1, ge=1, le=MAX_REPEATS)
@@ -107,3 +73,10 @@ class Config(Settings):
     tree: TreeSettings = Field(default_factory=TreeSettings)
     forest: ForestSettings = Field(default_factory=ForestSettings)
     compare: dict[str, ComparedModel] = Field({}, max_length=MAX_COMPARED_MODELS)
+
+    @field_validator("noise")
+    @classmethod
+    def _sort_rates(cls, noise: NoiseSettings) -> NoiseSettings:
+        """The same rates make the same config, however they were typed."""
+        rates = tuple(sorted(set(noise.rates)))
+        return noise.model_copy(update={"rate": rates if len(rates) > 1 else rates[0]})
