@@ -8,18 +8,13 @@ import re
 
 from rich.console import Console
 
+from trees.errors import TreesError
+
 # Control characters can drive a terminal, and direction overrides can disguise a line.
 _UNSAFE = re.compile("[\x00-\x1f\x7f-\x9f\u2028-\u202e\u2066-\u2069\ud800-\udfff]")
 
-
-class _Console(Console):
-    def on_broken_pipe(self) -> None:
-        """Rich would exit with 1, which here means that results differ. Let `main` decide."""
-        raise BrokenPipeError
-
-
-out = _Console(markup=False, emoji=False, highlight=False)
-err = _Console(markup=False, emoji=False, highlight=False, stderr=True)
+out = Console(markup=False, emoji=False, highlight=False)
+err = Console(markup=False, emoji=False, highlight=False, stderr=True)
 
 
 def plain(text: object) -> str:
@@ -30,3 +25,10 @@ def plain(text: object) -> str:
 def notice(text: str, style: str = "dim") -> None:
     """Say one line on stderr. It is not wrapped, so that a path in it can be copied."""
     err.print(plain(text), style=style, soft_wrap=True)
+
+
+def print_error(error: TreesError) -> None:
+    for line in f"Error: {error.cause}".split("\n"):
+        notice(line, style="red")
+    for line in filter(None, error.fix.split("\n")):
+        notice(line, style="none")

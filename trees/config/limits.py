@@ -16,3 +16,4 @@ MAX_CONFIG_NESTING = 20
 MAX_CONFIG_VALUES = 250_000  # counted after aliases are expanded
 MAX_RESULT_BYTES = 1_000_000_000
 MAX_SEED = 2**32 - 1  # what NumPy's RandomState takes
+MAX_RESUME_BYTES = 2_000_000_000

@@ -1,18 +1,67 @@
 """Where and how tasks run. Nothing here can change a result."""
 
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, field
+from types import TracebackType
+from typing import TYPE_CHECKING, Self
+
+from trees.config.limits import MAX_JOBS
+from trees.errors import TreesError
+
+from .resume import ResumeStore
+
+if TYPE_CHECKING:
+    from .cluster import Cluster
 
 
 @dataclass
 class Execution:
     """`jobs` threads (None: every core), or the Dask scheduler at the address `scheduler`.
 
-    `progress(done, total)` is called as tasks finish. With `resume`, a long run keeps its
-    finished tasks on disk until it succeeds.
+    `progress(done, total)` is called as tasks finish. With `resume`, a long run keeps its finished
+    tasks on disk. A `with` block holds the connection and those tasks until it has succeeded.
     """
 
     jobs: int | None = None
     scheduler: str | None = None
     progress: Callable[[int, int], None] | None = None
     resume: bool = False
+    notice: Callable[[str], None] | None = None
+
+    cluster: "Cluster | None" = field(default=None, init=False, repr=False)
+    store: ResumeStore | None = field(default=None, init=False, repr=False)
+    _entries: int = field(default=0, init=False, repr=False)
+
+    def __post_init__(self) -> None:
+        if self.jobs is not None and not 1 <= self.jobs <= MAX_JOBS:
+            fix = f"Use 1 to {MAX_JOBS:,}, or leave it out for every core."
+            raise TreesError(f"Cannot run on {self.jobs} threads.", fix)
+
+    def __enter__(self) -> Self:
+        if not self._entries:
+            if self.scheduler is not None:
+                self.cluster = _connect(self.scheduler)
+            self.store = ResumeStore() if self.resume else None
+        self._entries += 1
+        return self
+
+    def __exit__(
+        self, failure: type[BaseException] | None, _: BaseException | None, __: TracebackType | None
+    ) -> None:
+        self._entries -= 1
+        if self._entries:
+            return
+        if self.store:
+            self.store.close(succeeded=failure is None)
+        if self.cluster:
+            self.cluster.close()
+        self.store = self.cluster = None
+
+
+def _connect(address: str) -> "Cluster":
+    try:
+        from .cluster import Cluster
+    except ModuleNotFoundError:
+        fix = 'Run pip install ".[dask]" in your clone of trees.'
+        raise TreesError("Running on a cluster needs Dask, which is not installed.", fix) from None
+    return Cluster(address)

@@ -1,12 +1,14 @@
 """The one seam between an experiment and the machines that run it."""
 
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Generator, Iterator, Sequence
+from contextlib import closing
 from functools import partial
 from typing import TypeVar
 
 from trees.threads import ordered_map
 
 from .execution import Execution
+from .resume import Journal
 
 Shared = TypeVar("Shared")
 Task = TypeVar("Task")
@@ -23,10 +25,33 @@ def run_tasks(
     """Yield `function(shared, task)` for each task in order, running only a few tasks ahead.
 
     `function` is pure and defined at module level. `shared`, tasks and outputs can be pickled.
-    `key()` identifies the config and the data; only a run long enough to resume calls it.
+    `key()` identifies the config and the data; only a run that may resume calls it.
     """
-    jobs = execution.jobs if len(tasks) > 1 else 1
-    for done, output in enumerate(ordered_map(partial(function, shared), tasks, jobs), 1):
-        if execution.progress:
-            execution.progress(done, len(tasks))
-        yield output
+    report = execution.progress or (lambda done, total: None)
+    with execution:
+        journal = execution.store.journal(function, tasks, key) if execution.store else Journal()
+        finished = journal.finished
+        if finished and execution.notice:
+            execution.notice(f"Resuming: {len(finished):,} of {len(tasks):,} tasks were done.")
+        remaining = [task for index, task in enumerate(tasks) if index not in finished]
+        report(0, len(tasks))
+        with closing(_compute(function, shared, remaining, execution)) as fresh:
+            for index in range(len(tasks)):
+                if index in finished:
+                    output = journal.read(index)
+                else:
+                    output = next(fresh)
+                    journal.write(index, output)
+                report(index + 1, len(tasks))
+                yield output
+
+
+def _compute(
+    function: Callable[[Shared, Task], Output],
+    shared: Shared,
+    tasks: Sequence[Task],
+    execution: Execution,
+) -> Generator[Output, None, None]:
+    if execution.cluster:
+        return execution.cluster.map(function, shared, tasks)
+    return ordered_map(partial(function, shared), tasks, execution.jobs if len(tasks) > 1 else 1)

@@ -1,0 +1,91 @@
+"""The `trees` command: its subcommands, and how each kind of failure ends."""
+
+import importlib
+import sys
+from collections.abc import Iterable
+from typing import TYPE_CHECKING, Annotated
+
+from trees.errors import TreesError
+
+from .process import run_as_process
+
+if TYPE_CHECKING:
+    import typer
+
+# Each is the function of that name in the module of that name. `--help` keeps this order.
+COMMANDS = (
+    "sweep",
+    "forest",
+    "prune",
+    "compare",
+    "diff",
+    "check",
+)
+BAD_INPUT = 2
+
+
+def main() -> None:
+    run_as_process(lambda: run(sys.argv[1:]))
+
+
+def run(arguments: list[str]) -> int:
+    """Run one command line, and give its exit status."""
+    # Only the command that was asked for is loaded, which keeps every start short.
+    chosen = [name for name in arguments[:1] if name in COMMANDS]
+    try:
+        build_app(chosen or COMMANDS)(arguments or ["--help"], prog_name="trees")
+    except SystemExit as ending:
+        return int(ending.code or 0)
+    except TreesError as error:
+        return report(error)
+    except MemoryError:
+        return report(TreesError("Out of memory.", "Try fewer --jobs, rows or trees."))
+    except OSError as error:
+        return report(TreesError(f"The system refused: {error}."))
+    return 0
+
+
+def report(error: TreesError) -> int:
+    from .console import print_error
+
+    print_error(error)
+    return BAD_INPUT
+
+
+def build_app(commands: Iterable[str] = COMMANDS) -> "typer.Typer":
+    import typer
+
+    from .options import with_option_groups
+
+    app = typer.Typer(
+        add_completion=False,
+        rich_markup_mode=None,
+        pretty_exceptions_enable=False,
+        context_settings={"help_option_names": ["-h", "--help"]},
+    )
+
+    def print_version(wanted: bool) -> None:
+        if wanted:
+            from importlib.metadata import version
+
+            print(f"trees {version('trees-lab')}")
+            raise typer.Exit
+
+    version_option = typer.Option(
+        "--version", help="Show the version and exit.", callback=print_version, is_eager=True
+    )
+
+    @app.callback()
+    def trees(version: Annotated[bool, version_option] = False) -> None:
+        """Exact, fast and reproducible experiments with decision trees and random forests.
+
+        \b
+        Try the packaged example, then your own table:
+          trees sweep
+          trees sweep --data FILE --target COLUMN
+        """
+
+    for name in commands:
+        module = importlib.import_module(f".{name}", __package__)
+        app.command(name)(with_option_groups(getattr(module, name)))
+    return app

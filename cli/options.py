@@ -1,0 +1,140 @@
+"""The options that commands share, declared once.
+
+A command takes a whole group as one parameter, and `with_option_groups` spreads the group's fields
+over its signature. Settings arrive as text, so that the config alone decides what is valid.
+"""
+
+import dataclasses
+import functools
+import inspect
+from collections.abc import Callable
+from dataclasses import dataclass
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated, Any
+
+import typer
+
+from trees.config.limits import MAX_JOBS
+from trees.config.shorthands import expand
+from trees.errors import TreesError
+
+if TYPE_CHECKING:
+    from trees.config.load import LoadedConfig
+
+
+def option(metavar: str, help: str, *names: str, **more: Any) -> Any:
+    return typer.Option(*names, metavar=metavar, help=help, show_default=False, **more)
+
+
+Text = str | None
+ConfigArgument = Annotated[
+    Text,
+    typer.Argument(
+        metavar="CONFIG",
+        help="A YAML file, or apartments, iris or boston. Without it or --data: apartments.",
+        show_default=False,
+    ),
+]
+MaxDepth = Annotated[Text, option("N", "The most questions on the way to a leaf, or none.")]
+NTrees = Annotated[Text, option("N", "The number of trees in the forest.")]
+MaxFeatures = Annotated[
+    Text, option("N", "Columns drawn for each split: sqrt, log2, all, a number or a share.")
+]
+Jobs = Annotated[
+    int | None, option("N", "Threads to use. Default: every core.", min=1, max=MAX_JOBS)
+]
+Scheduler = Annotated[Text, option("ADDRESS", "Run on the Dask cluster with this scheduler.")]
+Tolerance = Annotated[
+    float, option("X", "Ignore numbers in the results that moved by at most X.", min=0)
+]
+Markdown = Annotated[bool, typer.Option("--markdown", help="Print Markdown, for a pull request.")]
+
+
+@dataclass(frozen=True)
+class ConfigOptions:
+    """For every command that trains."""
+
+    data: Annotated[Text, option("FILE", "The table to learn from.")] = None
+    target: Annotated[Text, option("COLUMN", "The column to predict.")] = None
+    task: Annotated[Text, option("KIND", "auto, classification or regression.")] = None
+    noise: Annotated[
+        Text, option("RATE", "The share of labels to change. sweep takes several: 0,0.12,0.3.")
+    ] = None
+    seed: Annotated[Text, option("N", "The seed of every random draw.")] = None
+    criterion: Annotated[Text, option("NAME", "gini, entropy or squared_error.")] = None
+    min_samples_leaf: Annotated[Text, option("N", "The fewest rows in a leaf.")] = None
+    set: Annotated[
+        list[str] | None, option("KEY.PATH=VALUE", "Set any other key. May be repeated.", "--set")
+    ] = None
+
+    def load(self, config: str | None, command: str, **own: str | None) -> "LoadedConfig":
+        """The config, changed by `--set`, then by these options and the command's `own`."""
+        from trees.config.load import load_config
+        from trees.config.overrides import Option
+
+        overrides: dict[str, object] = {}
+        for assignment in self.set or ():
+            key, equals, text = assignment.partition("=")
+            if not (key and equals):
+                fix = "Write KEY.PATH=VALUE, as in --set tree.max_depth=3."
+                raise TreesError(f"--set {assignment}: this sets nothing.", fix)
+            overrides.pop(key.strip(), None)  # the last one counts, also against its group
+            overrides[key.strip()] = Option(text, "--set")
+        named = {
+            name: Option(text, f"--{name.replace('_', '-')}")
+            for name, text in (vars(self) | own).items()
+            if isinstance(text, str)
+        }
+        return load_config(config, overrides | expand(command, named))
+
+
+@dataclass(frozen=True)
+class ExperimentOptions(ConfigOptions):
+    """For the commands that also score on held-out rows."""
+
+    test_size: Annotated[Text, option("SIZE", "The share or number of rows to hold out.")] = None
+    repeats: Annotated[Text, option("N", "Repeat with N fresh splits and noise.")] = None
+    folds: Annotated[Text, option("K", "Cross-validate on the training rows.")] = None
+    metric: Annotated[
+        Text, option("NAME", "accuracy, balanced_accuracy, f1, roc_auc, log_loss; r2, rmse, mae.")
+    ] = None
+
+
+@dataclass(frozen=True)
+class RunOptions:
+    """Where an experiment runs and where its findings go. None of these changes them."""
+
+    jobs: Jobs = None
+    scheduler: Scheduler = None
+    out: Annotated[
+        Path | None,
+        option("FILE", "The results file. Default: results/NAME-COMMAND.json.", "--out", "-o"),
+    ] = None
+    json: Annotated[
+        bool, typer.Option("--json", help="Print the results document in place of the tables.")
+    ] = False
+    plot: Annotated[Path | None, option("FILE", "Also draw a .png, .svg or .pdf figure.")] = None
+
+
+def with_option_groups(command: Callable[..., None]) -> Callable[..., None]:
+    """Show Typer each field of a dataclass parameter as an option of its own."""
+    groups: dict[str, Any] = {}
+    parameters: list[inspect.Parameter] = []
+    for name, parameter in inspect.signature(command).parameters.items():
+        if dataclasses.is_dataclass(parameter.annotation):
+            groups[name] = parameter.annotation
+            parameters += inspect.signature(groups[name]).parameters.values()
+        else:
+            parameters.append(parameter)
+
+    @functools.wraps(command)
+    def gather(**values: Any) -> None:
+        for name, group in groups.items():
+            fields = {field.name: values.pop(field.name) for field in dataclasses.fields(group)}
+            values[name] = group(**fields)
+        command(**values)
+
+    spread = [parameter.replace(kind=parameter.KEYWORD_ONLY) for parameter in parameters]
+    gather.__signature__ = inspect.Signature(spread)  # type: ignore[attr-defined]
+    gather.__annotations__ = {parameter.name: parameter.annotation for parameter in spread}
+    return gather

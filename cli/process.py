@@ -1,0 +1,106 @@
+"""How the process starts and ends: quickly, on Ctrl-C too, and whatever its output leads to."""
+
+import gc
+import io
+import os
+import signal
+import sys
+import threading
+import warnings
+from collections.abc import Callable
+from contextlib import suppress
+from typing import Any, NoReturn, TextIO
+
+from trees.files import discard_unfinished
+
+OUTPUT_FAILED = 2
+BUG = 70  # never 1, which tells CI that results differ
+INTERRUPTED = 130
+
+
+def run_as_process(work: Callable[[], int]) -> NoReturn:
+    """Exit with the status that `work` gives.
+
+    Python handles Ctrl-C on the main thread only, and not while that is inside a kernel or the
+    compiler. So the work gets a thread of its own, and the main thread only waits.
+    """
+    signal.signal(signal.SIGINT, _stop_now)
+    _prepare()
+    worker = threading.Thread(target=_work_and_exit, args=[work])
+    worker.start()
+    while True:
+        worker.join(0.1)
+
+
+def _prepare() -> None:
+    sys.stdout, sys.stderr = _forgiving(sys.stdout), _forgiving(sys.stderr)
+    # Imports make many objects and no garbage: collecting less often saves a fifth of the start.
+    gc.set_threshold(200_000, 20, 100)
+    # Neither BLAS's threads nor Pydantic's plugins are used, and starting them takes time.
+    os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
+    os.environ.setdefault("PYDANTIC_DISABLE_PLUGINS", "__all__")
+    warnings.formatwarning = lambda message, *_, **__: f"Warning: {message}\n"
+
+
+def _work_and_exit(work: Callable[[], int]) -> NoReturn:
+    status = BUG
+    try:
+        status = work()
+        sys.stdout.flush()
+    except KeyboardInterrupt:  # Polars raises its own
+        _stop_now()
+    except OSError as error:
+        status = OUTPUT_FAILED
+        print(f"Error: cannot write the output: {error.strerror}.", file=sys.stderr)
+    except Exception as error:
+        _report_bug(error)
+    finally:
+        with suppress(OSError):
+            sys.stderr.flush()
+        os._exit(status)  # all is written; taking Numba apart would only cost time
+
+
+def _report_bug(error: Exception) -> None:
+    from .console import notice
+
+    if os.environ.get("TREES_DEBUG"):
+        sys.__excepthook__(type(error), error, error.__traceback__)
+    notice(f"Internal error: {type(error).__name__}: {error}", style="red")
+    notice("This is a bug in trees. Run again with TREES_DEBUG=1 for the details to report.")
+
+
+def _stop_now(*_: object) -> NoReturn:
+    discard_unfinished()
+    with suppress(OSError):
+        # Straight to the stream, whose lock another thread may hold. A bar hides the cursor.
+        os.write(2, b"\r\x1b[K\x1b[?25hInterrupted.\n" if os.isatty(2) else b"Interrupted.\n")
+    os._exit(INTERRUPTED)
+
+
+def _forgiving(stream: TextIO | None) -> TextIO:
+    """A stream that survives a reader who left, and characters that its encoding lacks."""
+    stream = stream or open(os.devnull, "w")  # noqa: SIM115, PTH123 (open until the end)
+    output = io.BufferedWriter(_Output(stream))
+    return io.TextIOWrapper(output, stream.encoding, "backslashreplace", line_buffering=True)
+
+
+class _Output(io.RawIOBase):
+    """After `| head`, the command still writes its files and ends with its own status."""
+
+    def __init__(self, stream: TextIO) -> None:
+        self._stream = stream
+
+    def write(self, content: Any) -> int:
+        with suppress(BrokenPipeError):
+            raw = getattr(self._stream.buffer, "raw", self._stream.buffer)
+            return int(raw.write(content) or 0)
+        return len(content)
+
+    def writable(self) -> bool:
+        return True
+
+    def isatty(self) -> bool:
+        return self._stream.isatty()
+
+    def fileno(self) -> int:
+        return self._stream.fileno()

@@ -1,0 +1,157 @@
+"""From a config's name, file or dict, and any overrides, to the settings of one run."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+from difflib import get_close_matches
+from importlib.util import find_spec
+from os import PathLike
+from pathlib import Path
+from typing import Any
+
+from pydantic import ValidationError
+
+from trees.errors import TreesError
+from trees.files import read_limited
+
+from .dataset import BUILT_IN
+from .experiment import Config
+from .explain import explain
+from .keys import Key, dotted, flatten
+from .limits import MAX_CONFIG_BYTES
+from .overrides import Override, apply_overrides, read_overrides
+from .paths import data_files, is_file_source, with_absolute_paths, with_relative_paths
+from .typed import interpret
+
+DEFAULT_CONFIG = "apartments"
+_DATA_ENDINGS = {".csv", ".tsv", ".gz", ".parquet", ".jsonl", ".ndjson", ".xlsx", ".xls", ".ods"}
+
+Source = str | PathLike[str] | Mapping[str, Any] | Config | None
+
+
+@dataclass(frozen=True)
+class LoadedConfig:
+    """`name` is the config's, or else the data's. `changes` is what the overrides altered."""
+
+    config: Config
+    name: str
+    path: Path | None
+    changes: dict[str, Any]
+
+    @property
+    def inputs(self) -> list[Path]:
+        """The files that no output may overwrite."""
+        return [*data_files(self.config), *([self.path] if self.path else [])]
+
+
+def load_config(
+    source: Source = None, overrides: Mapping[str, object] | None = None
+) -> LoadedConfig:
+    """An override, by dotted key, beats the config, and the config beats the default."""
+    given = read_overrides(overrides or {})
+    data = {override.key: override.value for override in given}.get(("dataset", "source"))
+    if source is None and data is None:
+        source = DEFAULT_CONFIG
+
+    path, lines = None, {}
+    if isinstance(source, str | PathLike):
+        path = _find(source)
+        settings, lines = _read(path)
+    else:
+        settings = source.model_dump() if isinstance(source, Config) else dict(source or {})
+
+    def place_of(key: Key) -> str:
+        return _origin_of(key, given) or _line_of(key, path, lines)
+
+    folder = path.parent if path else Path()
+    try:
+        config = _validate(apply_overrides(_fit_to(data, settings), given), folder)
+    except ValidationError as failure:
+        raise explain(failure, Config, place_of) from None
+    name = path.stem if path else _name_of(config.dataset.source)
+    return LoadedConfig(config, name, path, _changes(settings, config, folder) if given else {})
+
+
+def _find(source: str | PathLike[str]) -> Path:
+    if source in BUILT_IN and (package := find_spec("trees_configs")) and package.origin:
+        return Path(package.origin).with_name(f"{source}.yaml")
+    path = Path(source)
+    if path.suffix.lower() in _DATA_ENDINGS:
+        raise TreesError(
+            f"{path} is a data file, where a config is expected.",
+            f"Use --data {path} --target COLUMN.",
+        )
+    try:
+        path.stat()
+    except (OSError, ValueError):
+        files = [str(file) for file in Path(path.parent).glob("*.y*ml")]
+        near = get_close_matches(str(path), [*files, *BUILT_IN], n=1)
+        guess = f"Did you mean {near[0]}? " if near else ""
+        fix = f"{guess}Give a YAML file, or a packaged config: {', '.join(BUILT_IN)}."
+        raise TreesError(f"There is no config {path}.", fix) from None
+    return path
+
+
+def _read(path: Path) -> tuple[dict[str, Any], dict[Key, int]]:
+    from .yaml_text import parse_yaml
+
+    value, lines = parse_yaml(read_limited(path, MAX_CONFIG_BYTES, "config"), str(path))
+    if not isinstance(value, dict):
+        raise TreesError(
+            f"{path} holds no settings.",
+            "Write lines of `key: value`; `trees init DATA --target COLUMN` writes a first config.",
+        )
+    if {"format", "command", "config"} <= value.keys():
+        raise TreesError(f"{path} is a results file.", f"Run it again with `trees check {path}`.")
+    return interpret(value, Config), lines
+
+
+def _fit_to(data: object, settings: dict[str, Any]) -> dict[str, Any]:
+    """What a config says about a built-in table, its noise above all, is not for other data."""
+    dataset = settings.get("dataset")
+    own = dataset.get("source") if isinstance(dataset, dict) else None
+    if data is None or data == own or own not in BUILT_IN:
+        return settings
+    return {key: value for key, value in settings.items() if key not in ("dataset", "noise")}
+
+
+def _validate(settings: dict[str, Any], folder: Path) -> Config:
+    return with_absolute_paths(Config.model_validate(settings), folder)
+
+
+def _origin_of(key: Key, given: list[Override]) -> str | None:
+    """The last override that set this key, something above it or something inside it."""
+    for override in reversed(given):
+        if key and override.key[: len(key)] == key[: len(override.key)]:
+            return override.origin
+    return None
+
+
+def _line_of(key: Key, path: Path | None, lines: dict[Key, int]) -> str:
+    while key and key not in lines:
+        key = key[:-1]
+    return f"{path}, line {lines[key]}" if key else str(path or "Config")
+
+
+def _name_of(source: str) -> str:
+    if is_file_source(source):
+        return Path(Path(source).name.removesuffix(".gz")).stem
+    return source if source in BUILT_IN else "table"
+
+
+def _changes(settings: dict[str, Any], config: Config, folder: Path) -> dict[str, Any]:
+    try:
+        before = _by_key(_validate(settings, folder))
+    except ValidationError:  # the config is only valid with its overrides
+        before = {}
+    after = _by_key(config)
+    # repr tells 1 from 1.0, which as `max_features` are one column and all of them.
+    return {
+        key: after.get(key)
+        for key in sorted(before | after)
+        if repr(before.get(key, ...)) != repr(after.get(key, ...))
+    }
+
+
+def _by_key(config: Config) -> dict[str, Any]:
+    settings = with_relative_paths(config, Path()).model_dump(mode="json")
+    return {dotted(key): value for key, value in flatten(settings)}

@@ -1,0 +1,90 @@
+"""Settings given from outside a config, by dotted key: an option or a keyword beats the file."""
+
+from collections.abc import Mapping
+from os import PathLike, fspath
+from pathlib import Path
+from typing import Any, NamedTuple
+
+from trees.errors import TreesError
+
+from .experiment import Config
+from .keys import Key, alternatives, fields_of, type_at, type_inside
+from .limits import MAX_CONFIG_NESTING
+from .paths import PATH_KEYS, absolute, is_file_source
+from .typed import Unquoted, interpret
+
+
+class Option(NamedTuple):
+    """A value as typed on the command line, and the option that carried it."""
+
+    text: str
+    name: str
+
+
+class Override(NamedTuple):
+    key: Key
+    value: Any
+    origin: str
+
+
+def read_overrides(overrides: Mapping[str, object]) -> list[Override]:
+    """One override for each single setting, so that `tree={...}` keeps the group's other keys."""
+    found = []
+    for name, value in overrides.items():
+        key: Key = tuple(name.split(".", MAX_CONFIG_NESTING))
+        if key == ("noise",) and isinstance(value, Option) and "{" not in value.text:
+            key = ("noise", "rate")
+        origin = value.name if isinstance(value, Option) else "Argument"
+        found += _split(key, _read_value(key, value), origin)
+    return found
+
+
+def apply_overrides(settings: dict[str, Any], overrides: list[Override]) -> dict[str, Any]:
+    for override in overrides:
+        settings = _with_value(settings, override.key, override.value)
+    return settings
+
+
+def _read_value(key: Key, value: object) -> Any:
+    if isinstance(value, Option):
+        return interpret(_parse_option(value, type_at(Config, key)), type_at(Config, key))
+    return value.tolist() if hasattr(value, "tolist") else value  # NumPy's numbers and arrays
+
+
+def _parse_option(option: Option, annotation: Any) -> Any:
+    """Text stays exactly as typed. Brackets and quotes mean something only where they can."""
+    text, item_type = option.text, type_inside(annotation, 0)
+    is_quoted = len(text) > 1 and text[0] == text[-1] and text[0] in "\"'"
+    is_text = str in alternatives(annotation)
+    if is_quoted or (not is_text and text.startswith(("[", "{"))):
+        from .yaml_text import parse_yaml
+
+        return parse_yaml(text, option.name).value
+    if item_type is not None and str in alternatives(item_type) and "," in text.strip(","):
+        return [word.strip() for word in text.split(",")]
+    return Unquoted(text)
+
+
+def _split(key: Key, value: Any, origin: str) -> list[Override]:
+    if isinstance(value, Mapping) and value and fields_of(type_at(Config, key)):
+        return [one for name in value for one in _split((*key, name), value[name], origin)]
+    if isinstance(value, PathLike):
+        value = absolute(fspath(value), Path())
+    elif key in PATH_KEYS and is_file_source(value):
+        value = absolute(value, Path())
+    return [Override(key, value, origin)]
+
+
+def _with_value(settings: dict[Any, Any], key: Key, value: Any) -> dict[Any, Any]:
+    name, rest = key[0], key[1:]
+    if not rest:
+        return settings | {name: value}
+    inner = settings.get(name, {})
+    if not isinstance(inner, dict):
+        if name != "noise":
+            raise TreesError(
+                f"Cannot set {rest[0]} inside {name}, which is not a group of settings.",
+                f"Set {name} itself.",
+            )
+        inner = {"rate": inner}
+    return settings | {name: _with_value(inner, rest, value)}
