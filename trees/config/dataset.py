@@ -29,6 +29,7 @@ def _named(value: Any) -> Any:
 Text = Annotated[str, Field(coerce_numbers_to_str=True)]
 Texts = Annotated[tuple[Text, ...], BeforeValidator(_listed)]
 RowNumber = Annotated[int, Field(ge=1, le=MAX_ROWS)]
+RowNumbers = Annotated[tuple[RowNumber, ...], BeforeValidator(_listed)]
 Rate = Annotated[float, Field(ge=0, le=1)]
 
 
@@ -40,14 +41,21 @@ class ReadSettings(Settings):
     separator: Annotated[Text, BeforeValidator(_named)] = "auto"
     quote: Literal["auto", "double", "single", "none"] = "auto"
     header: Literal["auto", "none"] | RowNumber = "auto"
-    skip_rows: Annotated[tuple[RowNumber, ...], BeforeValidator(_listed)] = ()
+    skip_rows: RowNumbers = ()
     missing: Texts = ()
+    not_missing: Texts = ()
     decimal: Annotated[Literal["auto", "point", "comma"], BeforeValidator(_named)] = "auto"
     thousands: Annotated[
         Literal["auto", "none", "point", "comma", "space", "apostrophe"], BeforeValidator(_named)
     ] = "auto"
     strip: Texts = ()
     date_format: str | None = None
+    similar_text: Literal["auto", "merge", "keep"] = "auto"
+
+    def for_another_file(self) -> "ReadSettings":
+        """What cells mean, which holds for later files too, without this file's layout."""
+        layout = {"encoding", "sheet", "separator", "quote", "header", "skip_rows"}
+        return ReadSettings(**self.model_dump(include=set(ReadSettings.model_fields) - layout))
 
     @field_validator("header", "quote", mode="before")
     @classmethod
@@ -88,6 +96,7 @@ class DatasetSettings(ReadSettings):
     drop: Texts = ()
     categorical: Texts = ()
     weight: Text | None = None
+    skip_test_rows: RowNumbers = ()  # `skip_rows` for `split.test_source`
     size: int = Field(200, ge=2, le=MAX_ROWS)  # rows of generated data
 
 

@@ -1,32 +1,38 @@
 """From settings to a `Dataset`."""
 
-import csv
+from dataclasses import replace
 
 import numpy as np
 
 from ..config.dataset import DatasetSettings, SplitSettings
-from .built_in import TARGETS, generate_apartments, packaged_file
+from .built_in import APARTMENTS, TARGETS, generate_apartments
 from .dataset import Dataset
-from .reading import Reading
-from .schema import Feature, Schema
 
 
 def load_dataset(
     dataset: DatasetSettings, split: SplitSettings, seed: int, frame: object = None
 ) -> Dataset:
     """Read or generate the table. `frame` stands in for the source; `seed` draws generated rows."""
-    source = dataset.source
-    if source == "apartments":
-        return generate_apartments(dataset.size, seed)
-    with open(packaged_file(source) if source in TARGETS else source) as file:  # noqa: PTH123
-        columns = {name: np.array(cells) for name, *cells in zip(*csv.reader(file), strict=True)}
-    target = dataset.target or TARGETS[source]
-    names = dataset.features or [name for name in columns if name != target]
-    X = np.column_stack([columns[name].astype(float) for name in names])
-    classes, y = np.unique(columns[target], return_inverse=True)
-    labels = tuple(classes.tolist()) if len(classes) <= 26 else ()
-    schema = Schema(tuple(map(Feature, names)), target, labels)
-    kinds = {feature.name: feature.kind for feature in schema.features}
-    reading = Reading(rows=len(y), target=target, classes=len(labels), kinds=kinds)
-    values = y.astype(np.int32) if labels else columns[target].astype(float)
-    return Dataset(schema, X, values, reading)
+    generated = frame is None and dataset.source == "apartments"
+    if generated:
+        data = generate_apartments(dataset.size, seed)
+        if _takes_apartments_as_they_are(dataset, split):
+            return data
+        frame = dict(zip(data.schema.names, data.X.T, strict=True))
+        frame[data.schema.target] = np.array(data.schema.classes)[data.y]
+    if dataset.target is None and dataset.source in TARGETS and (generated or frame is None):
+        dataset = dataset.model_copy(update={"target": TARGETS[dataset.source]})
+
+    from .sources import read_dataset  # loads Polars, which the plain apartments can do without
+
+    return replace(read_dataset(dataset, split, frame), generated=generated)
+
+
+def _takes_apartments_as_they_are(dataset: DatasetSettings, split: SplitSettings) -> bool:
+    return (
+        dataset.target in (None, APARTMENTS.target)
+        and dataset.task != "regression"
+        and dataset.features in (None, tuple(APARTMENTS.names))
+        and not (dataset.drop or dataset.categorical or dataset.weight or dataset.skip_rows)
+        and not (split.group or split.time or split.test_source)
+    )

@@ -5,9 +5,9 @@ from collections import Counter
 from pydantic import BaseModel, ConfigDict, Field
 
 from .schema import Kind
+from .wording import counted, listed
 
-_KIND_WORDS = {"number": "numeric", "date": "date", "category": "text"}
-_NAMES_SHOWN = 6
+_KIND_WORDS: dict[Kind, str] = {"number": "numeric", "date": "date", "category": "text"}
 
 
 class Reading(BaseModel):
@@ -22,7 +22,7 @@ class Reading(BaseModel):
     missing_cells: int = 0
     left_out: dict[str, str] = {}
     dropped_rows: int = 0
-    notes: tuple[str, ...] = Field((), exclude=True)
+    notes: tuple[str, ...] = Field(default=(), exclude=True)
 
     def lines(self) -> list[str]:
         task = f"{self.classes} classes" if self.classes else "regression"
@@ -40,12 +40,3 @@ class Reading(BaseModel):
         if self.dropped_rows:
             remarks.append(f"Dropped {counted(self.dropped_rows, 'row')} with no target.")
         return [summary, " ".join(remarks)] if remarks else [summary]
-
-
-def counted(count: int, noun: str) -> str:
-    return f"{count:,} {noun}{'' if count == 1 else 's'}"
-
-
-def listed(names: list[str], limit: int = _NAMES_SHOWN) -> str:
-    more = f" and {len(names) - limit:,} more" if len(names) > limit else ""
-    return ", ".join(names[:limit]) + more

@@ -8,8 +8,8 @@ from ..arrays import Array, Flags, Floats, Ints
 from ..config.dataset import SplitSettings
 from ..errors import TreesError
 from .dataset import Dataset, canonical_bits
-from .reading import counted
 from .streams import Purpose, random_stream
+from .wording import counted
 
 
 def split_rows(data: Dataset, split: SplitSettings, seed: int) -> tuple[Ints, Ints]:

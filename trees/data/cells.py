@@ -1,0 +1,56 @@
+"""What the text of one cell can look like. The patterns suit both `re` and Polars."""
+
+import re
+from collections.abc import Iterable
+
+from ..config.dataset import ReadSettings
+
+_MISSING_ANYWHERE = ("NA", "N/A", "n/a", "#N/A", "<NA>", "?", "NaN", "nan", "NULL", "null", "\\N")
+# In a column of text these may well be levels: None / Mild / Severe.
+_MISSING_AMONG_NUMBERS = ("None", "none", "na", "Na", "N/a", "n.a.", "Null", "NaT")
+_DASHES = ("-", "--", "–", "—", ".", "..")
+
+_EXPONENT = "(?:[eE][+-]?[0-9]+)?"
+_SPACES = " \u00a0\u202f\u2009"
+GROUPING_MARKS = {"point": ".", "comma": ",", "space": _SPACES, "apostrophe": "'’", "none": ""}
+DECIMAL_MARKS = {"point": ".", "comma": ","}
+
+
+def missing_markers(settings: ReadSettings, *, among_numbers: bool) -> list[str]:
+    usual = _MISSING_ANYWHERE + (_MISSING_AMONG_NUMBERS + _DASHES if among_numbers else ())
+    return ["", *settings.missing, *(word for word in usual if word not in settings.not_missing)]
+
+
+def grouping_marks(decimal: str, thousands: str = "auto") -> str:
+    """The characters that may part thousands, beside this decimal mark."""
+    marks = "".join(GROUPING_MARKS.values()) if thousands == "auto" else GROUPING_MARKS[thousands]
+    return marks.replace(DECIMAL_MARKS[decimal], "")
+
+
+def number_pattern(decimal: str, thousands: str = "auto") -> str:
+    point, whole = f"[{DECIMAL_MARKS[decimal]}]", "[0-9]+"
+    if marks := grouping_marks(decimal, thousands):
+        lakhs = "(?:,[0-9]{2})*" if "," in marks else ""  # as in India: 12,34,567
+        whole = f"(?:[1-9][0-9]{{0,2}}{lakhs}(?:[{marks}][0-9]{{3}})+|[0-9]+)"
+    return f"^[+-]?(?:{whole}(?:{point}[0-9]*)?|{point}[0-9]+){_EXPONENT}$"
+
+
+PLAIN_NUMBER = re.compile(number_pattern("point", "none"))
+_NUMBERS = {decimal: re.compile(number_pattern(decimal)) for decimal in DECIMAL_MARKS}
+_VALUE = re.compile(r"[-+−(]?[$€£¥]? ?[.,]?[0-9][-+0-9.,:/ eETZ'\u00a0]*[%$€)]?")
+
+
+def looks_like_value(cell: str) -> bool:
+    """Whether a cell seems to be a number, a date or an amount, and so not a column's name."""
+    return _VALUE.fullmatch(cell) is not None
+
+
+def usual_decimal_mark(rows: Iterable[list[str]]) -> str | None:
+    """The decimal mark that cells such as 12.5 or 1.234,5 prove, unless they disagree."""
+    marked = [cell.strip() for cell in set[str]().union(*rows) if "." in cell or "," in cell]
+    proved = [
+        mark
+        for mark, other in (("point", "comma"), ("comma", "point"))
+        if any(_NUMBERS[mark].match(cell) and not _NUMBERS[other].match(cell) for cell in marked)
+    ]
+    return proved[0] if len(proved) == 1 else None

@@ -1,0 +1,170 @@
+"""Deciding from all its rows whether a column holds numbers, dates or categories."""
+
+import re
+from collections.abc import Sequence
+
+import numpy as np
+import polars as pl
+
+from ..arrays import Floats
+from ..errors import TreesError
+from .cells import PLAIN_NUMBER, missing_markers
+from .dates import days_of, parse_dates
+from .levels import (
+    Levels,
+    distinct_cells,
+    encode_as,
+    find_levels,
+    in_lower_case_if_boolean,
+    similar_pair,
+)
+from .numbers import parse_numbers, point_is_decimal
+from .schema import Feature, Kind
+from .strays import FEW_WORDS, check_no_units, is_spoiled, stray_error
+from .table import Table
+from .wording import option, quoted
+
+_CELLS_TO_GLANCE_AT = 20
+# Whatever is a number, an amount or a date has a digit early on, after no more than a short word.
+_VALUE_START = re.compile(r"^\s*(?:[^\w\s]{0,3}|[A-Za-z]{1,9}[ $.-]|[A-Z]{3})\s?[-+−]?[.,]?[0-9]")
+
+
+def holds_single_values(column: pl.Series) -> bool:
+    return not (column.dtype.is_nested() or column.dtype == pl.Binary)
+
+
+def type_column(
+    table: Table, name: str, categorical: Sequence[str] | None = ()
+) -> tuple[Feature, Floats]:
+    """A column's kind and its encoded cells. `categorical` is that setting, for the advice."""
+    column = _column(table, name)
+    cells = distinct_cells(column) if _starts_as_text(table, column) else None
+    may_be_values = cells is None or not _is_plainly_text(table, cells)
+    if may_be_values and (found := read_values(table, name, categorical)):
+        return Feature(name, found[0]), found[1]
+    return as_category(table, name, cells)
+
+
+def _starts_as_text(table: Table, column: pl.Series) -> bool:
+    if column.dtype != pl.String or table.settings.date_format:
+        return False
+    first = column.head(_CELLS_TO_GLANCE_AT).to_list()
+    return 2 * sum(1 for cell in first if cell and not _VALUE_START.match(cell)) > len(first)
+
+
+def _is_plainly_text(table: Table, cells: Levels) -> bool:
+    """A verdict from the distinct cells alone, which spares trying each row as a number."""
+    markers = missing_markers(table.settings, among_numbers=True)
+    names = pl.Series(cells.names, dtype=pl.String)
+    is_value = names.str.contains(_VALUE_START.pattern).to_numpy()
+    is_word = ~is_value & ~names.is_in(markers).to_numpy()
+    if not is_value.any():
+        return bool(is_word.any())
+    counts = np.bincount(cells.codes, minlength=len(names))[: len(names)]
+    return bool(is_word.sum() > FEW_WORDS and counts[is_word].sum() > counts[is_value].sum())
+
+
+def as_category(table: Table, name: str, cells: Levels | None = None) -> tuple[Feature, Floats]:
+    cells = cells or distinct_cells(_column(table, name))
+    levels = in_lower_case_if_boolean(find_levels(cells, table.settings))
+    if table.settings.similar_text == "auto" and (pair := similar_pair(levels)):
+        table.notes.append(
+            f"{name} has both {quoted(pair[0])} and {quoted(pair[1])}; "
+            f"{option('similar_text', 'merge')} makes them one."
+        )
+    return Feature(name, "category", levels.names), levels.recode(range(len(levels.names)))
+
+
+def read_levels(table: Table, name: str) -> Levels:
+    return find_levels(distinct_cells(_column(table, name)), table.settings)
+
+
+def read_values(
+    table: Table, name: str, categorical: Sequence[str] | None
+) -> tuple[Kind, Floats] | None:
+    """The column as numbers or dates, or None if it is text."""
+    column = _column(table, name)
+    if column.dtype.is_temporal():
+        return "date", days_of(column)
+    if column.dtype.is_numeric():
+        return "number", _floats(table, column)
+    if column.dtype != pl.String:
+        return None
+    if (values := _plain_numbers(table, column)) is not None:
+        return "number", values
+    if not column.str.contains("[0-9]").any() and trimmed(table, column).count():
+        return None
+    text = trimmed(table, column)
+    numbers = parse_numbers(table, text)
+    parsed = numbers.is_not_null()
+    if numbers.count() == text.count():
+        return "number", _floats(table, numbers)
+    check_no_units(table, text, parsed, categorical)
+    if is_spoiled(text, parsed):
+        raise stray_error(table, text, parsed, "number", categorical)
+    days = parse_dates(table, text)
+    dated = pl.Series(~np.isnan(days))
+    if dated.sum() == text.count():
+        return "date", days
+    if is_spoiled(text, dated):
+        raise stray_error(table, text, dated, "date", categorical)
+    if (
+        2 * numbers.count() > text.count()
+        and text.filter(~parsed).drop_nulls().n_unique() <= FEW_WORDS
+    ):
+        word = text.filter(~parsed).drop_nulls()[0]
+        table.notes.append(f"{name} is read as text, since it has {quoted(word)}.")
+    return None
+
+
+def read_as(table: Table, name: str, feature: Feature) -> Floats:
+    """A column encoded as the kind that it had in training."""
+    column = _column(table, name)
+    if feature.kind == "category":
+        return encode_as(feature.levels, distinct_cells(column), table.settings)
+    if feature.kind == "date" and column.dtype.is_temporal():
+        return days_of(column)
+    if feature.kind == "number" and (column.dtype.is_numeric() or column.dtype == pl.Boolean):
+        return _floats(table, column)
+    text = trimmed(table, column.cast(pl.String))
+    if feature.kind == "date":
+        values = parse_dates(table, text)
+        parsed = pl.Series(~np.isnan(values))
+    else:
+        numbers = parse_numbers(table, text)
+        values, parsed = _floats(table, numbers), numbers.is_not_null()
+    if parsed.sum() < text.count():
+        check_no_units(table, text, parsed, None)
+        raise stray_error(table, text, parsed, feature.kind, None)
+    return values
+
+
+def trimmed(table: Table, column: pl.Series) -> pl.Series:
+    """Text without spaces around it, and null for whatever means missing among numbers."""
+    text = column.str.strip_chars()
+    markers = missing_markers(table.settings, among_numbers=True)
+    return text.set(text.is_in(markers).fill_null(False), None)
+
+
+def _column(table: Table, name: str) -> pl.Series:
+    column = table.columns[name]
+    if not holds_single_values(column):
+        raise TreesError(
+            f"{table.origin.name}, column {quoted(name)} holds lists, objects or bytes.",
+            "Give each of its parts a column of its own, or leave it out.",
+        )
+    return column
+
+
+def _plain_numbers(table: Table, text: pl.Series) -> Floats | None:
+    """The quick way through the commonest column."""
+    numbers = text.cast(pl.Float64, strict=False)
+    is_plain = numbers.null_count() == text.null_count() and point_is_decimal(table)
+    return _floats(table, numbers) if is_plain else None
+
+
+def _floats(table: Table, numbers: pl.Series) -> Floats:
+    values: Floats = numbers.cast(pl.Float64).to_numpy()
+    if codes := [float(word) for word in table.settings.missing if PLAIN_NUMBER.match(word)]:
+        return np.where(np.isin(values, codes), np.nan, values)
+    return values

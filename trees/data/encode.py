@@ -1,0 +1,116 @@
+"""Features for the estimators, and new rows encoded as a model's training rows were.
+
+A table of plain numbers goes straight to NumPy; Polars is loaded only for anything else.
+"""
+
+from collections.abc import Sequence
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+
+from ..arrays import Floats
+from ..config.dataset import ReadSettings
+from ..errors import TreesError
+from .names import name_columns
+from .schema import Feature
+from .wording import counted, shown_path
+
+if TYPE_CHECKING:
+    from .table import Table
+
+Features = tuple[Feature, ...]
+
+
+def encode_features(frame: Any) -> tuple[Features, Floats]:
+    """Type every column and leave none out. Booleans are 0 and 1, as in scikit-learn."""
+    if plain := _plain_numbers(frame):
+        header, X = plain
+        return tuple(map(Feature, name_columns(header or [""] * X.shape[1]))), X
+
+    from .columns import read_as, type_column
+
+    table = read_rows(frame, ())
+    X = np.empty((len(table.rows), len(table.columns)), order="F")
+    features = []
+    for index, (name, column) in enumerate(table.columns.items()):
+        if column.dtype.to_python() is bool:
+            feature, X[:, index] = Feature(name), read_as(table, name, Feature(name))
+        else:
+            feature, X[:, index] = type_column(table, name, None)
+        features.append(feature)
+    return tuple(features), X
+
+
+def encode_like(
+    features: Sequence[Feature], source: Any, settings: ReadSettings | None = None
+) -> tuple[Floats, dict[str, int]]:
+    """One encoded row for each row of a file, a frame or a `Table` from `read_rows`.
+
+    Columns are matched by name or, where they have none, by position. Also gives, for each column
+    that has any, the number of cells with a level that training never saw.
+    """
+    takes_plain = settings is None or not (settings.missing or settings.skip_rows)
+    if takes_plain and (plain := _plain_numbers(source)):
+        header, X = plain
+        if not header and X.shape[1] != len(features):
+            raise TreesError(
+                f"The array has {counted(X.shape[1], 'column')}, "
+                f"and the model takes {counted(len(features), 'feature')}.",
+                "Give one column for each feature, in the order of training.",
+            )
+        in_order = not header or header == [feature.name for feature in features]
+        if in_order and all(feature.kind == "number" for feature in features):
+            return X, {}
+
+    from .columns import read_as
+
+    table = read_rows(source, features, settings)
+    names = [feature.name for feature in features]
+    X = np.empty((len(table.rows), len(features)), order="F")
+    new_levels = {}
+    for index, (feature, name) in enumerate(zip(features, table.match(names, names), strict=True)):
+        X[:, index] = values = read_as(table, name, feature)
+        if feature.kind == "category" and (count := np.count_nonzero(np.floor(values) < values)):
+            new_levels[feature.name] = int(count)
+    return X, new_levels
+
+
+def read_rows(
+    source: Any,
+    features: Sequence[Feature],
+    settings: ReadSettings | None = None,
+    keep: Sequence[str] = (),
+) -> "Table":
+    """The rows to predict. Columns in `keep` stay as typed, so that they can be passed on.
+
+    A row of empty cells is a row, unless only such rows follow it in a file.
+    """
+    from .readers.files import read_file
+    from .readers.frames import read_frame
+    from .readers.request import Request
+    from .table import Origin, Table
+
+    settings = settings or ReadSettings()
+    if isinstance(source, Table):
+        return source
+    if not isinstance(source, str | Path):
+        return read_frame(source, settings)
+    names = tuple(feature.name for feature in features)
+    as_text = (*keep, *(feature.name for feature in features if feature.kind != "number"))
+    origin = Origin(shown_path(source), settings.skip_rows)
+    table = read_file(Request(Path(source), origin, settings, names, as_text))
+    table.keep(np.logical_or.accumulate(~table.empty_rows()[::-1])[::-1])
+    return table
+
+
+def _plain_numbers(frame: Any) -> tuple[list[str], Floats] | None:
+    """The names, if any, and the values of an array or a pandas frame that holds only numbers."""
+    if isinstance(frame, np.ndarray):
+        if frame.ndim == 2 and frame.dtype.kind in "biuf":
+            return [], np.asarray(frame, dtype=np.float64)
+    elif hasattr(frame, "iloc") and frame.ndim == 2:
+        dtypes = set(frame.dtypes.tolist())
+        if all(isinstance(dtype, np.dtype) and dtype.kind in "biuf" for dtype in dtypes):
+            return list(map(str, frame.columns.tolist())), frame.to_numpy(dtype=np.float64)
+    return None

@@ -1,0 +1,102 @@
+"""Text as categories: each distinct cell is tidied once, and every row gets a code."""
+
+import re
+import unicodedata
+from bisect import bisect_left
+from collections import Counter
+from collections.abc import Iterable
+from dataclasses import dataclass
+
+import numpy as np
+import polars as pl
+
+from ..arrays import Floats, Ints
+from ..config.dataset import ReadSettings
+from .cells import missing_markers
+
+
+@dataclass(frozen=True)
+class Levels:
+    """Sorted `names`, and each row's index in them; `len(names)` stands for missing."""
+
+    names: tuple[str, ...]
+    codes: Ints
+
+    def recode(self, values: Iterable[float]) -> Floats:
+        """For each row the value of its level, or NaN."""
+        return np.array([*values, np.nan]).take(self.codes)
+
+    def rename(self, names: list[str | None]) -> "Levels":
+        """Give each level a new name. Equal names merge, and None means missing."""
+        if tuple(names) == self.names and names:
+            return self
+        distinct = sorted({name for name in names if name is not None})
+        index = {name: code for code, name in enumerate(distinct)}
+        new_codes = [len(distinct) if name is None else index[name] for name in [*names, None]]
+        return Levels(tuple(distinct), np.array(new_codes, dtype=np.int32).take(self.codes))
+
+
+def distinct_cells(column: pl.Series) -> Levels:
+    """The cells as they are, but for spaces around them and the way accents and 12.0 are stored."""
+    cells = column.drop_nulls().unique()
+    if column.dtype == pl.String:
+        codes = column.cast(pl.Enum(cells)).to_physical().cast(pl.Int32).fill_null(len(cells))
+    else:
+        indices = np.arange(len(cells))
+        codes = column.replace_strict(cells, indices, default=len(cells), return_dtype=pl.Int32)
+    tidy = cells.cast(pl.String).str.strip_chars().str.strip_chars("\0").str.normalize("NFC")
+    tidy = tidy.str.replace(r"^(-?[0-9]+)\.0$", "${1}").str.replace_all("\r\n", "\n", literal=True)
+    return Levels((), codes.to_numpy()).rename(tidy.to_list())
+
+
+def find_levels(cells: Levels, settings: ReadSettings) -> Levels:
+    markers = set(missing_markers(settings, among_numbers=False))
+    others = [name for name in cells.names if name not in markers]
+    if len(others) > 1 and all(re.fullmatch("[A-Z]{2}", name) for name in others):
+        markers -= {"NA"} - set(settings.missing)  # among such codes: Namibia, North America
+    levels = cells.rename([None if name in markers else name for name in cells.names])
+    return _merge_similar(levels) if settings.similar_text == "merge" else levels
+
+
+def in_lower_case_if_boolean(levels: Levels) -> Levels:
+    """TRUE, True and true depend only on the program that saved the file."""
+    if all(name.lower() in ("true", "false") for name in levels.names):
+        return levels.rename([name.lower() for name in levels.names])
+    return levels
+
+
+def _folded(name: str) -> str:
+    return unicodedata.normalize("NFKC", name).casefold().removesuffix(".")
+
+
+def similar_pair(levels: Levels) -> tuple[str, str] | None:
+    """Two levels that differ only in letter case, letter width or a final full stop."""
+    seen: dict[str, str] = {}
+    for name in levels.names:
+        if (first := seen.setdefault(_folded(name), name)) != name:
+            return first, name
+    return None
+
+
+def _merge_similar(levels: Levels) -> Levels:
+    """Similar levels all take the commonest spelling."""
+    counts = Counter(dict(zip(levels.names, np.bincount(levels.codes).tolist(), strict=False)))
+    spelling = {_folded(name): name for name, _ in reversed(counts.most_common())}
+    return levels.rename([spelling[_folded(name)] for name in levels.names])
+
+
+def encode_as(known: tuple[str, ...], cells: Levels, settings: ReadSettings) -> Floats:
+    """Each row's index among the `known` levels, as `Feature` lays down."""
+    index = {name: code for code, name in enumerate(known)}
+    markers = set(missing_markers(settings, among_numbers=False))
+    merges = settings.similar_text == "merge" or index.keys() <= {"true", "false"}
+    similar = {_folded(name): code for name, code in index.items()} if merges else {}
+
+    def encode(name: str) -> float:
+        if name in index:
+            return index[name]
+        if name in markers:
+            return np.nan
+        return similar.get(_folded(name), bisect_left(known, name) - 0.25)
+
+    return cells.recode([encode(name) for name in cells.names])

@@ -1,0 +1,112 @@
+"""A long delimited file read by Polars, with plain numbers parsed on the way.
+
+Polars pads short rows without a word, and does not expect spaces around quotes. So its answer is
+checked, and None sends the file to be read row by row.
+"""
+
+from collections import Counter
+from dataclasses import dataclass
+from functools import partial
+
+import numpy as np
+import polars as pl
+
+from ...arrays import Flags, Ints
+from ..cells import PLAIN_NUMBER, missing_markers
+from ..names import Names
+from .dialect import Dialect
+from .header import Row
+from .request import Request
+
+_ROWS_TO_JUDGE = 50
+
+
+@dataclass(frozen=True)
+class Bulk:
+    """`above` holds the lines before the first row of data, and `sample` the first rows."""
+
+    request: Request
+    dialect: Dialect
+    names: list[str]
+    above: list[str]
+    sample: list[Row]
+
+    def read(self, *, parse_numbers: bool) -> tuple[list[pl.Series], Ints] | None:
+        """The columns, and the number of each row."""
+        numeric = self._plain_columns() if parse_numbers else {}
+        frame = self._parse(numeric)
+        if frame is None and numeric:  # some later cell is not a plain number
+            numeric = {}
+            frame = self._parse(numeric)
+        if frame is None or self._has_padded_quotes(frame):
+            return None
+        numbers = self.sample[0][0] + np.arange(len(frame))
+        kept = ~np.isin(numbers, self.request.origin.skipped)
+        if frame.to_series(-1).has_nulls():
+            blank = self._blank_lines(frame, has_markers=any(numeric.values()))
+            if blank is None:
+                return None
+            kept &= ~blank
+        if not kept.all():
+            frame, numbers = frame.filter(kept), numbers[kept]
+        return frame.get_columns(), numbers
+
+    def _plain_columns(self) -> dict[str, str]:
+        """The columns that start as plain numbers, each with the sample's word for missing."""
+        markers = set(missing_markers(self.request.settings, among_numbers=True))
+        as_text = set(map(Names(self.names, "").get, self.request.as_text))
+        by_column = zip(*(cells for _, cells in self.sample), strict=False)
+        plain, used = [], Counter[str]()
+        for name, cells in zip(self.names, by_column, strict=False):
+            present = set(cells[:_ROWS_TO_JUDGE]) - markers
+            if present and name not in as_text and all(map(PLAIN_NUMBER.match, present)):
+                plain.append(name)
+                used.update(markers.intersection(cells) - {""})
+        return dict.fromkeys(plain, max(sorted(used), key=used.__getitem__, default=""))
+
+    def _parse(self, numeric: dict[str, str]) -> pl.DataFrame | None:
+        read = partial(
+            pl.read_csv,
+            has_header=False,
+            separator=self.dialect.separator,
+            quote_char=self.dialect.quote,
+            skip_lines=len(self.above),
+            schema={name: pl.Float64 if name in numeric else pl.String for name in self.names},
+            null_values=numeric if any(numeric.values()) else None,
+        )
+        try:
+            if self.request.is_utf8:
+                # Given a path, Polars would expand patterns in it and follow URLs.
+                with self.request.path.open("rb") as file:
+                    return read(file)
+            with self.request.open_text() as text:
+                return read(text.read().encode())
+        except (pl.exceptions.PolarsError, OSError):
+            return None
+
+    def _has_padded_quotes(self, frame: pl.DataFrame) -> bool:
+        quote = self.dialect.quote
+        return bool(quote) and any(
+            column.str.starts_with(" ").any() and column.str.contains(f"^ +{quote}").any()
+            for column in _text_columns(frame)
+        )
+
+    def _blank_lines(self, frame: pl.DataFrame, *, has_markers: bool) -> Flags | None:
+        """Which rows were blank lines, provided that the file has separators for all others."""
+        mark = self.dialect.separator
+        count = -"".join(self.above).count(mark)
+        with self.request.open_text() as file:
+            for block in iter(partial(file.read, 1 << 18), ""):
+                count += int(np.count_nonzero(np.frombuffer(block.encode(), np.uint8) == ord(mark)))
+        for column in _text_columns(frame):
+            count -= int(column.str.count_matches(mark, literal=True).cast(pl.Int64).sum())
+        empty = frame.select(pl.all_horizontal(pl.all().is_null())).to_series().to_numpy()
+        if count == (frame.width - 1) * np.count_nonzero(~empty):
+            return empty
+        # With markers, a row of bare separators cannot be told from one that says NA throughout.
+        is_whole = count == (frame.width - 1) * len(frame) and not has_markers
+        return np.zeros_like(empty) if is_whole else None
+
+
+def _text_columns(frame: pl.DataFrame) -> list[pl.Series]:
+    return [column for column in frame if column.dtype == pl.String]

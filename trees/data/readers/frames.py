@@ -1,0 +1,109 @@
+"""pandas and Polars frames, dictionaries of columns and arrays. None of them needs PyArrow."""
+
+import operator
+from collections.abc import Mapping
+from functools import partial
+from typing import Any
+
+import numpy as np
+import polars as pl
+
+from ...config.dataset import ReadSettings
+from ...errors import TreesError
+from ..names import name_columns
+from ..table import Origin, Table, check_size
+
+FRAME = "The table"
+
+
+def read_frame(frame: Any, settings: ReadSettings, origin: Origin | None = None) -> Table:
+    origin = origin or Origin(FRAME, settings.skip_rows)
+    header, columns = _take_apart(frame.collect() if isinstance(frame, pl.LazyFrame) else frame)
+    lengths = sorted({len(column) for column in columns})
+    if len(lengths) != 1:
+        raise TreesError(
+            f"{origin.name} has {'columns of different lengths' if columns else 'no columns'}.",
+            "Give one or more columns, each with a value for every row.",
+        )
+    check_size(origin.name, lengths[0], len(columns))
+    names = name_columns(header)
+    table = Table(
+        origin,
+        {name: _simplify(column).alias(name) for name, column in zip(names, columns, strict=True)},
+        np.arange(1, lengths[0] + 1),
+        settings,
+        frozenset(name for name, given in zip(names, header, strict=True) if not given.strip()),
+    )
+    table.keep(~np.isin(table.rows, origin.skipped))
+    return table
+
+
+def _take_apart(frame: Any) -> tuple[list[str], list[pl.Series]]:
+    if isinstance(frame, np.ndarray) and frame.dtype.names:
+        frame = {name: frame[name] for name in frame.dtype.names}
+    elif hasattr(frame, "__arrow_c_stream__") and not hasattr(frame, "iloc"):
+        frame = pl.DataFrame(frame)
+    if isinstance(frame, pl.DataFrame):
+        return frame.columns, frame.get_columns()
+    if isinstance(frame, Mapping) or hasattr(frame, "columns"):
+        pairs = list(frame.items())
+        return [str(name) for name, _ in pairs], [_as_series(column) for _, column in pairs]
+    array = frame if isinstance(frame, np.ndarray) else np.array(frame, dtype=object)
+    if array.ndim != 2:
+        raise TreesError(
+            f"{FRAME} must have rows and columns, but its shape is {array.shape}.",
+            "Give a data frame, a dictionary of columns or a two-dimensional array.",
+        )
+    return [""] * array.shape[1], [_as_series(column) for column in array.T]
+
+
+def _as_series(column: Any) -> pl.Series:
+    if isinstance(column, pl.Series):
+        return column
+    if hasattr(column, "iloc"):
+        return _from_pandas(column)
+    values = column if isinstance(column, np.ndarray) else np.array(column, dtype=object)
+    if values.ndim != 1 or values.dtype.kind == "c":
+        raise TreesError(
+            f"{FRAME} has a column that is not a list of real numbers, dates or text.",
+            "Give each column as one value for every row.",
+        )
+    if values.dtype.kind in "mM":
+        return pl.Series(values.astype(f"{values.dtype.kind}8[us]"))
+    if values.dtype.kind in "biuf":
+        native = np.float64 if values.dtype.kind == "f" else values.dtype.newbyteorder("=")
+        return pl.Series(values.astype(native, copy=False))
+    cells = (values.astype(str) if values.dtype.kind == "S" else values).tolist()
+    try:
+        return pl.Series(cells, dtype=pl.String)
+    except TypeError:  # objects of any kind are typed by their text, as a file's cells are
+        is_none = pl.Series(list(map(partial(operator.is_, None), cells)))
+        return pl.Series(list(map(str, cells)), dtype=pl.String).set(is_none, None)
+
+
+def _from_pandas(column: Any) -> pl.Series:
+    if column.dtype.kind == "M" and column.dt.tz is not None:
+        column = column.dt.tz_convert(None)
+    if isinstance(column.dtype, np.dtype) and column.dtype.kind != "O":
+        return _as_series(column.to_numpy())
+    if column.dtype.kind == "f":
+        return _as_series(column.to_numpy(dtype=np.float64, na_value=np.nan))
+    if column.dtype.kind in "biu":
+        values = _as_series(column.to_numpy(dtype=column.dtype.numpy_dtype, na_value=0))
+        return values.set(pl.Series(column.isna().to_numpy()), None)
+    series = _as_series(column.astype(object).to_numpy(na_value=None))
+    return series.cast(pl.Categorical) if column.dtype.name == "category" else series
+
+
+def _simplify(column: pl.Series) -> pl.Series:
+    """Narrow the many types of a frame down to those that a `Table` holds."""
+    dtype = column.dtype
+    if dtype.is_float() or dtype.is_decimal():
+        return column.cast(pl.Float64)
+    if dtype == pl.Duration:
+        return pl.Series(column.dt.total_microseconds().to_numpy() / 1e6)
+    if dtype == pl.Time or dtype == pl.Null:
+        return column.cast(pl.String)
+    if dtype == pl.Object:
+        return _as_series(column.to_numpy())
+    return column
