@@ -17,3 +17,6 @@ MAX_CONFIG_VALUES = 250_000  # counted after aliases are expanded
 MAX_RESULT_BYTES = 1_000_000_000
 MAX_SEED = 2**32 - 1  # what NumPy's RandomState takes
 MAX_RESUME_BYTES = 2_000_000_000
+MAX_MODEL_BYTES = 20_000_000_000  # unpacked
+MAX_QUANTILES = 1_000
+MAX_SPARSE_CELLS = 500_000_000  # of a sparse matrix, which the estimators make dense
