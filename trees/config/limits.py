@@ -20,3 +20,8 @@ MAX_RESUME_BYTES = 2_000_000_000
 MAX_MODEL_BYTES = 20_000_000_000  # unpacked
 MAX_QUANTILES = 1_000
 MAX_SPARSE_CELLS = 500_000_000  # of a sparse matrix, which the estimators make dense
+# A larger tree is cut at the last depth that fits, with a notice.
+MAX_NODES_AT_A_GLANCE = 80  # on screen or in a picture, unless a depth is asked for
+MAX_NODES_IN_TERMINAL = 20_000
+MAX_NODES_IN_SVG = 5_000
+MAX_NODES_IN_IMAGE = 260  # PNG and PDF
