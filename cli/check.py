@@ -15,7 +15,7 @@ if TYPE_CHECKING:
 
 def check(
     results: Annotated[
-        list[Path], typer.Argument(metavar="RESULT...", help="Results files, or folders of them.")
+        list[Path], typer.Argument(metavar="RESULT", help="Results files, or folders of them.")
     ],
     tolerance: Tolerance = 0.0,
     markdown: Markdown = False,

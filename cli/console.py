@@ -4,22 +4,13 @@ Neither reads markup or emoji codes, so a column called `mass [kg]` prints as ty
 something, pass `style=` or build a `rich.text.Text`.
 """
 
-import re
-
 from rich.console import Console
 
 from trees.errors import TreesError
-
-# Control characters can drive a terminal, and direction overrides can disguise a line.
-_UNSAFE = re.compile("[\x00-\x1f\x7f-\x9f\u2028-\u202e\u2066-\u2069\ud800-\udfff]")
+from trees.text import plain as plain
 
 out = Console(markup=False, emoji=False, highlight=False)
 err = Console(markup=False, emoji=False, highlight=False, stderr=True)
-
-
-def plain(text: object) -> str:
-    """A user's text on one line, with characters that a terminal would obey spelled out."""
-    return _UNSAFE.sub(lambda match: match[0].encode("unicode_escape").decode(), str(text))
 
 
 def notice(text: str, style: str = "dim") -> None:

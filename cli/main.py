@@ -20,6 +20,9 @@ COMMANDS = (
     "compare",
     "diff",
     "check",
+    "init",
+    "show",
+    "export",
 )
 BAD_INPUT = 2
 

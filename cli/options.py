@@ -114,6 +114,9 @@ class RunOptions:
         bool, typer.Option("--json", help="Print the results document in place of the tables.")
     ] = False
     plot: Annotated[Path | None, option("FILE", "Also draw a .png, .svg or .pdf figure.")] = None
+    regions: Annotated[
+        Path | None, option("FILE", "Also draw the decision regions, for two numeric features.")
+    ] = None
 
 
 def with_option_groups(command: Callable[..., None]) -> Callable[..., None]:

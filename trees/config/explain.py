@@ -29,7 +29,7 @@ _OTHER_NAMES = {
 _FIXES = {
     "depths": "List depths from 1, ranges and none (unlimited), as in 1,2,3,none or 1-20,none.",
     "max_depth": "Use a depth from 1, or none for unlimited.",
-    "noise": "Give the share of labels to change, from 0 to 1: 0.12 is 12%.",
+    "rate": "Give the share of labels to change, from 0 to 1: 0.12 is 12%.",
     "test_size": "Give a share of the rows, such as 0.25, or a number of rows, such as 60.",
     "max_features": "Use sqrt, log2, all, a number of columns, or a share such as 0.5.",
     "folds": "Use 2 or more, such as 5, or none for no cross-validation.",
@@ -66,8 +66,11 @@ def explain(
     rivals = [problem for problem in problems if _key_of(problem, model)[: len(key)] == key]
     problem = max(rivals, key=lambda problem: _closeness(problem, model))
     key = _key_of(problem, model)
-    name = dotted(key[:-1] if key and isinstance(key[-1], int) else key) or "the top level"
-    fix = next((_FIXES[part] for part in reversed(key) if part in _FIXES), f"Change {name}.")
+    setting = key[:-1] if key and isinstance(key[-1], int) else key
+    name = dotted(setting) or "the top level"
+    fix = _FIXES.get(name.rpartition(".")[2], "Correct it, or leave it out to take the default.")
+    if problem["type"] == "model_type":
+        fix = _list_keys(setting, model)
     return TreesError(f"{place_of(key)}: {_cause(problem, name)}.", fix)
 
 
@@ -81,9 +84,10 @@ def _key_of(problem: ErrorDetails, model: type[BaseModel]) -> Key:
     return key
 
 
-def _closeness(problem: ErrorDetails, model: type[BaseModel]) -> tuple[int, bool]:
-    is_wrong_type = problem["type"].endswith(("_type", "_from_float", "literal_error"))
-    return len(_key_of(problem, model)), not is_wrong_type
+def _closeness(problem: ErrorDetails, model: type[BaseModel]) -> tuple[int, bool, bool]:
+    kind = problem["type"]
+    is_wrong_type = kind.endswith(("_type", "_parsing", "_from_float", "literal_error"))
+    return len(_key_of(problem, model)), not is_wrong_type, not kind.startswith("int_")
 
 
 def _cause(problem: ErrorDetails, name: str) -> str:
@@ -112,10 +116,17 @@ def _suggest(key: Key, model: type[BaseModel]) -> str:
     if typed in everywhere.values() and "." in typed:
         group, name = typed.split(".")
         return f"In a file, write it as `{group}: {{{name}: ...}}`."
+    if ":" in typed:
+        return "Put a space after the colon."
     if typed not in siblings and typed in everywhere:
-        return f"Did you mean {everywhere[typed]}? Check where it stands, and its indentation."
+        top = "" if "." in everywhere[typed] else ", at the top level"
+        return f"Did you mean {everywhere[typed]}{top}?"
     if near := get_close_matches(typed[:100], siblings, n=1):
         return f"Did you mean {near[0]}?"
     if near := get_close_matches(typed[:100], everywhere, n=1, cutoff=0.8):
         return f"Did you mean {everywhere[near[0]]}?"
-    return f"The keys here are {', '.join(siblings)}."
+    return _list_keys(key[:-1], model)
+
+
+def _list_keys(group: Key, model: type[BaseModel]) -> str:
+    return f"The keys here are {', '.join(fields_of(type_at(model, group)))}."

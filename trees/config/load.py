@@ -52,7 +52,8 @@ def load_config(
     if source is None and data is None:
         source = DEFAULT_CONFIG
 
-    path, lines = None, {}
+    path = None
+    lines: dict[Key, int] = {}
     if isinstance(source, str | PathLike):
         path = _find(source)
         settings, lines = _read(path)

@@ -53,15 +53,17 @@ def _read_value(key: Key, value: object) -> Any:
 
 def _parse_option(option: Option, annotation: Any) -> Any:
     """Text stays exactly as typed. Brackets and quotes mean something only where they can."""
-    text, item_type = option.text, type_inside(annotation, 0)
+    text = option.text
+    if not text and type_inside(annotation, 0) is None:  # often an unset shell variable
+        raise TreesError(
+            f"{option.name}: the value is empty.", "Give one, or leave the option out."
+        )
     is_quoted = len(text) > 1 and text[0] == text[-1] and text[0] in "\"'"
     is_text = str in alternatives(annotation)
     if is_quoted or (not is_text and text.startswith(("[", "{"))):
         from .yaml_text import parse_yaml
 
         return parse_yaml(text, option.name).value
-    if item_type is not None and str in alternatives(item_type) and "," in text.strip(","):
-        return [word.strip() for word in text.split(",")]
     return Unquoted(text)
 
 

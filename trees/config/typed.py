@@ -9,6 +9,9 @@ from .keys import alternatives, fields_of, type_inside
 
 _WHOLE = re.compile(r"[-+]?[0-9]{1,30}")
 _FRACTION = re.compile(r"[-+]?([0-9]+(\.[0-9]*)?|\.[0-9]+)([eE][-+]?[0-9]+)?")
+# A target called None is a column. For `max_features` the word is refused, because to
+# scikit-learn it means all columns, which is not the default.
+_NONE_IS_A_WORD = ("target", "max_features")
 
 
 class Unquoted(str):
@@ -28,8 +31,10 @@ def interpret(value: Any, annotation: Any) -> Any:
         return [interpret(item, item_type) for item in value]
     if not isinstance(value, Unquoted):
         return value
-    if item_type is not None and str not in alternatives(item_type) and "," in value:
+    if item_type is not None and "," in value and value.strip(", "):
         return [_scalar(word.strip(), item_type) for word in value.strip(", ").split(",")]
+    if item_type is not None and not value and NoneType not in alternatives(annotation):
+        return []
     if item_type is not None and not _is_none(value):
         item = _scalar(value, item_type)
         return item if len(alternatives(annotation)) > 1 else [item]
@@ -39,8 +44,8 @@ def interpret(value: Any, annotation: Any) -> Any:
 def _entry(name: str, value: Any, group: Any) -> Any:
     annotation = type_inside(group, name)
     if isinstance(value, Unquoted):
-        if name == "target" and value.lower() == "none":
-            return str(value)  # every run has a target, so this is a column's name
+        if name in _NONE_IS_A_WORD and value.lower() == "none":
+            return str(value)
         is_group = fields_of(annotation) or get_origin(annotation) is dict
         if is_group and _is_none(value):
             return {}  # a heading whose keys are all commented out
@@ -54,7 +59,7 @@ def _bare_key(annotation: Any) -> str | None:
 
 def _scalar(text: str, annotation: Any) -> Any:
     kinds = alternatives(annotation)
-    if str in kinds and NoneType not in kinds:
+    if text and str in kinds and NoneType not in kinds:
         return str(text)
     if _is_none(text):
         return None

@@ -126,7 +126,7 @@ class _Builder:
 def _with_merges(entries: dict[str, Any]) -> dict[str, Any]:
     """`<<: *other` supplies the keys that a mapping lacks."""
     merged = entries.get("<<")
-    sources = merged if isinstance(merged, list) else [merged]
+    sources: list[Any] = merged if isinstance(merged, list) else [merged]
     if all(isinstance(source, dict) for source in sources):
         del entries["<<"]
         for source in sources:

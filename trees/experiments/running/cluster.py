@@ -4,7 +4,7 @@ import logging
 import pickle
 import time
 from collections import deque
-from collections.abc import Callable, Generator, Iterator, Sequence
+from collections.abc import Callable, Generator, Iterable, Iterator
 from concurrent.futures import CancelledError
 from contextlib import contextmanager, suppress
 from functools import partial
@@ -19,7 +19,7 @@ from .version import source_hash
 
 ANSWER_SECONDS = 4
 FIRST_WORKER_SECONDS = 10
-NO_WORKER_SECONDS = 60  # in mid-run: time enough for a killed worker to be restarted
+SILENCE_SECONDS = 60  # in mid-run: enough for a busy scheduler, or for a worker to be restarted
 PARCEL_BYTES = 2**28  # well within what one message can carry
 _TASKS_AHEAD = 3  # for each thread of the cluster
 
@@ -40,7 +40,7 @@ class Cluster:
             raise
 
     def map(
-        self, function: Callable[[Any, Any], Any], shared: object, tasks: Sequence[object]
+        self, function: Callable[[Any, Any], Any], shared: object, tasks: Iterable[object]
     ) -> Generator[Any, None, None]:
         """Yield `function(shared, task)` in the order of `tasks`."""
         pending: deque[Any] = deque()
@@ -103,11 +103,11 @@ class Cluster:
             except TimeoutError:
                 if self._count_threads():
                     last_seen = time.monotonic()
-                elif time.monotonic() > last_seen + NO_WORKER_SECONDS:
+                elif time.monotonic() > last_seen + SILENCE_SECONDS:
                     raise self._no_workers() from None
 
     def _count_threads(self) -> int:
-        return sum(self._client.nthreads().values())
+        return sum(self._client.nthreads(callback_timeout=SILENCE_SECONDS).values())
 
     def _no_workers(self) -> TreesError:
         fix = f"Start one with: dask worker {self.address}"
@@ -127,12 +127,21 @@ class Cluster:
             raise
 
 
+class _ImpatientClient(Client):
+    """Dask's own timeout leaves out the handshake, so a mute address would hang it for ever."""
+
+    def start(self, **options: Any) -> None:
+        super().start(callback_timeout=ANSWER_SECONDS, **options)  # type: ignore[no-untyped-call]
+
+
 def _connect(address: str) -> Any:
     # Dask logs tracebacks for failures that are reported here in a line.
     logging.getLogger("distributed").setLevel(logging.CRITICAL)
     fix = "Give the address that `dask scheduler` printed, such as tcp://10.0.0.5:8786."
+    if not address.strip():  # Dask would guess
+        raise TreesError("The scheduler's address is empty.", fix)
     try:
-        return Client(address, timeout=ANSWER_SECONDS, set_as_default=False)  # type: ignore[no-untyped-call]
+        return _ImpatientClient(address, timeout=ANSWER_SECONDS, set_as_default=False)  # type: ignore[no-untyped-call]
     except OSError:
         cause = f"No Dask scheduler answered at {address} within {ANSWER_SECONDS} seconds."
         raise TreesError(cause, fix) from None

@@ -1,6 +1,6 @@
 """The one seam between an experiment and the machines that run it."""
 
-from collections.abc import Callable, Generator, Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import closing
 from functools import partial
 from typing import TypeVar
@@ -33,9 +33,14 @@ def run_tasks(
         finished = journal.finished
         if finished and execution.notice:
             execution.notice(f"Resuming: {len(finished):,} of {len(tasks):,} tasks were done.")
-        remaining = [task for index, task in enumerate(tasks) if index not in finished]
+        remaining = (task for index, task in enumerate(tasks) if index not in finished)
+        if execution.cluster:
+            fresh = execution.cluster.map(function, shared, remaining)
+        else:
+            jobs = execution.jobs if len(tasks) > 1 else 1
+            fresh = ordered_map(partial(function, shared), remaining, jobs)
         report(0, len(tasks))
-        with closing(_compute(function, shared, remaining, execution)) as fresh:
+        with closing(fresh):
             for index in range(len(tasks)):
                 if index in finished:
                     output = journal.read(index)
@@ -44,14 +49,3 @@ def run_tasks(
                     journal.write(index, output)
                 report(index + 1, len(tasks))
                 yield output
-
-
-def _compute(
-    function: Callable[[Shared, Task], Output],
-    shared: Shared,
-    tasks: Sequence[Task],
-    execution: Execution,
-) -> Generator[Output, None, None]:
-    if execution.cluster:
-        return execution.cluster.map(function, shared, tasks)
-    return ordered_map(partial(function, shared), tasks, execution.jobs if len(tasks) > 1 else 1)

@@ -1,0 +1,79 @@
+"""No failure leaves a half-written file, or damages an old one."""
+
+import errno
+import os
+import stat
+from pathlib import Path
+
+import pytest
+
+from trees.errors import TreesError
+from trees.files import check_writable, discard_unfinished, open_atomically, write_atomically
+
+
+@pytest.fixture
+def old(tmp_path):
+    (tmp_path / "old.json").write_bytes(b"old")
+    return tmp_path / "old.json"
+
+
+def test_a_full_disk_leaves_the_old_file(old, monkeypatch):
+    def fill_up(_):
+        raise OSError(errno.ENOSPC, "No space left on device")
+
+    monkeypatch.setattr(os, "fsync", fill_up)
+    with pytest.raises(TreesError, match="no space left"):
+        write_atomically(old, b"new")
+    assert [path.read_bytes() for path in old.parent.iterdir()] == [b"old"]
+
+
+def test_an_interrupted_write_leaves_only_the_old_file(old):
+    with pytest.raises(KeyboardInterrupt), open_atomically(old) as file:
+        file.write(b"half")
+        discard_unfinished()
+        assert list(old.parent.iterdir()) == [old]
+        raise KeyboardInterrupt
+    assert old.read_bytes() == b"old"
+
+
+def test_replacing_a_file_keeps_its_mode_and_links_to_it(old):
+    old.chmod(0o600)
+    link = old.with_name("link.json")
+    link.symlink_to(old)
+    write_atomically(link, b"new")
+    assert link.is_symlink() and old.read_bytes() == b"new"
+    assert stat.S_IMODE(old.stat().st_mode) == 0o600
+
+
+def test_a_pipe_is_written_to_and_not_replaced(tmp_path):
+    os.mkfifo(pipe := tmp_path / "pipe")
+    reader = os.open(pipe, os.O_RDONLY | os.O_NONBLOCK)
+    check_writable(pipe)
+    write_atomically(pipe, b"new")
+    assert os.read(reader, 10) == b"new" and pipe.is_fifo()
+    os.close(reader)
+
+
+def test_checking_an_output_leaves_no_trace(tmp_path):
+    check_writable(tmp_path / "new" / "folder" / "out.json")
+    assert not list(tmp_path.iterdir())
+
+
+@pytest.mark.parametrize("name", [".", "old.json/out.json", "x" * 300])
+def test_an_impossible_output_is_refused_beforehand(old, name):
+    with pytest.raises(TreesError):
+        check_writable(old.parent / name)
+
+
+@pytest.mark.skipif(os.geteuid() == 0, reason="root may write anywhere")
+def test_a_read_only_folder_is_refused_beforehand(tmp_path):
+    (folder := tmp_path / "locked").mkdir(mode=0o500)
+    with pytest.raises(TreesError, match="permission denied"):
+        check_writable(folder / "out.json")
+
+
+@pytest.mark.parametrize("link", [Path.symlink_to, Path.hardlink_to])
+def test_an_input_is_protected_under_any_name(old, link):
+    link(other := old.with_name("other"), old)
+    with pytest.raises(TreesError, match="would overwrite"):
+        check_writable(other, protected=[old])
