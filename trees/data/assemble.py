@@ -60,6 +60,16 @@ def _encode_features(
     features: list[Feature] = []
     left_out: dict[str, str] = {}
     first, has_header = next(iter(table.columns)), table.has_header
+
+    def why_useless(feature: Feature, values: Floats) -> str | None:
+        is_first = feature.name == first
+        if np.isnan(values[0]) and np.isnan(values).all():
+            return "empty"
+        if is_first and has_header and first in table.unnamed and feature.kind != "date":
+            return "unnamed first column"
+        is_alone = len(roles.candidates) == 1
+        return why_identifier(feature, values, is_first=is_first, is_alone=is_alone)
+
     for name in roles.candidates:
         if name not in roles.chosen and not holds_single_values(table.columns[name]):
             left_out[name] = "lists or objects"
@@ -69,14 +79,8 @@ def _encode_features(
         else:
             feature, values = type_column(table, name, dataset.categorical)
         del table.columns[name]
-        reason = None
-        if name not in roles.chosen:
-            own = values[:own_rows]  # a test file has no say
-            if np.isnan(own[0]) and np.isnan(own).all():
-                reason = "empty"
-            elif len(roles.candidates) > 1:
-                unnamed = has_header and name in table.unnamed
-                reason = why_identifier(feature, own, is_first=name == first, unnamed=unnamed)
+        # The rows of a test file have no say in what is left out.
+        reason = None if name in roles.chosen else why_useless(feature, values[:own_rows])
         if reason:
             left_out[name] = reason
         else:
@@ -128,8 +132,8 @@ def _read_time(table: Table, name: str) -> Floats:
         raise TreesError(
             f"{table.place(0, name)}: split.time needs dates or numbers, "
             f"and this is {quoted(table.columns[name][0])}.",
-            f"Give the dates' layout, as in {option('date_format', '%d/%m/%Y')}, "
-            "or choose another column.",
+            "Choose another column, or give the dates' layout, as in "
+            + option("date_format", "%d/%m/%Y"),
         )
     check_finite(table, name, found[1], "the time")
     return np.array(found[1])

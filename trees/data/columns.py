@@ -12,17 +12,19 @@ from .cells import PLAIN_NUMBER, missing_markers
 from .dates import days_of, parse_dates
 from .levels import (
     Levels,
+    are_slips,
     distinct_cells,
     encode_as,
     find_levels,
     in_lower_case_if_boolean,
+    merge_similar,
     similar_pair,
 )
 from .numbers import parse_numbers, point_is_decimal
 from .schema import Feature, Kind
 from .strays import FEW_WORDS, check_no_units, is_spoiled, stray_error
 from .table import Table
-from .wording import option, quoted
+from .wording import quoted
 
 _CELLS_TO_GLANCE_AT = 20
 # Whatever is a number, an amount or a date has a digit early on, after no more than a short word.
@@ -67,11 +69,10 @@ def _is_plainly_text(table: Table, cells: Levels) -> bool:
 def as_category(table: Table, name: str, cells: Levels | None = None) -> tuple[Feature, Floats]:
     cells = cells or distinct_cells(_column(table, name))
     levels = in_lower_case_if_boolean(find_levels(cells, table.settings))
-    if table.settings.similar_text == "auto" and (pair := similar_pair(levels)):
-        table.notes.append(
-            f"{name} has both {quoted(pair[0])} and {quoted(pair[1])}; "
-            f"{option('similar_text', 'merge')} makes them one."
-        )
+    pair = similar_pair(levels) if table.settings.similar_text == "auto" else None
+    if pair and are_slips(levels.names):
+        levels = merge_similar(levels)
+        table.notes.append(f"Read {quoted(pair[0])} and {quoted(pair[1])} in {name} as one level.")
     return Feature(name, "category", levels.names), levels.recode(range(len(levels.names)))
 
 

@@ -1,5 +1,7 @@
 """Dates and times as days since 1970-01-01, in UTC where a time zone is given."""
 
+import re
+
 import numpy as np
 import polars as pl
 
@@ -9,12 +11,14 @@ from .table import Table
 from .wording import option, quoted
 
 _MICROSECONDS_A_DAY = 86_400_000_000
+_PARTS = {"d": "day", "m": "month", "y": "year"}
 _MONTH = r"(?i:jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec)[A-Za-z]*"
 # Each way to write a day, with the formats it may follow once its marks are hyphens.
 _DAYS = {
     r"\d{4}[-/.]\d\d?[-/.]\d\d?": ["%Y-%m-%d"],
     r"\d\d?[-/.]\d\d?[-/.]\d{4}": ["%d-%m-%Y", "%m-%d-%Y"],
-    r"\d\d?/\d\d?/\d\d|\d\d[-.]\d\d[-.]\d\d": ["%d-%m-%y", "%m-%d-%y"],
+    r"\d\d?/\d\d?/\d\d|\d\d\.\d\d\.\d\d": ["%d-%m-%y", "%m-%d-%y"],
+    r"\d\d-\d\d-\d\d": ["%d-%m-%y", "%m-%d-%y", "%y-%m-%d"],
     rf"\d\d?[- ]{_MONTH}[-, ]+\d{{4}}": ["%d-%B-%Y"],
     rf"\d\d?[- ]{_MONTH}[- ]\d\d": ["%d-%B-%y"],
     rf"{_MONTH} \d\d?,? \d{{4}}": ["%B-%d-%Y"],
@@ -43,10 +47,12 @@ def parse_dates(table: Table, text: pl.Series) -> Floats:
         except pl.exceptions.PolarsError:
             raise TreesError(
                 f"dataset.date_format: {quoted(chosen)} is not a date format.",
-                f"Use strftime codes, as in {option('date_format', '%d/%m/%Y')}.",
+                f"Use strftime codes, as in {option('date_format', '%d/%m/%Y')}",
             ) from None
     if np.isnan(days).sum() > text.null_count() and text.str.contains(_LOOSE_DATE).any():
         parts = text.str.extract_groups(_DATE).struct.unnest()
+        if 2 * parts["day"].count() < text.count() - np.count_nonzero(~np.isnan(days)):
+            return days  # text with a few dates in it, whose order is not worth a question
         midnights = _parse_days(table, parts["day"].alias(text.name)).to_numpy()
         found = (midnights + _microseconds_in_day(parts)) / _MICROSECONDS_A_DAY
         days = np.where(np.isnan(days), found, days)
@@ -57,39 +63,43 @@ def _parse_days(table: Table, text: pl.Series) -> pl.Series:
     """Microseconds at the start of each day. A column has few days, so each is parsed once."""
     days = text.drop_nulls().unique(maintain_order=True)
     starts = pl.repeat(None, len(days), dtype=pl.Int64, eager=True)
+    hyphenated = days.str.replace_all("[-/., ]+", "-").str.replace(r"(?i)sept\b", "Sep")
     for shape, formats in _DAYS.items():
         fits = days.str.contains(f"^(?:{shape})$")
         if fits.any():
-            hyphenated = days.str.replace_all("[-/., ]+", "-").set(~fits, None)
-            readings = [hyphenated.str.to_date(form, strict=False) for form in formats]
-            chosen = readings[0] if len(formats) == 1 else _choose(table, text, days, *readings)
-            starts = starts.fill_null(chosen.dt.epoch("us"))
+            cells = hyphenated.set(~fits, None)
+            readings = {form: cells.str.to_date(form, strict=False) for form in formats}
+            starts = starts.fill_null(_choose(table, text, days, readings).dt.epoch("us"))
     return text.replace_strict(days, starts, default=None, return_dtype=pl.Int64)
 
 
 def _choose(
-    table: Table, text: pl.Series, days: pl.Series, day_first: pl.Series, month_first: pl.Series
+    table: Table, text: pl.Series, days: pl.Series, readings: dict[str, pl.Series]
 ) -> pl.Series:
-    """The order of day and month that the settings name or the cells prove."""
-    chosen = table.settings.date_format or ""
-    if "%d" in chosen and "%m" in chosen and not chosen.startswith("%Y"):
-        return day_first if chosen.index("%d") < chosen.index("%m") else month_first
-    if chosen.startswith("%y"):
-        return day_first.clear(len(days))
-    differs = day_first.ne_missing(month_first)
-    if day_first.count() != month_first.count() or not differs.any():
-        return max(day_first, month_first, key=pl.Series.count)
-    if 2 * text.count() < len(text) - table.columns[text.name].null_count() and len(days) < 3:
-        return day_first.clear(len(days))  # a few date-like cells in a column of other text
+    """The order of day, month and year that the settings name or the cells prove."""
+    for form, reading in readings.items():
+        if _order(form) == _order(table.settings.date_format or ""):
+            return reading
+    most = max(reading.count() for reading in readings.values())
+    best = {form: reading for form, reading in readings.items() if reading.count() == most}
+    first, last = best[min(best)], best[max(best)]
+    differs = first.ne_missing(last)
+    if not differs.any():
+        return first
     cell = days.filter(differs)[0]
     mark = next(character for character in cell if not character.isdigit())
-    year = "%Y" if len(cell.split(mark)[-1]) == 4 else "%y"
     raise TreesError(
         f"{table.place((text == cell).arg_true()[0], text.name)}: "
-        f"{quoted(cell)} could have the day or the month first.",
-        f"Say which, with {option('date_format', mark.join(['%d', '%m', year]))} "
-        f"or {option('date_format', mark.join(['%m', '%d', year]))}.",
+        f"the date {quoted(cell)} can be read in more than one way.",
+        "\n".join(
+            f"For the {_PARTS[form[1]]} first: {option('date_format', form.replace('-', mark))}"
+            for form in best
+        ),
     )
+
+
+def _order(date_format: str) -> list[str]:
+    return re.findall("%([dmy])", date_format.replace("%Y", "%y"))
 
 
 def _microseconds_in_day(parts: pl.DataFrame) -> Floats:

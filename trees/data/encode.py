@@ -28,18 +28,28 @@ def encode_features(frame: Any) -> tuple[Features, Floats]:
         header, X = plain
         return tuple(map(Feature, name_columns(header or [""] * X.shape[1]))), X
 
-    from .columns import read_as, type_column
+    from .columns import read_as
 
-    table = read_rows(frame, ())
+    table = read_rows(frame, (), ReadSettings(similar_text="keep"))
     X = np.empty((len(table.rows), len(table.columns)), order="F")
     features = []
     for index, (name, column) in enumerate(table.columns.items()):
         if column.dtype.to_python() is bool:
             feature, X[:, index] = Feature(name), read_as(table, name, Feature(name))
         else:
-            feature, X[:, index] = type_column(table, name, None)
+            feature, X[:, index] = _type_for_estimator(table, name)
         features.append(feature)
     return tuple(features), X
+
+
+def _type_for_estimator(table: "Table", name: str) -> tuple[Feature, Floats]:
+    from .columns import type_column
+
+    try:
+        return type_column(table, name)
+    except TreesError as error:  # an estimator has no dataset settings to advise
+        fix = "Convert the column to numbers or dates, or to the category type if it is text."
+        raise TreesError(error.cause, fix) from None
 
 
 def encode_like(

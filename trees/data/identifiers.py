@@ -16,38 +16,42 @@ _ROW_LABEL = re.compile(
     r"id|uu?id|guid|idx|#|unnamed \d+|row( (id|names?|number|no|num))?|rownames"
 )
 _IDENTIFIER = re.compile(r"id .*|.* (id|uuid|guid)|index( level \d+)?|level 0")
-_NUMBERING = re.compile(r"(.* )?(number|num|no|nr|key|#)|[a-z]+id")
+_NUMBERING = re.compile(r"(.* )?(number|num|no|nr|key|#)|(user|customer|cust|patient|order)id")
 
 
 def why_identifier(
-    feature: Feature, values: Floats, *, is_first: bool, unnamed: bool
+    feature: Feature, values: Floats, *, is_first: bool, is_alone: bool
 ) -> str | None:
-    """The reason to leave a column out, in a few words, if there is one."""
-    if feature.kind == "date":
+    """The reason to leave a column out, if any. The only feature goes by its name alone."""
+    if feature.kind == "date" or not (_all_whole(values[:_GLANCE]) and _all_whole(values)):
         return None
     words = _words(feature.name)
-    is_whole = _all_whole(values[:_GLANCE]) and _all_whole(values)
-    if not is_whole:
+    if _is_named_identifier(words, values):
+        return "identifier"
+    if is_alone:
         return None
-    if is_first and unnamed:
-        return "unnamed first column"
-    if _ROW_LABEL.fullmatch(words) and not _few_values(values):
-        return "identifier"
-    is_named_so = _IDENTIFIER.fullmatch(words) is not None
-    if is_named_so and _distinct_share(values) >= 0.5 and not _few_values(values):
-        return "identifier"
     if feature.kind == "category":
         present = np.count_nonzero(~np.isnan(values))
         is_unique = present >= _ENOUGH_TEXTS and len(feature.levels) >= _NEARLY_ALL * present
         return "different in nearly every row" if is_unique else None
     if len(values) < _ENOUGH_NUMBERS or "year" in words:
         return None
-    is_numbering = is_named_so or _NUMBERING.fullmatch(words) is not None
-    if is_numbering and np.count_nonzero(np.diff(values) == 1) >= _NEARLY_ALL * len(values):
-        return "row number"
-    if is_numbering and _distinct_share(values) == 1 and not words.endswith("id"):
-        return "identifier"
+    if _NUMBERING.fullmatch(words):
+        if np.count_nonzero(np.diff(values) == 1) >= _NEARLY_ALL * len(values):
+            return "row number"
+        if _distinct_share(values) == 1:
+            return "identifier"
     return "row number" if _numbers_the_rows(values, is_first) else None
+
+
+def _is_named_identifier(words: str, values: Floats) -> bool:
+    """`store_id` with a few stores is a useful column, and `ID` with two values is Idaho."""
+    is_row_label = _ROW_LABEL.fullmatch(words)
+    if not (is_row_label or _IDENTIFIER.fullmatch(words)):
+        return False
+    distinct = len(np.unique(values))
+    most_rows_each = 10 if distinct >= _ENOUGH_NUMBERS else 1.5
+    return distinct > 2 and bool(is_row_label or len(values) <= most_rows_each * distinct)
 
 
 def _words(name: str) -> str:
@@ -57,11 +61,6 @@ def _words(name: str) -> str:
 
 def _all_whole(values: Floats) -> bool:
     return not np.any(np.floor(values) < values)
-
-
-def _few_values(values: Floats) -> bool:
-    """A column called `id` with two values is a flag, such as Idaho among states."""
-    return len(np.unique(values[:_GLANCE])) <= 2 and len(np.unique(values)) <= 2
 
 
 def _distinct_share(values: Floats) -> float:

@@ -55,7 +55,7 @@ def find_levels(cells: Levels, settings: ReadSettings) -> Levels:
     if len(others) > 1 and all(re.fullmatch("[A-Z]{2}", name) for name in others):
         markers -= {"NA"} - set(settings.missing)  # among such codes: Namibia, North America
     levels = cells.rename([None if name in markers else name for name in cells.names])
-    return _merge_similar(levels) if settings.similar_text == "merge" else levels
+    return merge_similar(levels) if settings.similar_text == "merge" else levels
 
 
 def in_lower_case_if_boolean(levels: Levels) -> Levels:
@@ -78,25 +78,42 @@ def similar_pair(levels: Levels) -> tuple[str, str] | None:
     return None
 
 
-def _merge_similar(levels: Levels) -> Levels:
+def merge_similar(levels: Levels) -> Levels:
     """Similar levels all take the commonest spelling."""
     counts = Counter(dict(zip(levels.names, np.bincount(levels.codes).tolist(), strict=False)))
     spelling = {_folded(name): name for name, _ in reversed(counts.most_common())}
     return levels.rename([spelling[_folded(name)] for name in levels.names])
 
 
+def are_slips(names: Iterable[str]) -> bool:
+    """Whether all similar names are words typed carelessly, and not codes such as Aa and aa."""
+    names = list(names)
+    counts = Counter(map(_folded, names))
+    return all(_is_word(name) for name in names if counts[_folded(name)] > 1)
+
+
+def _is_word(name: str) -> bool:
+    spellings = (name.lower(), name.upper(), name.title(), name.capitalize())
+    is_long = len(name) > 2 or name.lower() in ("no", "ok")
+    return is_long and name in spellings and not re.search("[0-9]", name)
+
+
 def encode_as(known: tuple[str, ...], cells: Levels, settings: ReadSettings) -> Floats:
     """Each row's index among the `known` levels, as `Feature` lays down."""
     index = {name: code for code, name in enumerate(known)}
     markers = set(missing_markers(settings, among_numbers=False))
-    merges = settings.similar_text == "merge" or index.keys() <= {"true", "false"}
-    similar = {_folded(name): code for name, code in index.items()} if merges else {}
+    similar = {_folded(name): code for name, code in index.items()}
+    choice = settings.similar_text
+    if len(similar) < len(known) or (choice == "keep" and not index.keys() <= {"true", "false"}):
+        similar = {}
 
     def encode(name: str) -> float:
         if name in index:
             return index[name]
         if name in markers:
             return np.nan
-        return similar.get(_folded(name), bisect_left(known, name) - 0.25)
+        if _folded(name) in similar and (choice == "merge" or _is_word(name)):
+            return similar[_folded(name)]
+        return bisect_left(known, name) - 0.25
 
     return cells.recode([encode(name) for name in cells.names])

@@ -48,8 +48,8 @@ def parse_numbers(table: Table, text: pl.Series) -> pl.Series:
     raise TreesError(
         f"{table.place(index, text.name)}: {quoted(text[index])} could be {point[index]:.15g} "
         f"or {comma[index]:.15g}.",
-        f"Name the decimal mark: {option('decimal', 'point')} for the first, "
-        f"{option('decimal', 'comma')} for the second.",
+        f"For the first: {option('decimal', 'point')}\n"
+        f"For the second: {option('decimal', 'comma')}",
     )
 
 

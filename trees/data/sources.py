@@ -7,12 +7,12 @@ from ..errors import TreesError
 from .assemble import assemble
 from .built_in import packaged_file
 from .dataset import Dataset
+from .odd_rows import check_no_totals, check_no_units_row
 from .readers.files import read_file
 from .readers.frames import read_frame
 from .readers.request import Request
 from .roles import assign_roles
 from .table import Origin, Table
-from .totals import check_no_totals
 from .wording import shown_path
 
 
@@ -28,6 +28,7 @@ def read_dataset(dataset: DatasetSettings, split: SplitSettings, frame: object) 
         table = read_file(Request(path, origin, dataset, expected, as_text))
     _drop_empty_rows(table)
     roles = assign_roles(table, dataset, split)
+    check_no_units_row(table, roles.candidates)
     check_no_totals(table, roles.categorical)
 
     if split.test_source is not None:

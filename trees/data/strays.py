@@ -41,20 +41,17 @@ def stray_error(
     words = text.filter(is_stray).unique(maintain_order=True).head(_MOST_ADVISED).to_list()
     count = int(is_stray.sum())
     others = f", like {counted(count - 1, 'other cell')}" if count > 1 else ""
-    fixes = [f"read it as missing with {option('missing', [*table.settings.missing, *words])}"]
+    fixes = [f"To read it as missing: {option('missing', [*table.settings.missing, *words])}"]
     if count <= _MOST_ADVISED:
-        skip = f"leave the row out with {table.skip_option(indices)}"
+        skip = f"To leave the row out: {table.skip_option(indices)}"
         # A first or last row is most often units, totals or a footnote.
         fixes.insert(0 if {0, len(text) - 1}.issuperset(indices) else 1, skip)
     if kind == "date":
-        fixes.append("give the dates' layout in dataset.date_format")
-    if categorical is not None:
-        as_text = option("categorical", [*categorical, text.name])
-        fixes.append(f"read the column as text with {as_text}")
+        fixes.append("If the dates have an unusual layout, give it in dataset.date_format.")
     return TreesError(
         f"{table.place(indices[0], text.name)}: {quoted(words[0])} is not a {kind}{others}, "
         f"in a column of {kind}s.",
-        "Correct the cell, or\n  " + ", or\n  ".join(fixes),
+        "\n".join(["Correct the cell, or choose:", *fixes, *_as_text(text.name, categorical)]),
     )
 
 
@@ -71,19 +68,24 @@ def check_no_units(
     if not 0 < len(units) <= _FEW_UNITS:
         return
     is_attached_word = parts["after"].str.contains(r"^\p{L}+$") & (parts["gap"] == "")
-    if categorical is not None and is_attached_word.fill_null(False).all():
-        is_code = len(units) > 1 or units[0] == "th" or text.n_unique() <= FEW_WORDS
+    if is_attached_word.fill_null(False).all():
+        is_code = (
+            len(units) > 1 or units[0] == "th" or (text.n_unique() <= FEW_WORDS < text.count())
+        )
         if is_code:  # 1st and 2nd, seats 12A and 12B, 2wd and 4wd
             return
     index = has_unit.arg_true()[0]
     strip = option("strip", [*table.settings.strip, *units])
-    fix = f"Remove it with {strip}"
+    fix = f"To remove it: {strip}"
     if len(units) > 1:
-        fix = f"Convert the column to one unit or, if they mean the same, remove them with {strip}"
-    if categorical is not None:
-        as_text = option("categorical", [*categorical, text.name])
-        fix += f", or\n  read the column as text with {as_text}"
+        fix = f"Convert the column to one unit. If they mean the same, to remove them: {strip}"
     raise TreesError(
         f"{table.place(index, text.name)}: {quoted(text[index])} has a unit or a currency sign.",
-        fix,
+        "\n".join([fix, *_as_text(text.name, categorical)]),
     )
+
+
+def _as_text(name: str, categorical: Sequence[str] | None) -> list[str]:
+    if categorical is None:
+        return []
+    return [f"To read the column as text: {option('categorical', [*categorical, name])}"]

@@ -72,7 +72,7 @@ class Table:
     def empty_rows(self) -> Flags:
         empty = np.ones(len(self.rows), dtype=bool)
         for column in self.columns.values():
-            empty &= is_blank(column)
+            empty &= _is_blank(column)
             if not empty.any():
                 break
         return empty
@@ -80,13 +80,14 @@ class Table:
     def drop_unused_columns(self) -> None:
         """A trailing separator makes a column with no name and no cells. It is not a column."""
         for name in reversed(list(self.columns)[1:]):
-            if name not in self.unnamed or not is_blank(self.columns[name]).all():
+            if name not in self.unnamed or not _is_blank(self.columns[name]).all():
                 break
             del self.columns[name]
 
     def with_test_rows(self, test: "Table", names: Sequence[str]) -> "Table":
         """These columns of both tables, one below the other."""
         columns = {}
+        names = sorted(names, key=list(self.columns).index)
         for name, match in zip(names, test.match(names, list(self.columns)), strict=True):
             parts = [self.columns[name], test.columns[match]]
             if parts[0].dtype != parts[1].dtype:
@@ -114,7 +115,7 @@ class Table:
         return matches
 
 
-def is_blank(column: pl.Series) -> Flags:
+def _is_blank(column: pl.Series) -> Flags:
     if column.dtype == pl.String:
         return (column.str.strip_chars() == "").fill_null(True).to_numpy()
     return column.is_null().to_numpy()

@@ -18,12 +18,13 @@ def read_target(
     table: Table, name: str, dataset: DatasetSettings, *, as_text: bool
 ) -> tuple[tuple[str, ...], Array, Flags]:
     """The classes (none in regression), the targets that are present, and the rows they are in."""
-    if dataset.task == "regression":
+    if is_regression := dataset.task == "regression":
         values = _read_amounts(table, name)
     elif found := None if as_text else read_values(table, name, dataset.categorical):
         values = found[1]
         if found[0] == "date" and dataset.task == "classification":
             return _text_classes(table, name, read_levels(table, name))
+        is_regression = found[0] == "date"
     else:
         return _text_classes(table, name, read_levels(table, name))
 
@@ -31,11 +32,14 @@ def read_target(
     present = ~np.isnan(values)
     y = values[present]
     _check_any(table, name, len(y))
-    if dataset.task == "regression" or (
-        dataset.task == "auto" and not _are_classes(table, name, y)
-    ):
+    if is_regression or (dataset.task == "auto" and not _are_classes(table, name, y)):
         return (), y, present
     labels = np.unique(y) + 0.0
+    if np.abs(labels).max() >= 2**53:
+        raise TreesError(
+            f"{table.origin.name}: the classes in {quoted(name)} are too long to be exact numbers.",
+            f"To read them as text: {option('categorical', [*dataset.categorical, name])}",
+        )
     _check_class_count(table, name, len(labels))
     classes = tuple(repr(label).removesuffix(".0") for label in labels.tolist())
     return classes, np.searchsorted(labels, y).astype(np.int32), present
@@ -90,8 +94,8 @@ def _text_classes(table: Table, name: str, levels: Levels) -> tuple[tuple[str, .
         raise TreesError(
             f"{table.place(rows[rarer][0], name)}: the class {quoted(pair[rarer])} differs from "
             f"{quoted(pair[1 - rarer])} only in letter case or a final full stop.",
-            f"Make them one class with {option('similar_text', 'merge')}, "
-            f"or keep both with {option('similar_text', 'keep')}.",
+            f"To make them one class: {option('similar_text', 'merge')}\n"
+            f"To keep both: {option('similar_text', 'keep')}",
         )
     _check_class_count(table, name, len(levels.names))
     present = levels.codes < len(levels.names)

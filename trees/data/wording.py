@@ -23,7 +23,7 @@ def quoted(cell: object) -> str:
 
 
 def option(key: str, value: str | int | Sequence[str | int]) -> str:
-    """The option that sets `dataset.<key>`, ready to paste into a shell."""
+    """The option that sets `dataset.<key>`, to paste into a shell. Let it end its line."""
     text = value if isinstance(value, str | int) else json.dumps(list(value), ensure_ascii=False)
     return "--set " + shlex.quote(f"dataset.{key}={text}")
 

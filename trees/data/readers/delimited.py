@@ -5,6 +5,7 @@ file on which the far quicker `bulk` reading has a doubt.
 """
 
 from collections.abc import Iterable, Iterator
+from dataclasses import replace
 from itertools import chain, islice, zip_longest
 from typing import TextIO
 
@@ -36,6 +37,8 @@ def read_delimited(request: Request) -> Table:
         sample = list(islice(rows, len(lines) + 1))
         header = find_header(sample, request)
         body = list(_data_rows(sample, header, request))
+        if _has_unnamed_row_numbers(header, body):
+            header = replace(header, cells=["", *header.cells])
         width = _count_columns(header, body)
         check_size(origin.name, 0, width)
         names, unnamed = header.names(width)
@@ -66,7 +69,7 @@ def _first_lines(file: TextIO, request: Request) -> list[str]:
     if lines and "\0" in lines[0]:
         raise TreesError(
             f"{request.origin.name} is not {request.settings.encoding} text: it has zero bytes.",
-            f"If it is text, name its encoding, such as {option('encoding', 'utf-16-le')}.",
+            f"If it is text, name its encoding, such as {option('encoding', 'utf-16-le')}",
         )
     return lines
 
@@ -81,6 +84,14 @@ def _data_rows(rows: Iterable[Row], header: Header, request: Request) -> Iterato
     for number, cells in rows:
         if number >= header.first_row and number not in skipped and (cells or keeps_blanks):
             yield number, cells or [""]
+
+
+def _has_unnamed_row_numbers(header: Header, body: list[Row]) -> bool:
+    """R's write.table numbers the rows, and gives that column no cell in the header."""
+    return len(body) > 2 and all(
+        len(cells) == len(header.cells) + 1 and cells[0] == str(count) and cells[-1]
+        for count, (_, cells) in enumerate(body[:5], start=1)
+    )
 
 
 def _count_columns(header: Header, body: list[Row]) -> int:
@@ -124,12 +135,14 @@ def _ragged_error(ragged: list[Row], width: int, header: Header, request: Reques
     )
     if len(ragged) <= 20:
         skip = request.origin.skip_option([number for number, _ in ragged])
-        rows = "the row" if len(ragged) == 1 else f"the {len(ragged)} rows like it"
-        return TreesError(cause, f"Correct {rows}, or leave {rows} out with {skip}.")
+        rows = "the row, or leave it" if len(ragged) == 1 else "such rows, or leave them"
+        return TreesError(cause, f"Correct {rows} out with {skip}")
     return TreesError(
         f"{cause} So do many more.",
         "Give every column a name, and quote cells that hold the separator. If the layout was "
-        "misjudged, set dataset.separator (comma, semicolon, tab, pipe, space) or dataset.header.",
+        "misjudged, set dataset.separator (comma, semicolon, tab, pipe, space) or dataset.header.\n"
+        f"To do without the names: {option('header', 'none')} "
+        + request.origin.skip_option(range(1, header.first_row)),
     )
 
 
@@ -148,6 +161,6 @@ def _check_no_rows_in_quotes(table: Table, dialect: Dialect) -> None:
             raise TreesError(
                 f"{table.place(broken.arg_true()[0], name)}: a quoted cell seems to have "
                 "swallowed the rows below it.",
-                f"If quotes are just text here, use {option('quote', 'none')}. "
-                f"If the cell is right, use {option('quote', 'double')}.",
+                f"If quotes are just text here, use {option('quote', 'none')}\n"
+                f"If the cell is right, use {option('quote', 'double')}",
             )

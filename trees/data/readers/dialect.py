@@ -51,7 +51,7 @@ class Dialect:
         except csv.Error:
             raise TreesError(
                 f"{origin}, row {number + 1}: a quote opens a cell but does not close it.",
-                f"Correct the row or, if quotes are just text here, use {option('quote', 'none')}.",
+                f"Correct the row or, if quotes are just text here, use {option('quote', 'none')}",
             ) from None
 
 
@@ -72,7 +72,7 @@ def find_dialect(lines: list[str], request: Request) -> Dialect:
     if fits[best][0] >= 0.5:
         return Dialect(best, quote)
     even_rows, values = _fit(Dialect(" ", quote), lines)
-    if even_rows >= 0.8 and values > 0 and even_rows > fits[best][0]:
+    if even_rows == 1 or (even_rows >= 0.7 and values > 0):
         return Dialect(" ", quote)
     return Dialect(best, quote) if fits[best][0] else single_column
 

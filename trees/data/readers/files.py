@@ -110,6 +110,7 @@ def _is_json_object(line: str) -> bool:
 def _encoding_error(request: Request) -> TreesError:
     return TreesError(
         f"{request.origin.name} is not {request.settings.encoding} text.",
-        f"Name its encoding: {option('encoding', 'cp1252')} for most Western Windows files, or "
-        f"{option('encoding', 'utf-16')} for Excel's Unicode text. Or save it as UTF-8.",
+        "Save it as UTF-8, or name its encoding.\n"
+        f"For most Western Windows files: {option('encoding', 'cp1252')}\n"
+        f"For Excel's Unicode text: {option('encoding', 'utf-16')}",
     )

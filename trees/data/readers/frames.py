@@ -3,6 +3,7 @@
 import operator
 from collections.abc import Mapping
 from functools import partial
+from types import NoneType
 from typing import Any
 
 import numpy as np
@@ -13,11 +14,12 @@ from ...errors import TreesError
 from ..names import name_columns
 from ..table import Origin, Table, check_size
 
-FRAME = "The table"
+_FRAME = "The table"
+_WIDEST = {"b": np.bool_, "i": np.int64, "u": np.uint64}
 
 
 def read_frame(frame: Any, settings: ReadSettings, origin: Origin | None = None) -> Table:
-    origin = origin or Origin(FRAME, settings.skip_rows)
+    origin = origin or Origin(_FRAME, settings.skip_rows)
     header, columns = _take_apart(frame.collect() if isinstance(frame, pl.LazyFrame) else frame)
     lengths = sorted({len(column) for column in columns})
     if len(lengths) != 1:
@@ -41,6 +43,8 @@ def read_frame(frame: Any, settings: ReadSettings, origin: Origin | None = None)
 def _take_apart(frame: Any) -> tuple[list[str], list[pl.Series]]:
     if isinstance(frame, np.ndarray) and frame.dtype.names:
         frame = {name: frame[name] for name in frame.dtype.names}
+    elif isinstance(frame, list) and frame and all(isinstance(row, dict) for row in frame):
+        frame = pl.from_dicts(frame, strict=False, infer_schema_length=None)
     elif hasattr(frame, "__arrow_c_stream__") and not hasattr(frame, "iloc"):
         frame = pl.DataFrame(frame)
     if isinstance(frame, pl.DataFrame):
@@ -51,7 +55,7 @@ def _take_apart(frame: Any) -> tuple[list[str], list[pl.Series]]:
     array = frame if isinstance(frame, np.ndarray) else np.array(frame, dtype=object)
     if array.ndim != 2:
         raise TreesError(
-            f"{FRAME} must have rows and columns, but its shape is {array.shape}.",
+            f"{_FRAME} must have rows and columns, but its shape is {array.shape}.",
             "Give a data frame, a dictionary of columns or a two-dimensional array.",
         )
     return [""] * array.shape[1], [_as_series(column) for column in array.T]
@@ -65,7 +69,7 @@ def _as_series(column: Any) -> pl.Series:
     values = column if isinstance(column, np.ndarray) else np.array(column, dtype=object)
     if values.ndim != 1 or values.dtype.kind == "c":
         raise TreesError(
-            f"{FRAME} has a column that is not a list of real numbers, dates or text.",
+            f"{_FRAME} has a column that is not a list of real numbers, dates or text.",
             "Give each column as one value for every row.",
         )
     if values.dtype.kind in "mM":
@@ -74,11 +78,11 @@ def _as_series(column: Any) -> pl.Series:
         native = np.float64 if values.dtype.kind == "f" else values.dtype.newbyteorder("=")
         return pl.Series(values.astype(native, copy=False))
     cells = (values.astype(str) if values.dtype.kind == "S" else values).tolist()
-    try:
+    if set(map(type, cells)) <= {str, NoneType}:
         return pl.Series(cells, dtype=pl.String)
-    except TypeError:  # objects of any kind are typed by their text, as a file's cells are
-        is_none = pl.Series(list(map(partial(operator.is_, None), cells)))
-        return pl.Series(list(map(str, cells)), dtype=pl.String).set(is_none, None)
+    # Other objects are typed by their text, as a file's cells are.
+    is_none = pl.Series(list(map(partial(operator.is_, None), cells)))
+    return pl.Series(list(map(str, cells)), dtype=pl.String).set(is_none, None)
 
 
 def _from_pandas(column: Any) -> pl.Series:
@@ -88,8 +92,8 @@ def _from_pandas(column: Any) -> pl.Series:
         return _as_series(column.to_numpy())
     if column.dtype.kind == "f":
         return _as_series(column.to_numpy(dtype=np.float64, na_value=np.nan))
-    if column.dtype.kind in "biu":
-        values = _as_series(column.to_numpy(dtype=column.dtype.numpy_dtype, na_value=0))
+    if column.dtype.kind in _WIDEST:
+        values = _as_series(column.to_numpy(dtype=_WIDEST[column.dtype.kind], na_value=0))
         return values.set(pl.Series(column.isna().to_numpy()), None)
     series = _as_series(column.astype(object).to_numpy(na_value=None))
     return series.cast(pl.Categorical) if column.dtype.name == "category" else series

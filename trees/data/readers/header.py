@@ -44,7 +44,7 @@ def find_header(sample: list[Row], request: Request) -> Header:
     else:
         raise TreesError(
             f"{origin.name}: dataset.header names row {chosen}, which is empty, skipped or absent.",
-            f"Give the row that holds the names, such as {option('header', rows[0][0])}.",
+            f"Give the row that holds the names, such as {option('header', rows[0][0])}",
         )
     number, cells = rows[index]
     notes = [f"Skipped {counted(index, 'row')} above the table."] if index else []
@@ -77,7 +77,7 @@ def _guess(rows: list[Row], request: Request) -> tuple[int, bool]:
     start = _first_full_row(top[: first_data + 1])
     cells = grid[start]
     values, words = count_kinds(cells)
-    if words and words >= values:
+    if words > values:
         return start, True
     if len(cells) > 2 and cells == [str(k) for k in range(len(cells))]:
         return start, True  # pandas numbers the columns of an unnamed frame
@@ -86,11 +86,17 @@ def _guess(rows: list[Row], request: Request) -> tuple[int, bool]:
         raise TreesError(
             f"{request.origin.name}, row {number} mixes words and numbers, so it may be the header "
             f"or data: {quoted(', '.join(cells))}.",
-            f"Say which, with {option('header', number)} or {option('header', 'none')}.",
+            f"If it is the header: {option('header', number)}\n"
+            f"If it is data: {option('header', 'none')}",
         )
-    if values:
-        return min(start, first_data), False
-    return start, not _recurs(cells, grid[start + 1 :])
+    if not value_columns:
+        return start, not _recurs(cells, grid[start + 1 :])
+
+    def is_data_with_gaps(row: list[str]) -> bool:
+        values, words = count_kinds(row)
+        return len(row) == len(cells) and not words and (values > 0 or row[0] in markers)
+
+    return next((k for k in range(start) if is_data_with_gaps(grid[k])), start), False
 
 
 def _value_columns(grid: list[list[str]], markers: set[str]) -> list[int]:

@@ -57,7 +57,7 @@ def _choose_sheet(workbook: fastexcel.ExcelReader, request: Request) -> str:
         raise TreesError(
             f"{request.origin.name} has no sheet {quoted(wanted)}.",
             f"Its sheets are {listed([quoted(name) for name in names], 20)}: "
-            f"use, say, {option('sheet', names[0])}.",
+            f"use, say, {option('sheet', names[0])}",
         )
     if len(names) == 1:
         return names[0]

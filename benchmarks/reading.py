@@ -1,0 +1,54 @@
+"""Reading and encoding a large CSV file, beside Polars' own read of it and the ranking."""
+
+import tempfile
+import time
+from collections.abc import Callable
+from pathlib import Path
+
+import numpy as np
+import polars as pl
+
+from trees.config.dataset import DatasetSettings, SplitSettings
+from trees.data.load import load_dataset
+from trees.models.ranks import rank_table
+
+
+def time_reading(rows: int = 1_000_000, text_columns: int = 0, gaps: float = 0) -> dict[str, float]:
+    """The best of three times, in seconds, on 20 features of which `gaps` cells are missing."""
+    with tempfile.TemporaryDirectory() as folder:
+        path = Path(folder, "table.csv")
+        _make_table(rows, text_columns, gaps).write_csv(path, float_precision=6)
+        settings = DatasetSettings(source=str(path), target="y")
+        times = {
+            "polars": _best_time(lambda: pl.read_csv(path)),
+            "read and encode": _best_time(lambda: load_dataset(settings, SplitSettings(), 0)),
+        }
+        data = load_dataset(settings, SplitSettings(), 0)
+    return times | {"ranking": _best_time(lambda: rank_table(data.X, data.schema.level_counts))}
+
+
+def _make_table(rows: int, text_columns: int, gaps: float) -> pl.DataFrame:
+    random = np.random.RandomState(0)
+    words = pl.Series([first + second for first in "abcde" for second in ("ntler", "rchid")])
+    columns = {}
+    for index in range(20):
+        if index < text_columns:
+            column = words.gather(random.randint(len(words), size=rows))
+        else:
+            column = pl.Series(random.standard_normal(rows))
+        columns[f"x{index}"] = column.set(pl.Series(random.random_sample(rows) < gaps), None)
+    return pl.DataFrame({"y": random.randint(2, size=rows), **columns})
+
+
+def _best_time(work: Callable[[], object]) -> float:
+    times = []
+    for _ in range(3):
+        start = time.perf_counter()
+        work()
+        times.append(time.perf_counter() - start)
+    return min(times)
+
+
+if __name__ == "__main__":
+    for name, seconds in time_reading().items():
+        print(f"{name:16} {seconds:.2f} s")

@@ -1,0 +1,52 @@
+"""`trees init`."""
+
+import shlex
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from trees.errors import TreesError
+
+from .options import ConfigOptions, Text, option
+
+
+def init(
+    data: Annotated[str, typer.Argument(metavar="DATA", help="The table to learn from.")],
+    target: Annotated[Text, option("COLUMN", "The column to predict.")] = None,
+    task: Annotated[Text, option("KIND", "auto, classification or regression.")] = None,
+    set: Annotated[
+        list[str] | None,
+        option("KEY.PATH=VALUE", "Set a dataset or split key. May be repeated.", "--set"),
+    ] = None,
+    out: Annotated[
+        Path | None, option("FILE", "The config to write. Default: NAME.yaml.", "--out", "-o")
+    ] = None,
+) -> None:
+    """Write a commented config for a data file.
+
+    It lists what was decided about each column, for you to change. No file is overwritten.
+    """
+    from trees.config.paths import with_relative_paths
+    from trees.data.load import load_dataset
+    from trees.data.starter import starter_config
+    from trees.files import check_writable, write_atomically
+
+    from .console import notice
+
+    for assignment in set or ():
+        if not assignment.strip().startswith(("dataset", "split")):
+            fix = "Set the other keys by editing the config."
+            raise TreesError(f"--set {assignment}: init takes dataset and split keys.", fix)
+    loaded = ConfigOptions(data=data, target=target, task=task, set=set).load(None, "init")
+    path = out or Path(f"{loaded.name}.yaml")
+    check_writable(path, loaded.inputs)
+    if path.is_file() or (path.is_symlink() and not path.exists()):
+        raise TreesError(f"{path} already exists.", "Name another file with -o, or remove it.")
+
+    table = load_dataset(loaded.config.dataset, loaded.config.split, loaded.config.seed)
+    config = with_relative_paths(loaded.config, path.absolute().parent)
+    write_atomically(path, starter_config(table, config.dataset, config.split).encode())
+    for line in table.reading.lines():
+        notice(line)
+    notice(f"Wrote {path}. Try: trees sweep {shlex.quote(str(path))}", style="none")
