@@ -1,21 +1,39 @@
 """A node's question in words."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
-from datetime import datetime, timedelta
-from math import floor, inf
+from math import floor, inf, isfinite, ulp
+
+import numpy as np
 
 from ..data.schema import Feature, Schema
 from .forest import Forest
 
+# A threshold that a decimal of this many digits matches, but for rounding, is that decimal.
+_TYPED_DIGITS = 10
+_ROUNDING = 1e-13
+_FEWEST_DIGITS = 4
+_SECONDS_PER_DAY = 86_400
+_BRIEF_SET_LENGTH = 40
+
 
 @dataclass(frozen=True)
 class Question:
-    """A split: to the left go values up to `threshold`, or else those among `levels`."""
+    """A split: to the left go values up to `threshold`, or else those among `levels`.
+
+    No training value lies within `room` of the threshold. `has_gaps` says that some were missing.
+    """
 
     feature: Feature
     threshold: float | None
     levels: tuple[str, ...]
     missing_left: bool
+    room: float
+    has_gaps: bool
+
+    @property
+    def asks_if_missing(self) -> bool:
+        return self.threshold == inf or (self.threshold is None and not self.levels)
 
     @property
     def yes_is_left(self) -> bool:
@@ -24,29 +42,98 @@ class Question:
 
     @property
     def text(self) -> str:
+        """The question on its own, with a long set of levels abridged."""
+        return self.condition(self.yes_is_left, brief=True)
+
+    @property
+    def bound(self) -> str:
+        """The threshold, as briefly as it can be written and still part the same values."""
+        assert self.threshold is not None
+        if self.feature.kind == "category":
+            return f'"{self.feature.levels[floor(self.threshold)]}"'
+        if self.feature.kind == "date" and isfinite(self.threshold):
+            return _write_date(self.threshold, self.room)
+        return _write_number(self.threshold, self.room)
+
+    def heading(self, at_most: str = "<=") -> str:
+        """The question in a drawing, whose branches say where missing values go."""
+        if self.threshold is None or self.asks_if_missing:
+            return self.comparison(self.yes_is_left, brief=True)
+        return f"{self.feature.name} {at_most} {self.bound}"
+
+    def condition(self, left: bool, brief: bool = False) -> str:
+        """What holds for the rows that go left, or right."""
+        return self.comparison(left, brief) + " or missing" * self.also_takes_missing(left)
+
+    def comparison(self, left: bool, brief: bool = False) -> str:
+        """The condition, less its word on where missing values go."""
         name = self.feature.name
-        if self.threshold == inf:
-            return f"{name} is missing"
-        if self.threshold is not None:
-            return f"{name} <= {describe_threshold(self.feature, self.threshold)}"
-        if not self.levels:
-            return f"{name} is missing"
-        return f"{name} in {{{', '.join(self.levels)}}}" + " or missing" * self.missing_left
+        if self.asks_if_missing:
+            return f"{name} is {'' if left == self.missing_left else 'not '}missing"
+        if self.threshold is None:
+            return write_membership(name, self.levels, left, brief)
+        return f"{name} {'<=' if left else '>'} {self.bound}"
+
+    def also_takes_missing(self, left: bool) -> bool:
+        return self.has_gaps and left == self.missing_left and not self.asks_if_missing
 
 
 def ask(forest: Forest, node: int, schema: Schema) -> Question:
     nodes = forest.nodes
-    feature, missing_left = schema.features[nodes.feature[node]], bool(nodes.missing_left[node])
+    column, missing_left = nodes.feature[node], bool(nodes.missing_left[node])
+    feature, has_gaps = (
+        schema.features[column],
+        hasattr(forest, "has_gaps") and bool(forest.has_gaps[column]),
+    )
     if nodes.is_set[node]:
         levels = tuple(feature.levels[level] for level in nodes.left_levels(node))
-        return Question(feature, None, levels, missing_left)
-    return Question(feature, float(nodes.threshold[node]), (), missing_left)
+        return Question(feature, None, levels, missing_left, 0.0, has_gaps)
+    threshold = float(nodes.threshold[node])
+    room = (
+        float(forest.spacing[column]) / 2 if hasattr(forest, "spacing") else 1e-13 * abs(threshold)
+    )
+    return Question(feature, threshold, (), missing_left, room, has_gaps)
 
 
-def describe_threshold(feature: Feature, threshold: float) -> str:
-    if feature.kind == "category":
-        return f'"{feature.levels[floor(threshold)]}"'
-    if feature.kind == "date":
-        moment = datetime(1970, 1, 1) + timedelta(days=threshold)
-        return moment.isoformat(" ").removesuffix(" 00:00:00")
-    return f"{threshold:.15g}"
+def write_membership(name: str, levels: Sequence[str], is_in: bool, brief: bool = False) -> str:
+    """`sex = male` or `island not in {Biscoe, Dream}`. If `brief`, a long set is abridged."""
+    words: list[str] = []
+    length = 0
+    for level in levels:
+        left_over = len(levels) - len(words)
+        length += len(level) + 2
+        if brief and words and left_over > 1 and length > _BRIEF_SET_LENGTH:
+            words.append(f"… {left_over:,} more")
+            break
+        is_clear = level and level == level.strip() and not set(level) & set(",{}")
+        words.append(level if is_clear else f'"{level}"')
+    if len(levels) == 1:
+        return f"{name} {'=' if is_in else '!='} {words[0]}"
+    return f"{name} {'in' if is_in else 'not in'} {{{', '.join(words)}}}"
+
+
+def _write_number(threshold: float, room: float) -> str:
+    room = 0.99 * room - 2 * ulp(threshold)  # it is halfway only to within its last bit
+    typed = float(f"{threshold:.{_TYPED_DIGITS}g}")
+    if abs(typed - threshold) < min(room, _ROUNDING * abs(threshold)):
+        return _write_exactly(typed)
+    whole_digits = len(f"{abs(threshold):.0f}")
+    for digits in range(max(_FEWEST_DIGITS, whole_digits if whole_digits < 16 else 0), 17):
+        rounded = float(f"{threshold:.{digits}g}")
+        if abs(rounded - threshold) < room:
+            return _write_exactly(rounded)
+    return _write_exactly(threshold)
+
+
+def _write_exactly(number: float) -> str:
+    return repr(number + 0.0).removesuffix(".0")
+
+
+def _write_date(days: float, room: float) -> str:
+    """In the coarsest unit that parts the same values. A date alone stands for its midnight."""
+    for unit, per_day in ("D", 1), ("m", 1440), ("s", _SECONDS_PER_DAY):
+        ticks = floor(days * per_day)
+        # Midnight may be the training value just below, and that one still goes left.
+        if days - ticks / per_day <= room + ulp(days):
+            return str(np.datetime64(ticks, unit)).replace("T", " ")  # type: ignore[call-overload]
+    return str(np.datetime64(floor(days * _SECONDS_PER_DAY * 1e6), "us")).replace("T", " ")

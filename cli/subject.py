@@ -1,0 +1,113 @@
+"""The tree that `show` and `export` are about: one of a saved model, or one grown from a config."""
+
+from dataclasses import dataclass
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated
+
+import typer
+
+from trees.config.limits import MAX_NODES_AT_A_GLANCE
+from trees.errors import TreesError
+
+from .options import ConfigOptions, Text, option
+
+if TYPE_CHECKING:
+    from trees.export.view import TreeView
+    from trees.models.model import Model
+
+Source = Annotated[
+    Text,
+    typer.Argument(
+        metavar="[MODEL_OR_CONFIG]",
+        help="A saved model; or a config, whose tree is grown on its training rows.",
+        show_default=False,
+    ),
+]
+TreeNumber = Annotated[int | None, option("K", "Which tree of the forest, counting from 0.", min=0)]
+ShownDepth = Annotated[Text, option("N", "Cut the tree at this depth; none keeps all of it.")]
+
+
+@dataclass(frozen=True)
+class Subject:
+    model: "Model"
+    tree: int
+    title: str
+
+    def view(self, max_depth: str | None, limit: int | None) -> "TreeView":
+        """With a `limit` of nodes and no depth asked for, what can be taken in at a glance."""
+        from trees.export.view import TreeView
+
+        if limit and max_depth is None:
+            limit = MAX_NODES_AT_A_GLANCE
+        return TreeView(self.model, self.tree, read_depth(max_depth), max_nodes=limit)
+
+
+def read_depth(text: str | None) -> int | None:
+    if text is None or text.lower() in ("none", "null"):
+        return None
+    if not (text.isdecimal() and len(text) < 10):
+        raise TreesError(f"--max-depth {text}: this is no depth.", "Give a whole number, or none.")
+    return int(text)
+
+
+def is_model_file(source: str) -> bool:
+    """A model file is a zip archive, whatever it is called."""
+    from zipfile import is_zipfile
+
+    from trees.config.dataset import BUILT_IN
+
+    return source not in BUILT_IN and (source.endswith(".npz") or is_zipfile(source))
+
+
+def open_model(source: str, options: ConfigOptions) -> "Model":
+    from trees.models.model_file import load_model
+
+    for name, value in vars(options).items():
+        if value is not None:
+            cause = f"--{name.replace('_', '-')} is for a config, but {source} is a fitted model."
+            raise TreesError(cause, "Leave it out, or fit the model again with it.")
+    return load_model(Path(source))
+
+
+def find_subject(
+    source: str | None, tree: int | None, options: ConfigOptions, output: Path | None = None
+) -> Subject:
+    """`output`, if any, is checked before a tree is grown for it."""
+    from trees.files import check_writable
+
+    from .progress import announce_compiling
+
+    announce_compiling()
+    if source and is_model_file(source):
+        if output:
+            check_writable(output, protected=[source])
+        model = open_model(source, options)
+        return Subject(model, tree or 0, f"{_name(tree or 0, model.forest.n_trees)} in {source}")
+
+    loaded = options.load(source, "show")
+    if output:
+        check_writable(output, protected=loaded.inputs)
+
+    from trees.export.regrow import Regrown
+
+    from .console import notice
+
+    regrown = Regrown(loaded.config)
+    for line in regrown.data.reading.lines() if loaded.inputs != [loaded.path] else ():
+        notice(line)
+    model = regrown.tree() if tree is None else regrown.tree_of_forest(tree)
+    name = _name(tree or 0, 1 if tree is None else loaded.config.forest.n_trees)
+    return Subject(model, 0, f"{name} for {loaded.name}, from {regrown.rows}")
+
+
+def cut_advice(view: "TreeView", max_depth: str | None) -> str:
+    """That the tree was cut, and how to see more of it."""
+    if not view.is_too_large:
+        return view.cut_notice
+    if max_depth is None:
+        return f"{view.cut_notice} --max-depth shows more."
+    return f"{view.cut_notice} No more fits here; `trees export` to .dot or .txt holds it all."
+
+
+def _name(tree: int, n_trees: int) -> str:
+    return "The tree" if n_trees == 1 else f"Tree {tree} of {n_trees:,}"

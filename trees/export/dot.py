@@ -1,0 +1,97 @@
+"""A tree in Graphviz's DOT language."""
+
+import textwrap
+from collections.abc import Iterator
+from dataclasses import dataclass
+from typing import Literal
+
+from ..text import plain, shorten
+from .colours import INK, LINE, MUTED, PAPER
+from .view import Node, TreeView
+
+_LINE_LENGTH = 44
+_LONGEST_LINE = 1_000  # dot refuses a string of 16,384 bytes
+
+
+@dataclass(frozen=True)
+class DotStyle:
+    """The names are those of scikit-learn's `export_graphviz`."""
+
+    label: Literal["all", "root", "none"] = "all"
+    filled: bool = True
+    rounded: bool = True
+    impurity: bool = True
+    node_ids: bool = False
+    proportion: bool = False
+    precision: int = 3
+    rotate: bool = False
+    leaves_parallel: bool = False
+    special_characters: bool = False
+    fontname: str = "helvetica"
+    show_class: bool = True
+
+
+def to_dot(view: TreeView, style: DotStyle | None = None) -> str:
+    style = style or DotStyle()
+    font = f"fontname={_quote(style.fontname)}"
+    shape = ",".join(["filled", *["rounded"] * style.rounded])
+    graph = [font, "ordering=out", f"rankdir={'LR' if style.rotate else 'TB'}"]
+    if view.cut_notice:
+        graph += [f"label={_quote(view.cut_notice)}", f'fontcolor="{MUTED}"']
+    lines = [
+        "digraph Tree {",
+        f"graph [{', '.join(graph)}];",
+        f'node [shape=box, style="{shape}", margin="0.16,0.1", color="{LINE}", '
+        f'fontcolor="{INK}", {font}];',
+        f'edge [color="{LINE}", fontcolor="{MUTED}", fontsize=12, arrowsize=0.7, {font}];',
+    ]
+    for node in view.nodes:
+        fill = view.fill(node) if style.filled else PAPER
+        label = _quote(*_label_lines(view, node, style))
+        lines.append(f'{node.number} [label={label}, fillcolor="{fill}"];')
+        if node.parent:
+            lines.append(f'{node.parent.number} -> {node.number} [label=" {node.answer} "];')
+    if style.leaves_parallel:
+        leaves = "; ".join(str(node.number) for node in view.nodes if not node.question)
+        lines.append(f"{{rank=same; {leaves}}}")
+    return "\n".join([*lines, "}", ""])
+
+
+def _label_lines(view: TreeView, node: Node, style: DotStyle) -> Iterator[str]:
+    is_named = style.label == "all" or (style.label == "root" and not node.parent)
+    if style.node_ids:
+        yield f"{'node ' * is_named}#{node.number}"
+    if node.question:
+        yield from _wrap(node.question.heading("≤" if style.special_characters else "<="))
+    for name, text in _fields(view, node, style).items():
+        yield from _wrap(f"{name} = {text}" if is_named else text)
+    if node.is_cut:
+        yield f"(cut: {node.leaves:,} leaves below)"
+
+
+def _fields(view: TreeView, node: Node, style: DotStyle) -> dict[str, str]:
+    fields: dict[str, str] = {view.criterion: view.impurity(node)} if style.impurity else {}
+    share = f"{node.rows / view.root.rows:.1%}"
+    fields["samples"] = share if style.proportion else str(node.rows)
+    if not view.schema.classes:
+        return fields | {"value": view.prediction(node)}
+    if style.proportion:
+        fields["value"] = str([round(share, style.precision) for share in node.value])
+    else:
+        fields["value"] = f"[{', '.join(view.counts(node))}]"
+    return fields | ({"class": view.schema.classes[node.label]} if style.show_class else {})
+
+
+def _wrap(text: str) -> list[str]:
+    text = shorten(plain(text), _LONGEST_LINE)
+    if len(text) <= _LINE_LENGTH:
+        return [text]
+    return textwrap.wrap(text, _LINE_LENGTH, break_long_words=False, break_on_hyphens=False)
+
+
+def _quote(*lines: str) -> str:
+    """Graphviz reads backslashes, and HTML entities too, in any label."""
+    escaped = (
+        line.replace("\\", "\\\\").replace('"', '\\"').replace("&", "&amp;") for line in lines
+    )
+    return '"' + "\\n".join(escaped) + '"'

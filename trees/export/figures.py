@@ -1,0 +1,34 @@
+"""The figures of an experiment, as files."""
+
+from os import PathLike
+from pathlib import Path
+
+from matplotlib.figure import Figure
+
+from ..files import write_atomically
+from ..results.document import Result
+from .canvas import WIDE, render
+from .comparison_figure import draw_comparison
+from .curve_figure import draw_curves
+from .kinds import FIGURES, kind_of
+
+
+def draw_result(result: Result, width: float = WIDE) -> Figure:
+    return (draw_comparison if result.command == "compare" else draw_curves)(result, width)
+
+
+def save_plot(result: Result, path: str | PathLike[str]) -> None:
+    """The experiment's curves, or its comparison, as a .png, .svg or .pdf file."""
+    kind = kind_of(Path(path), FIGURES)
+    write_atomically(Path(path), render(lambda: draw_result(result), kind))
+
+
+def save_regions(result: Result, path: str | PathLike[str], jobs: int | None = None) -> None:
+    """The decision regions of the experiment's first split. This reads the table again."""
+    from .regions import find_regions
+    from .regions_figure import draw_regions
+    from .regrow import Regrown
+
+    kind, regrown = kind_of(Path(path), FIGURES), Regrown.of(result, jobs)
+    panels = find_regions(regrown)
+    write_atomically(Path(path), render(lambda: draw_regions(regrown, panels, WIDE), kind))

@@ -1,0 +1,50 @@
+"""An experiment's first split and its models again, for pictures of what the results only score."""
+
+from ..config.experiment import Config
+from ..config.model import TreeSettings
+from ..config.paths import IN_MEMORY
+from ..data.wording import counted
+from ..errors import TreesError
+from ..experiments.contender import Contender
+from ..experiments.study import Study
+from ..models.model import Model
+from ..results.document import Result
+from .view import check_tree_number
+
+
+class Regrown:
+    """Of several noise rates it takes the highest, where there is most to see."""
+
+    def __init__(self, config: Config, jobs: int | None = None) -> None:
+        self.config, self.study = config, Study(config, jobs=jobs)
+        self.data = self.study.data
+        self.holdout = self.study.holdouts(0)[-1]
+        self.holdout.jobs = jobs
+
+    @classmethod
+    def of(cls, result: Result, jobs: int | None = None) -> "Regrown":
+        """Refuses a table that is no longer the one that was scored."""
+        if result.config.dataset.source == IN_MEMORY:
+            raise TreesError("The table was in memory, so it cannot be read again.")
+        regrown = cls(result.config, jobs)
+        if regrown.data.sha256 != result.data.sha256:
+            cause = "The data has changed since these results were written."
+            raise TreesError(cause, "Run the experiment again.")
+        return regrown
+
+    @property
+    def rows(self) -> str:
+        """What the models learn from, in words."""
+        rows, rate = (
+            counted(len(self.holdout.fit_rows), "training row"),
+            self.config.noise.rates[-1],
+        )
+        return f"{rows} with {100 * rate:g}% noise" if rate else rows
+
+    def tree(self, settings: TreeSettings | None = None) -> Model:
+        return Model(Contender(settings or self.config.tree).grow(self.holdout), self.data.schema)
+
+    def tree_of_forest(self, number: int, settings: TreeSettings | None = None) -> Model:
+        check_tree_number(number, self.config.forest.n_trees)
+        contender = Contender(settings or self.config.tree, self.config.forest)
+        return Model(contender.grow(self.holdout, range(number, number + 1)), self.data.schema)
