@@ -21,6 +21,8 @@ COMMANDS = (
     "diff",
     "check",
     "init",
+    "fit",
+    "predict",
     "show",
     "export",
 )

@@ -1,24 +1,166 @@
-"""Write nodes in the form that `kernels.layout` describes."""
+"""Between plain lists and the packed form that `kernels.layout` describes."""
 
 import numpy as np
 
-from ..arrays import Array, Floats
-from ..kernels.layout import POOLED
+from ..arrays import Array, Flags, Floats, Ints
+from ..config.model import Criterion
+from ..kernels.layout import COLUMN_SHIFT, IS_SET, MASK_LEVELS, MISSING_LEFT, NODE, POOLED
+from .forest import Forest
+from .lists import ForestLists, places_in_runs, starts_of
+from .nodes import Leaves
+
+# Node tables are much larger than their trees, and quickest while they fit in cache.
+_NODES_AT_ONCE = 50_000
+
+
+def pack_forest(
+    lists: ForestLists, set_levels: Ints, n_classes: int, criterion: Criterion
+) -> Forest:
+    """The forest that the lists describe. Any from outside must pass `check_lists` first."""
+    packed = np.zeros(len(lists.is_leaf), NODE)
+    inner, leaves = np.flatnonzero(~lists.is_leaf), np.flatnonzero(lists.is_leaf)
+    is_set = (set_levels > 0)[lists.column]
+    flags = np.where(is_set, np.uint32(IS_SET), lists.missing_left * np.uint32(MISSING_LEFT))
+    packed["child"][inner] = lists.child
+    packed["question"][inner] = (lists.column.astype(np.uint32) + 1) << COLUMN_SHIFT | flags
+    packed["value"][inner[~is_set]] = lists.threshold
+    is_long = set_levels[lists.column[is_set]] > MASK_LEVELS
+    pool = _pack_sets(packed, inner[is_set], lists, lists.missing_left[is_set], is_long)
+    if n_classes:
+        shares = lists.class_counts, lists.class_members, lists.class_shares
+        pool = _pack_classes(packed, pool, leaves, *shares)
+    else:
+        packed["value"][leaves] = lists.mean
+    weight = lists.weight if lists.weight.dtype.kind == "f" else lists.weight.astype(np.uint32)
+    return Forest(
+        packed=packed,
+        roots=np.append(starts_of(lists.tree_sizes), len(packed)),
+        pool=pool,
+        leaves=Leaves(lists.rows.astype(np.uint32), weight, lists.variance),
+        set_levels=set_levels,
+        n_classes=n_classes,
+        criterion=criterion,
+    )
 
 
 def pack_leaves(packed: Array, pool: Floats, outcomes: Floats, n_classes: int) -> Floats:
     """Give the leaves of `packed` their class shares or means. Returns the pool, extended."""
     leaves = np.flatnonzero(packed["child"] == 0)
     packed["question"][leaves] = 0
-    packed["value"][leaves] = outcomes.argmax(axis=1) if n_classes else outcomes[:, 0]
     if not n_classes:
+        packed["value"][leaves] = outcomes[:, 0]
         return pool
-    counts = np.count_nonzero(outcomes, axis=1)
+    owners, labels = np.nonzero(outcomes)
+    counts = np.bincount(owners, minlength=len(leaves))
+    return _pack_classes(packed, pool, leaves, counts, labels, outcomes[owners, labels])
+
+
+def _pack_classes(
+    packed: Array, pool: Floats, leaves: Ints, counts: Ints, labels: Ints, shares: Floats
+) -> Floats:
+    packed["value"][leaves] = labels[starts_of(counts)]
     mixed = counts > 1
-    counts, shares = counts[mixed], outcomes[mixed]
-    owners, labels = np.nonzero(shares)
-    pairs = np.column_stack([labels, shares[owners, labels]]).ravel()
-    starts = 2 * (counts.cumsum() - counts)
-    packed["question"][leaves[mixed]] = POOLED
-    packed["value"][leaves[mixed]] = len(pool) + starts + np.arange(len(starts))
-    return np.concatenate([pool, np.insert(pairs, starts, counts)])
+    listed = np.repeat(mixed, counts)
+    pairs = np.column_stack([labels[listed], shares[listed]]).ravel()
+    return _add_to_pool(packed, pool, leaves[mixed], counts[mixed], pairs, width=2)
+
+
+def _pack_sets(
+    packed: Array, nodes: Ints, lists: ForestLists, missing_left: Flags, is_long: Flags
+) -> Floats:
+    starts = starts_of(lists.set_sizes)
+    ranks = np.insert(lists.set_members.astype(np.uint64) + 1, starts[missing_left], 0)
+    counts = lists.set_sizes.astype(np.int64) + missing_left
+    masks = np.bitwise_or.reduceat(np.uint64(1) << (ranks & MASK_LEVELS), starts_of(counts))
+    packed["value"][nodes] = masks.view(np.float64)
+    listed = ranks[np.repeat(is_long, counts)].astype(np.float64)
+    return _add_to_pool(packed, np.empty(0), nodes[is_long], counts[is_long], listed, width=1)
+
+
+def _add_to_pool(
+    packed: Array, pool: Floats, nodes: Ints, counts: Ints, items: Floats, width: int
+) -> Floats:
+    """Point each node at its count, which is followed by that many items of `width` numbers."""
+    starts = width * starts_of(counts)
+    packed["question"][nodes] |= POOLED
+    packed["value"][nodes] = len(pool) + starts + np.arange(len(starts))
+    return np.concatenate([pool, np.insert(items, starts, counts)])
+
+
+def unpack_forest(forest: Forest) -> ForestLists:
+    """The inverse of `pack_forest`, with whole numbers as narrow as they can be."""
+    step = max(1, _NODES_AT_ONCE * forest.n_trees // int(forest.roots[-1]))
+    parts = [
+        _unpack_trees(forest.select(range(first, min(first + step, forest.n_trees))))
+        for first in range(0, forest.n_trees, step)
+    ]
+    return ForestLists(*map(np.concatenate, zip(*parts, strict=True)))
+
+
+def narrowed(numbers: Array) -> Array:
+    """Whole numbers, none of them negative, in the smallest type that holds them."""
+    if numbers.dtype.kind not in "iu":
+        return numbers
+    return numbers.astype(np.min_scalar_type(numbers.max(initial=0)), copy=False)
+
+
+def _unpack_trees(forest: Forest) -> ForestLists:
+    nodes = forest.nodes
+    inner, leaves = np.flatnonzero(~nodes.is_leaf), np.flatnonzero(nodes.is_leaf)
+    is_set = nodes.is_set[inner]
+    set_sizes, set_members = _unpack_sets(forest.packed.take(inner[is_set]), forest.pool)
+    classed = forest.packed.take(leaves if forest.n_classes else leaves[:0])
+    class_counts, class_members, class_shares = _unpack_classes(classed, forest.pool)
+    lists = ForestLists(
+        tree_sizes=np.diff(forest.roots),
+        is_leaf=nodes.is_leaf,
+        column=nodes.feature[inner],
+        child=nodes.left[inner] - inner,
+        missing_left=nodes.missing_left[inner],
+        threshold=nodes.threshold[inner[~is_set]],
+        set_sizes=set_sizes,
+        set_members=set_members,
+        rows=forest.leaves.rows,
+        weight=forest.leaves.weight,
+        mean=np.empty(0) if forest.n_classes else forest.leaf_predictions[leaves],
+        variance=forest.leaves.variance,
+        class_counts=class_counts,
+        class_members=class_members,
+        class_shares=class_shares,
+    )
+    return ForestLists(*map(narrowed, lists))
+
+
+def _unpack_sets(questions: Array, pool: Floats) -> tuple[Ints, Ints]:
+    is_long = questions["question"] & POOLED > 0
+    masks = np.where(is_long, 0, questions["value"].view(np.uint64) >> 1).astype("<u8")
+    owners, levels = np.divmod(
+        np.flatnonzero(np.unpackbits(masks.view(np.uint8), bitorder="little").view(bool)), 64
+    )
+    counts, places = _find_in_pool(pool, questions["value"][is_long], width=1)
+    ranks = pool[places].astype(np.intp)
+    owners = np.append(owners, np.repeat(np.flatnonzero(is_long), counts)[ranks > 0])
+    levels = np.append(levels, ranks[ranks > 0] - 1)
+    return np.bincount(owners, minlength=len(questions)), levels[owners.argsort(kind="stable")]
+
+
+def _unpack_classes(leaves: Array, pool: Floats) -> tuple[Ints, Ints, Floats]:
+    mixed, counts = leaves["question"] == POOLED, np.ones(len(leaves), np.int64)
+    counts[mixed], places = _find_in_pool(pool, leaves["value"][mixed], width=2)
+    places = places[np.lexsort([pool[places], np.repeat(np.flatnonzero(mixed), counts[mixed])])]
+    labels, shares = np.repeat(leaves["value"].astype(np.intp), counts), np.ones(counts.sum())
+    listed = np.repeat(mixed, counts)
+    labels[listed], shares[listed] = pool[places], pool[places + 1]
+    return counts, labels, shares
+
+
+def _find_in_pool(pool: Floats, addresses: Floats, width: int) -> tuple[Ints, Ints]:
+    """The counts at these addresses, and where each of the items that follow them is."""
+    starts = addresses.astype(np.intp)
+    counts = pool[starts].astype(np.intp)
+    return counts, np.repeat(starts + 1, counts) + width * places_in_runs(counts)
+
+
+def find_leaves(forest: Forest) -> Flags:
+    """Which nodes are leaves, without the memory that a whole node table takes."""
+    return np.asarray(forest.packed["child"] == 0)

@@ -1,0 +1,104 @@
+"""`trees predict`."""
+
+import sys
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated
+
+import typer
+
+from trees.errors import TreesError
+
+from .options import ConfigOptions, Jobs, Text, option
+
+if TYPE_CHECKING:
+    from trees.config.dataset import ReadSettings
+
+_OTHER_FORMATS = (".parquet", ".xlsx", ".xls", ".json", ".jsonl", ".tsv", ".gz", ".npz")
+
+
+def predict(
+    model: Annotated[Path, typer.Argument(metavar="MODEL", help="A file that `trees fit` wrote.")],
+    data: Annotated[Path, typer.Argument(metavar="DATA", help="The rows to predict.")],
+    out: Annotated[
+        Path | None, option("FILE", "The CSV file to write. Default: stdout.", "--out", "-o")
+    ] = None,
+    keep: Annotated[
+        list[str] | None, option("COLUMN", "Copy this column of DATA through. May be repeated.")
+    ] = None,
+    proba: Annotated[
+        bool, typer.Option("--proba", help="Add the probability of each class.")
+    ] = False,
+    quantiles: Annotated[
+        Text, option("LEVELS", "Give these quantiles, in place of those the model was fitted with.")
+    ] = None,
+    explain: Annotated[
+        bool, typer.Option("--explain", help="Add a single tree's reasons, in words.")
+    ] = False,
+    set: Annotated[
+        list[str] | None,
+        option("dataset.KEY=VALUE", "Change how DATA is read. May be repeated.", "--set"),
+    ] = None,
+    jobs: Jobs = None,
+) -> None:
+    """Predict each row of a table, as CSV.
+
+    Columns are matched by name, and extra ones are ignored. Rows keep their order.
+    """
+    from trees.data.encode import encode_like, read_rows
+    from trees.data.wording import counted
+    from trees.export.predictions import Extras, tabulate_predictions
+    from trees.export.spreadsheet import write_csv
+    from trees.files import check_writable, open_atomically
+    from trees.models.model import describe_new_levels
+    from trees.models.model_file import load_model
+    from trees.models.quantiles import read_levels
+
+    from .console import notice
+    from .progress import announce_compiling
+
+    if out:
+        check_writable(out, protected=[model, data])
+        if out.suffix.lower() in _OTHER_FORMATS:
+            cause = f"predict writes CSV, and not a {out.suffix} file."
+            raise TreesError(cause, f"Use -o {out.with_suffix('.csv')}.")
+    fitted = load_model(model)
+    levels = fitted.quantiles if quantiles is None else read_levels(quantiles)
+    extras = Extras(proba, levels, explain)
+    extras.check(fitted)
+
+    features, settings = fitted.schema.features, _changed(fitted.read_settings, set or [])
+    table = read_rows(data, features, settings, keep or ())
+    kept = [table.columns[table.names.find(name, "--keep")] for name in keep or ()]
+    X, new_levels = encode_like(features, table, settings)
+    for note in table.notes:
+        notice(note)
+    del table  # its memory is better spent on the predictions
+    if new_levels:
+        notice(describe_new_levels(new_levels), style="yellow")
+
+    announce_compiling()
+    predictions = tabulate_predictions(fitted, X, kept, extras, jobs)
+    if out is None:
+        write_csv(predictions, sys.stdout.buffer, for_terminal=sys.stdout.isatty())
+        return
+    with open_atomically(out) as file:
+        write_csv(predictions, file)
+    notice(f"Wrote {counted(len(X), 'prediction')} to {out}")
+
+
+def _changed(settings: "ReadSettings", assignments: list[str]) -> "ReadSettings":
+    if not assignments:
+        return settings
+    keys = type(settings).model_fields
+    names = [assignment.partition("=")[0].strip() for assignment in assignments]
+    for name in names:
+        if name not in {f"dataset.{key}" for key in keys}:
+            raise TreesError(
+                f"--set {name}: predict takes only the keys that say how a file is read.",
+                f"They are dataset.{', dataset.'.join(keys)}.",
+            )
+    given = ConfigOptions(set=assignments).load(None, "predict").config.dataset
+    changes = {key: getattr(given, key) for key in keys if f"dataset.{key}" in names}
+    if "decimal" in changes or "thousands" in changes:  # the two marks only make sense together
+        changes = {"decimal": "auto", "thousands": "auto"} | changes
+    return settings.model_copy(update=changes)

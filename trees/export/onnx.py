@@ -1,0 +1,170 @@
+"""A model as an ONNX graph that computes in float64, and so gives the very same predictions.
+
+One TreeEnsemble operator finds each tree's leaf. A Scan then adds the leaves' outputs tree by tree,
+in the order in which this package adds them, so that classes that tie here tie there too.
+"""
+
+import json
+from dataclasses import asdict
+from typing import Any
+
+import numpy as np
+
+from ..arrays import Array, Floats
+from ..errors import TreesError
+from ..extras import require_extra
+from ..models.lists import ForestLists, starts_of
+from ..models.model import Model
+from ..models.packing import unpack_forest
+
+_OPSETS = {"": 21, "ai.onnx.ml": 5}
+_IR_VERSION = 10
+_AT_MOST, _MEMBER = 0, 6  # TreeEnsemble's codes for its two kinds of question
+_MOST_BYTES = 2**31 - 1  # of a protocol buffer
+_BYTES_PER_NODE = 24
+
+
+def to_onnx(model: Model) -> bytes:
+    """The input `X` is as `Model.encode` gives it. Out come `prediction` and `probabilities`."""
+    require_extra("onnx", "Export to ONNX")
+    from onnx import TensorProto, helper
+
+    forest, lists = model.forest, unpack_forest(model.forest)
+    n_outputs = max(1, forest.n_classes)
+    _check_size(lists, n_outputs)
+    constants = {"width": np.array([n_outputs]), "n_trees": np.array(float(forest.n_trees))}
+    if forest.n_classes:
+        leaf_values, constants["shares"] = _tabulate_shares(lists, n_outputs, model.voting)
+        constants["classes"] = model.classes
+        ending = [
+            _node("Div", "total n_trees", "probabilities"),
+            _node("ArgMax", "probabilities", "winner", axis=1, keepdims=0),
+            _node("Gather", "classes winner", "prediction"),
+        ]
+    else:
+        leaf_values, constants["last_axis"] = lists.mean, np.array([1])
+        ending = [
+            _node("Div", "total n_trees", "mean"),
+            _node("Squeeze", "mean last_axis", "prediction"),
+        ]
+    tensors = {name: _tensor(array, name) for name, array in constants.items()}
+    ensemble = _describe_trees(lists, forest.set_levels > 0, leaf_values)
+    steps = [
+        _node("TreeEnsemble", "X", "leaves", domain="ai.onnx.ml", **ensemble),
+        _node("Shape", "X", "n_rows", end=1),
+        _node("Concat", "n_rows width", "shape", axis=0),
+        _node("ConstantOfShape", "shape", "zeros", value=_tensor(np.zeros(1))),
+        _add_tree_by_tree(forest.n_classes),
+        *ending,
+    ]
+    kind = tensors["classes"].data_type if forest.n_classes else TensorProto.DOUBLE
+    outputs = [helper.make_tensor_value_info("prediction", kind, ["rows"])]
+    outputs += [_doubles("probabilities", "rows", n_outputs)] if forest.n_classes else []
+    inputs = [_doubles("X", "rows", forest.n_features)]
+    exported = helper.make_model(
+        helper.make_graph(steps, "trees", inputs, outputs, list(tensors.values())),
+        opset_imports=[helper.make_opsetid(*opset) for opset in _OPSETS.items()],
+        ir_version=_IR_VERSION,
+        producer_name="trees",
+    )
+    helper.set_model_props(exported, {"schema": json.dumps(asdict(model.schema))})
+    return bytes(exported.SerializeToString())
+
+
+def _check_size(lists: ForestLists, n_outputs: int) -> None:
+    numbers = np.count_nonzero(lists.class_counts > 1) * n_outputs
+    numbers += len(lists.set_members) + len(lists.set_sizes)
+    if _BYTES_PER_NODE * len(lists.is_leaf) + 8 * numbers > _MOST_BYTES:
+        raise TreesError(
+            "This model would take more than 2 GB, the most that an ONNX file can hold.",
+            "Fit it with fewer trees, or with a larger --min-samples-leaf.",
+        )
+
+
+def _tabulate_shares(lists: ForestLists, n_classes: int, voting: str) -> tuple[Floats, Floats]:
+    """Each leaf's row in a table of class shares, and that table. Pure leaves share their rows."""
+    counts = lists.class_counts
+    mixed = np.flatnonzero(counts > 1)
+    rows = lists.class_members[starts_of(counts)].astype(np.float64)
+    shares, listed = np.zeros((len(mixed), n_classes)), np.repeat(counts > 1, counts)
+    owners = np.repeat(np.arange(len(mixed)), counts[mixed])
+    shares[owners, lists.class_members[listed]] = lists.class_shares[listed]
+    if voting == "majority":
+        rows[mixed] = shares.argmax(axis=1)
+        return rows, np.eye(n_classes)
+    rows[mixed] = n_classes + np.arange(len(mixed))
+    return rows, np.vstack([np.eye(n_classes), shares])
+
+
+def _describe_trees(lists: ForestLists, uses_sets: Array, leaf_values: Floats) -> dict[str, Any]:
+    """TreeEnsemble's attributes. Each tree is a target of its own, which gets its leaf's value."""
+    is_leaf, sizes, roots = lists.is_leaf, lists.tree_sizes, starts_of(lists.tree_sizes)
+    # Questions and leaves are numbered apart. A lone leaf gets a question that leads only to it.
+    asks = ~is_leaf
+    asks[roots] = True
+    is_real, question_numbers = ~is_leaf[asks], asks.cumsum() - 1
+    numbers = np.where(is_leaf, is_leaf.cumsum() - 1, question_numbers)
+
+    def spread(values: Array, where: Array = is_real) -> Array:
+        padded = np.zeros(len(is_real), values.dtype)
+        padded[where] = values
+        return padded
+
+    left = np.flatnonzero(asks) + spread(lists.child)
+    right, is_set = left + is_real, spread(uses_sets[lists.column])
+    # A set with no levels asks only "is it missing?", which a threshold below every level does too.
+    has_members = spread(lists.set_sizes > 0, is_set)
+    members = lists.set_members.astype(np.float64)
+    members = np.insert(members, np.unique(lists.set_sizes.cumsum(dtype=np.int64)), np.nan)
+    members = members[1:] if len(members) and np.isnan(members[0]) else members
+    return {
+        "n_targets": len(sizes),
+        "tree_roots": question_numbers[roots].tolist(),
+        "nodes_featureids": spread(lists.column).tolist(),
+        "nodes_modes": _tensor(np.where(has_members, _MEMBER, _AT_MOST).astype(np.uint8)),
+        "nodes_splits": _tensor(
+            np.where(is_set, -np.inf, spread(lists.threshold, is_real & ~is_set))
+        ),
+        "nodes_missing_value_tracks_true": spread(lists.missing_left).astype(int).tolist(),
+        "nodes_truenodeids": numbers[left].tolist(),
+        "nodes_trueleafs": is_leaf[left].astype(int).tolist(),
+        "nodes_falsenodeids": numbers[right].tolist(),
+        "nodes_falseleafs": is_leaf[right].astype(int).tolist(),
+        "membership_values": _tensor(members) if len(members) else None,
+        "leaf_targetids": np.repeat(np.arange(len(sizes)), sizes // 2 + 1).tolist(),
+        "leaf_weights": _tensor(leaf_values),
+    }
+
+
+def _add_tree_by_tree(n_classes: int) -> Any:
+    from onnx import TensorProto, helper
+
+    if n_classes:
+        steps = [
+            _node("Cast", "leaf", "row", to=TensorProto.INT64),
+            _node("Gather", "shares row", "vote"),
+        ]
+    else:
+        steps = [_node("Unsqueeze", "leaf last_axis", "vote")]
+    before, after = (_doubles(name, "rows", max(1, n_classes)) for name in ("before", "after"))
+    steps.append(_node("Add", "before vote", "after"))
+    body = helper.make_graph(steps, "add_tree", [before, _doubles("leaf", "rows")], [after])
+    return _node("Scan", "zeros leaves", "total", body=body, num_scan_inputs=1, scan_input_axes=[1])
+
+
+def _node(operator: str, inputs: str, output: str, **attributes: Any) -> Any:
+    from onnx import helper
+
+    return helper.make_node(operator, inputs.split(), [output], **attributes)
+
+
+def _tensor(array: Array, name: str = "") -> Any:
+    from onnx import numpy_helper
+
+    return numpy_helper.from_array(array.astype(object) if array.dtype.kind == "U" else array, name)
+
+
+def _doubles(name: str, *shape: int | str) -> Any:
+    from onnx import TensorProto, helper
+
+    return helper.make_tensor_value_info(name, TensorProto.DOUBLE, shape)
