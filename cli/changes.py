@@ -5,28 +5,28 @@ from collections.abc import Sequence
 from typing import Any
 
 from trees.results.diff import Change, Presence
-
-from .console import out, plain
+from trees.text import plain
 
 _MOST_LINES = 60
 _LONGEST_VALUE = 60
 _HEADINGS = ("what", "old", "new", "change")
 
 
-def print_verdict(text: str, markdown: bool, style: str) -> None:
-    out.print(f"{_escape(text)}\n" if markdown else plain(text), style=style, soft_wrap=True)
+def print_verdict(text: str, markdown: bool) -> None:
+    """Without Rich, whose import would be a tenth of a `diff` that finds nothing."""
+    print(f"{_escape(text)}\n" if markdown else plain(text))
 
 
 def print_changes(title: str, changes: Sequence[Change], markdown: bool) -> None:
-    print_verdict(f"{title}: {_summarise(changes)}", markdown, "bold red")
+    print_verdict(f"{title}: {_summarise(changes)}", markdown)
     rows = [_cells(change) for change in changes[:_MOST_LINES]]
     if markdown:
         lines = [_HEADINGS, ("---", "---:", "---:", "---:"), *(map(_escape, row) for row in rows)]
-        out.print("".join(f"| {' | '.join(line)} |\n" for line in lines), soft_wrap=True)
+        print("".join(f"| {' | '.join(line)} |\n" for line in lines))
     else:
         _print_table(rows)
     if len(changes) > _MOST_LINES:
-        print_verdict(f"And {len(changes) - _MOST_LINES:,} more.", markdown, "dim")
+        print_verdict(f"And {len(changes) - _MOST_LINES:,} more.", markdown)
 
 
 def _summarise(changes: Sequence[Change]) -> str:
@@ -44,6 +44,8 @@ def _summarise(changes: Sequence[Change]) -> str:
 def _print_table(rows: list[tuple[str, ...]]) -> None:
     from rich import box
     from rich.table import Table
+
+    from .console import out
 
     table = Table(box=box.SIMPLE_HEAD, show_edge=False, pad_edge=False)
     for heading in _HEADINGS:

@@ -74,5 +74,5 @@ def _reproduces(path: Path, execution: "Execution", tolerance: float, markdown: 
     if changes := diff_results(old, new, tolerance):
         print_changes(f"{path} does not reproduce", changes, markdown)
     else:
-        print_verdict(f"{path} reproduces.", markdown, "green")
+        print_verdict(f"{path} reproduces.", markdown)
     return not changes

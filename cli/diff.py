@@ -44,7 +44,7 @@ def _diff_folders(old: Path, new: Path, tolerance: float, markdown: bool) -> boo
         if name in in_old and name in in_new:
             agree &= _diff_files(old / name, new / name, tolerance, markdown)
         else:
-            print_verdict(f"{name} is only in {old if name in in_old else new}.", markdown, "red")
+            print_verdict(f"{name} is only in {old if name in in_old else new}.", markdown)
     return agree
 
 
@@ -59,5 +59,5 @@ def _diff_files(old: Path, new: Path, tolerance: float, markdown: bool) -> bool:
         print_changes(f"{old} and {new}", changes, markdown)
     else:
         within = f" within {tolerance:g}" if tolerance else ""
-        print_verdict(f"{old} and {new} agree{within}.", markdown, "green")
+        print_verdict(f"{old} and {new} agree{within}.", markdown)
     return not changes

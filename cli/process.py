@@ -36,9 +36,10 @@ def _prepare() -> None:
     sys.stdout, sys.stderr = _forgiving(sys.stdout), _forgiving(sys.stderr)
     # Imports make many objects and no garbage: collecting less often saves a fifth of the start.
     gc.set_threshold(200_000, 20, 100)
-    # Neither BLAS's threads nor Pydantic's plugins are used, and starting them takes time.
+    # BLAS's threads, Pydantic's plugins and SciPy (which Numba would load) cost time, unused.
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
     os.environ.setdefault("PYDANTIC_DISABLE_PLUGINS", "__all__")
+    sys.modules["scipy"] = None  # type: ignore[assignment]
     warnings.formatwarning = lambda message, *_, **__: f"Warning: {message}\n"
 
 

@@ -3,6 +3,7 @@
 import json
 import os
 import pty
+import re
 import signal
 import subprocess
 import sys
@@ -44,7 +45,7 @@ def test_the_version_is_shown(trees):
 def test_a_command_loads_only_what_it_needs(trees, start_trees, arguments, unwanted):
     trees("sweep", "-o", "r.json")
     status, _, err = finish(start_trees(*arguments, env={"PYTHONPROFILEIMPORTTIME": "1"}))
-    loaded = {line.rpartition("|")[2].strip().partition(".")[0] for line in err.splitlines()}
+    loaded = set(re.findall(r"\| +(\w+)\.", err))
     assert status == 0 and "typer" in loaded and not loaded & unwanted
 
 

@@ -105,6 +105,7 @@ def test_the_way_a_file_was_saved_changes_nothing(saved):
         ("dataset: {source: }", ["dataset.source should be text"]),
         ("depths: [1, 2\nseed: 3", ["line 1", "not valid YAML"]),
         ("tree:\n\tmax_depth: 2", ["line 2", "indent with spaces"]),
+        ("seed: 1\ntree:\n\xa0\xa0max_depth: 2", ["line 3", "no-break space"]),
         ("seed: !!python/name:os.getcwd", ["tags are not read"]),
         ("seed: 1\n---\nseed: 2", ["second document"]),
         ("dataset: {target: giá}".encode("cp1252"), ["not UTF-8"]),
@@ -236,6 +237,12 @@ def test_only_asking_for_it_sweeps_a_forest():
     assert not load("forest: {n_trees: 200}").config.sweep_forest
     assert not load_config("iris", expand("forest", {"n_trees": 5})).config.sweep_forest
     assert load_config("iris", expand("sweep", {"n_trees": 5})).config.sweep_forest
+
+
+def test_n_trees_resizes_every_compared_forest_and_makes_no_new_one():
+    settings = {"compare": {"tree": {"max_depth": 3}, "v1.5": {"n_trees": 200}}}
+    config = load_config(settings, expand("compare", {"n_trees": 7})).config
+    assert config.model_dump()["compare"] == {"tree": {"max_depth": 3}, "v1.5": {"n_trees": 7}}
 
 
 def test_repeating_what_the_config_says_is_no_change():

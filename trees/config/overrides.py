@@ -63,7 +63,7 @@ def _parse_option(option: Option, annotation: Any) -> Any:
     if is_quoted or (not is_text and text.startswith(("[", "{"))):
         from .yaml_text import parse_yaml
 
-        return parse_yaml(text, option.name).value
+        return parse_yaml(text.encode(errors="surrogatepass"), option.name).value
     return Unquoted(text)
 
 
@@ -81,6 +81,13 @@ def _with_value(settings: dict[Any, Any], key: Key, value: Any) -> dict[Any, Any
     name, rest = key[0], key[1:]
     if not rest:
         return settings | {name: value}
+    if name == "*":  # every compared model that has the setting
+        return {
+            model: _with_value(own, rest, value)
+            if isinstance(own, dict) and rest[0] in own
+            else own
+            for model, own in settings.items()
+        }
     inner = settings.get(name, {})
     if not isinstance(inner, dict):
         if name != "noise":

@@ -24,6 +24,9 @@ def expand(command: str, options: Mapping[str, object]) -> dict[str, object]:
             # A whole group, as in `noise={"rate": 0.1, "rows": "all"}`, keeps its name.
             is_group = name == "noise" and isinstance(value, Mapping)
             overrides[name if is_group else SHORTHANDS.get(name, name)] = value
-    if command == "sweep" and options.get("n_trees") is not None:
-        overrides["sweep_forest"] = True
+    if options.get("n_trees") is not None:
+        if command == "sweep":
+            overrides["sweep_forest"] = True
+        elif command == "compare":
+            overrides["compare.*.n_trees"] = options["n_trees"]
     return overrides

@@ -4,6 +4,7 @@ YAML would guess each value's type, and so turn the column `no` into False and l
 text. Here nothing is guessed: `typed.py` reads each value as the type that its key asks for.
 """
 
+import re
 from collections.abc import Iterator
 from typing import Any, NamedTuple
 
@@ -16,6 +17,7 @@ from .limits import MAX_CONFIG_NESTING, MAX_CONFIG_VALUES
 from .typed import Unquoted
 
 _Parser = getattr(yaml, "CBaseLoader", yaml.BaseLoader)
+_NO_BREAK_SPACE = re.compile(rb"^ *(-|\w+:)?\xc2\xa0", re.MULTILINE)
 
 
 class Document(NamedTuple):
@@ -23,13 +25,19 @@ class Document(NamedTuple):
     lines: dict[Key, int]
 
 
-def parse_yaml(text: bytes | str, name: str) -> Document:
+def parse_yaml(text: bytes, name: str) -> Document:
     """`name` says in an error where the text came from."""
+    if pasted := _NO_BREAK_SPACE.search(text):
+        line = text.count(b"\n", 0, pasted.start()) + 1
+        cause = (
+            f"{name}, line {line}: this has a no-break space, as text from a web page often has."
+        )
+        raise TreesError(cause, "Type its indentation and the space after its colon again.")
     try:
         return _Builder(yaml.parse(text, _Parser), name).build()
     except yaml.MarkedYAMLError as error:
         raise _explain_syntax(error, name) from None
-    except (yaml.YAMLError, UnicodeError):
+    except yaml.YAMLError:
         raise TreesError(f"{name} is not UTF-8 text.", "Save it as plain text in UTF-8.") from None
 
 

@@ -21,7 +21,7 @@ ANSWER_SECONDS = 4
 FIRST_WORKER_SECONDS = 10
 SILENCE_SECONDS = 60  # in mid-run: enough for a busy scheduler, or for a worker to be restarted
 PARCEL_BYTES = 2**28  # well within what one message can carry
-_TASKS_AHEAD = 3  # for each thread of the cluster
+_TASKS_AHEAD = 6  # for each thread of the cluster
 
 
 class Cluster:

@@ -1,7 +1,10 @@
 """The code that runs on a Dask cluster: on its workers, and on its scheduler."""
 
 import asyncio
+import ctypes
+import os
 import pickle
+import platform
 import threading
 from collections.abc import Callable
 from typing import Any
@@ -12,6 +15,7 @@ from trees.errors import TreesError
 
 from .version import source_hash
 
+_M_TRIM_THRESHOLD, _M_MMAP_THRESHOLD = -1, -3  # from malloc.h
 _unpacking = threading.Lock()
 
 
@@ -51,10 +55,22 @@ def run_task(version: str, parcels: list[str], function: Callable[..., Any], tas
     pieces: list[Any] = [worker.plugins[name] for name in parcels]
     with _unpacking:
         if pieces[0].content:
+            _reuse_freed_memory()
             pieces[0].unpacked = pickle.loads(b"".join(piece.content for piece in pieces))
             for piece in pieces:
                 piece.content = b""
     return function(pieces[0].unpacked, task)
+
+
+def _reuse_freed_memory() -> None:
+    """Dask has glibc return all freed memory at once, and then every array costs page faults.
+
+    These are the thresholds that glibc reaches by itself when it is left alone.
+    """
+    if "MALLOC_TRIM_THRESHOLD_" in os.environ and platform.libc_ver()[0] == "glibc":
+        mallopt = ctypes.CDLL(None).mallopt
+        mallopt(_M_MMAP_THRESHOLD, 2**25)
+        mallopt(_M_TRIM_THRESHOLD, 2**26)
 
 
 def other_version(who: str) -> TreesError:
