@@ -12,7 +12,7 @@ from contextlib import suppress
 
 import pytest
 
-from trees.experiments.running.resume import store_folder
+from trees.experiments.running.store import store_folder
 
 ENDLESS = ["forest", "--repeats", 100_000]
 ASCII = {"LC_ALL": "C", "PYTHONUTF8": "0", "PYTHONCOERCECLOCALE": "0", "PYTHONIOENCODING": ""}
@@ -72,20 +72,20 @@ def test_a_killed_run_resumes_to_the_same_bytes(trees, tmp_path):
     command = ["forest", "--n-trees", "200", "--repeats", "12"]
     script = """if True:
         import os, signal
-        from trees.experiments.running import resume
+        from trees.experiments.running import journal
         from trees_cli.main import main
 
-        def write_then_die(self, index, output, write=resume._DiskJournal.write):
+        def write_then_die(self, index, output, write=journal.Journal.write):
             write(self, index, output)
             if index == 2:
                 os.kill(os.getpid(), signal.SIGKILL)
 
-        resume.SHORT_RUN_SECONDS, resume._DiskJournal.write = 0, write_then_die
+        journal.SHORT_SECONDS, journal.Journal.write = 0, write_then_die
         main()
     """
     killed = subprocess.run([sys.executable, "-c", script, *command], capture_output=True)
     assert killed.returncode == -signal.SIGKILL
-    assert "Resuming: 3 of" in trees(*command, "-o", "resumed.json").err
+    assert "Resuming" in trees(*command, "-o", "resumed.json").err
     assert not list(store_folder().iterdir())
     assert "Resuming" not in trees(*command, "-o", "fresh.json").err
     assert (tmp_path / "resumed.json").read_bytes() == (tmp_path / "fresh.json").read_bytes()

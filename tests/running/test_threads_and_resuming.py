@@ -6,7 +6,7 @@ import time
 import pytest
 
 from trees.errors import TreesError
-from trees.experiments.running import Execution, resume, run_tasks
+from trees.experiments.running import Execution, journal, run_groups, run_tasks, store
 
 TASKS = range(20)
 SQUARES = [task * task for task in TASKS]
@@ -36,13 +36,13 @@ def run(key="key", tasks=TASKS, stop_after=None, resuming=True):
 
 
 def stored():
-    return sorted(resume.store_folder().glob("*"))
+    return sorted(store.store_folder().glob("*"))
 
 
 @pytest.fixture
 def long_run(monkeypatch):
-    monkeypatch.setattr(resume, "SHORT_RUN_SECONDS", 0)
-    monkeypatch.setattr(resume, "BYTES_PER_SECOND", 1e15)
+    monkeypatch.setattr(journal, "SHORT_SECONDS", 0)
+    monkeypatch.setattr(store, "BYTES_PER_SECOND", 1e15)
 
 
 @pytest.mark.parametrize("jobs", [1, 2, 7])
@@ -67,9 +67,9 @@ def test_no_threads_is_refused():
 
 
 def test_a_short_run_touches_neither_the_disk_nor_its_key(monkeypatch):
-    monkeypatch.setattr(resume, "SHORT_RUN_SECONDS", 3600)
+    monkeypatch.setattr(journal, "SHORT_SECONDS", 3600)
     assert list(run_tasks(square, [], TASKS, Execution(resume=True), pytest.fail)) == SQUARES
-    assert not resume.store_folder().exists()
+    assert not store.store_folder().exists()
 
 
 def test_a_run_stopped_twice_ends_the_same_and_cleans_up(long_run):
@@ -86,12 +86,39 @@ def test_an_earlier_stage_is_kept_until_the_whole_run_succeeds(long_run):
     assert run() == (SQUARES, [])
 
 
+def test_a_finished_group_is_kept_as_its_summary_alone(long_run):
+    def gather(group, outputs):
+        total = 0
+        for output in outputs:
+            total += output
+            if output == stop_at:
+                raise KeyboardInterrupt
+        return group, total
+
+    stop_at = 12 * 12
+    with pytest.raises(KeyboardInterrupt):
+        list(run_groups(square, [], 4, 5, gather, Execution(resume=True), str))
+    calls, notices, stop_at = [], [], None
+    execution = Execution(jobs=1, resume=True, notice=notices.append)
+    summaries = list(run_groups(square, calls, 4, 5, gather, execution, str))
+    assert summaries == [(group, sum(SQUARES[5 * group : 5 * group + 5])) for group in range(4)]
+    assert calls == list(range(13, 20))
+    assert notices == ["Resuming: 13 of 20 tasks were done."] and not stored()
+
+
+def test_the_outputs_of_finished_groups_take_no_room(long_run):
+    with Execution(resume=True) as execution:
+        groups = run_groups(zeros, 10_000, 4, 5, lambda _, all: len(list(all)), execution, str)
+        assert list(groups) == [5] * 4
+        assert sum(path.stat().st_size for path in stored()) < 1000
+
+
 def test_another_config_tasks_or_engine_starts_afresh(long_run, monkeypatch):
     run(stop_after=5)
     assert run(key="other")[1] == list(TASKS)
     assert run(tasks=range(1, 21))[1] == list(range(1, 21))
     assert run(resuming=False)[1] == list(TASKS)
-    monkeypatch.setattr(resume, "source_hash", lambda: "other")
+    monkeypatch.setattr(journal, "source_hash", lambda: "other")
     assert run()[1] == list(TASKS)
     assert len(stored()) == 1
 
@@ -129,7 +156,7 @@ def test_a_store_that_cannot_be_written_fails_no_run(long_run, monkeypatch, tmp_
 
 
 def test_big_outputs_are_kept_only_within_the_budget(long_run, monkeypatch):
-    monkeypatch.setattr(resume, "MAX_RESUME_BYTES", 35_000)
+    monkeypatch.setattr(store, "MAX_RESUME_BYTES", 35_000)
     with Execution(resume=True) as execution:
         assert len(list(run_tasks(zeros, 10_000, TASKS, execution, str))) == 20
         assert 30_000 < stored()[0].stat().st_size <= 35_000
@@ -137,7 +164,7 @@ def test_big_outputs_are_kept_only_within_the_budget(long_run, monkeypatch):
 
 def test_a_run_that_nobody_came_back_for_is_removed(long_run):
     run(stop_after=5)
-    long_ago = time.time() - resume.KEPT_SECONDS - 1
+    long_ago = time.time() - store.KEPT_SECONDS - 1
     os.utime(stored()[0], (long_ago, long_ago))
     run(key="other")
     assert not stored()

@@ -1,6 +1,6 @@
 """Run an experiment's pure tasks, on threads or on a Dask cluster, in a fixed order."""
 
 from .execution import Execution
-from .tasks import run_tasks
+from .tasks import run_groups, run_tasks
 
-__all__ = ["Execution", "run_tasks"]
+__all__ = ["Execution", "run_groups", "run_tasks"]

@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, Self
 from trees.config.limits import MAX_JOBS
 from trees.errors import TreesError
 
-from .resume import ResumeStore
+from .store import ResumeStore
 
 if TYPE_CHECKING:
     from .cluster import Cluster
@@ -36,6 +36,13 @@ class Execution:
         if self.jobs is not None and not 1 <= self.jobs <= MAX_JOBS:
             fix = f"Use 1 to {MAX_JOBS:,}, or leave it out for every core."
             raise TreesError(f"Cannot run on {self.jobs} threads.", fix)
+
+    def announce(self, resumed: int, total: int) -> None:
+        """A stage of `total` tasks begins."""
+        if resumed and self.notice:
+            self.notice(f"Resuming: {resumed:,} of {total:,} tasks were done.")
+        if self.progress:
+            self.progress(0, total)
 
     def __enter__(self) -> Self:
         if not self._entries:
