@@ -7,6 +7,7 @@ over its signature. Settings arrive as text, so that the config alone decides wh
 import dataclasses
 import functools
 import inspect
+import os
 from collections.abc import Callable
 from dataclasses import dataclass
 from pathlib import Path
@@ -26,6 +27,12 @@ def option(metavar: str, help: str, *names: str, **more: Any) -> Any:
     return typer.Option(*names, metavar=metavar, help=help, show_default=False, **more)
 
 
+def _limit_reading_threads(jobs: int | None) -> int | None:
+    if jobs:
+        os.environ["POLARS_MAX_THREADS"] = str(jobs)  # read when Polars is imported
+    return jobs
+
+
 Text = str | None
 ConfigArgument = Annotated[
     Text,
@@ -41,7 +48,14 @@ MaxFeatures = Annotated[
     Text, option("N", "Columns drawn for each split: sqrt, log2, all, a number or a share.")
 ]
 Jobs = Annotated[
-    int | None, option("N", "Threads to use. Default: every core.", min=1, max=MAX_JOBS)
+    int | None,
+    option(
+        "N",
+        "Threads to use. Default: every core.",
+        min=1,
+        max=MAX_JOBS,
+        callback=_limit_reading_threads,
+    ),
 ]
 Scheduler = Annotated[Text, option("ADDRESS", "Run on the Dask cluster with this scheduler.")]
 Tolerance = Annotated[

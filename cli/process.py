@@ -40,6 +40,8 @@ def _prepare() -> None:
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
     os.environ.setdefault("PYDANTIC_DISABLE_PLUGINS", "__all__")
     sys.modules["scipy"] = None  # type: ignore[assignment]
+    # Polars hands back each column's memory once it is encoded, which nearly halves the peak.
+    os.environ.setdefault("_RJEM_MALLOC_CONF", "dirty_decay_ms:0,muzzy_decay_ms:0")
     warnings.formatwarning = lambda message, *_, **__: f"Warning: {message}\n"
 
 
