@@ -94,10 +94,8 @@ def level_sides(x, y, weight, n_classes, every_subset):
 
 
 def goes_left(nodes, node, x):
-    if nodes.is_set[node]:
-        left = np.isin(x, nodes.left_levels(node))
-    else:
-        left = x <= nodes.threshold[node]
+    is_set = nodes.is_set[node]
+    left = np.isin(x, nodes.left_levels(node)) if is_set else x <= nodes.threshold[node]
     return np.where(np.isnan(x), nodes.missing_left[node], left)
 
 

@@ -20,7 +20,7 @@ TASKS = [(2, "gini"), (2, "entropy"), (7, "gini"), (4, "entropy"), (0, "squared_
 
 @pytest.mark.parametrize(("n_classes", "criterion"), TASKS)
 @pytest.mark.parametrize("min_leaf", [1, 6])
-@pytest.mark.parametrize(("seed", "extras"), enumerate(["", "gaps", "text", "text gaps"]))
+@pytest.mark.parametrize(("seed", "extras"), [*enumerate(["", "gaps", "text", "text gaps"])])
 def test_every_split_is_the_first_best(n_classes, criterion, min_leaf, seed, extras):
     X, y, levels = messy_table(seed, 400, n_classes, "text" in extras, "gaps" in extras)
     weight = np.random.RandomState(seed).randint(0, 4, len(y)).astype(float) if seed % 2 else None

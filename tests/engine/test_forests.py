@@ -53,9 +53,9 @@ def test_threads_and_pickling_change_no_bit(table):
     assert one.predict(table["X"]).tobytes() == copy.predict(by_column, jobs=3).tobytes()
 
 
-@pytest.mark.parametrize("rows", [0, 1, 7, 300])
+@pytest.mark.parametrize("rows", [0, 1, 7, 300, 700])
 def test_predictions_match_a_plain_walk(table, rows):
-    forest = fit_forest(**table, n_trees=5, tree={"min_samples_leaf": 4})
+    forest = fit_forest(**table, n_trees=6, tree={"min_samples_leaf": 2})
     X, nodes = table["X"][:rows], forest.nodes
     leaves = np.repeat(forest.roots[:-1, None], rows, axis=1)
     for node in np.flatnonzero(~nodes.is_leaf):
@@ -113,6 +113,7 @@ def untied_table(n_classes):
         {"min_samples_split": 300},
         {"min_impurity_decrease": 0.002},
         {"max_leaf_nodes": 12},
+        {"min_weight_fraction_leaf": 0.03},
         {"ccp_alpha": 0.003},
     ],
 )
@@ -153,3 +154,17 @@ def test_our_logarithm_is_as_good_as_the_systems():
     ]
     np.testing.assert_allclose(log2(numbers), [math.log2(x) for x in numbers], rtol=1e-15)
     assert log2(np.array([0.25, 1, 8])).tolist() == [-2, 0, 3]
+
+
+@pytest.mark.parametrize("gaps", [False, True])
+def test_a_batch_reaches_the_same_leaves_as_its_rows_alone(gaps):
+    """Batches take a shortcut through the top of each tree."""
+    X, y, levels = messy_table(1, 1500, 0, text=True, gaps=gaps)
+    forest = fit_forest(X, y, 0, levels=levels, n_trees=8, max_features=3)
+    nodes, random = forest.nodes, np.random.RandomState(0)
+    for column, count in enumerate(levels):
+        odd = [*nodes.threshold[(nodes.feature == column) & ~nodes.is_set], -0.0, np.inf, -np.inf]
+        odd = np.arange(count + 1) - 0.25 if count else odd
+        X[random.randint(0, 1500, 300), column] = random.choice(odd, 300)
+    alone = np.hstack([forest.apply(X[first : first + 100]) for first in range(0, 1500, 100)])
+    np.testing.assert_array_equal(forest.apply(X), alone)

@@ -22,11 +22,12 @@ class TreeSettings(Settings):
 
     criterion: Criterion | None = None
     max_depth: Depth | None = None
-    min_samples_leaf: int = Field(1, ge=1, le=MAX_ROWS)
-    min_samples_split: int = Field(2, ge=2, le=MAX_ROWS)
-    min_impurity_decrease: float = Field(0.0, ge=0)
-    max_leaf_nodes: int | None = Field(None, ge=2, le=MAX_ROWS)
-    ccp_alpha: float = Field(0.0, ge=0)
+    min_samples_leaf: int = Field(default=1, ge=1, le=MAX_ROWS)
+    min_samples_split: int = Field(default=2, ge=2, le=MAX_ROWS)
+    min_weight_fraction_leaf: float = Field(default=0.0, ge=0, le=0.5)
+    min_impurity_decrease: float = Field(default=0.0, ge=0)
+    max_leaf_nodes: int | None = Field(default=None, ge=2, le=MAX_ROWS)
+    ccp_alpha: float = Field(default=0.0, ge=0)
     class_weight: Literal["balanced"] | None = None
     text_splits: Literal["auto", "sets", "ordered"] = "auto"
 
@@ -34,7 +35,7 @@ class TreeSettings(Settings):
 class ForestSettings(Settings):
     """How trees make a forest. `max_features` left unset is `sqrt` for classes, else `all`."""
 
-    n_trees: int = Field(100, ge=1, le=MAX_TREES)
+    n_trees: int = Field(default=100, ge=1, le=MAX_TREES)
     max_features: MaxFeatures | None = None
     feature_sampling: Literal["split", "tree"] = "split"
     voting: Voting = "soft"

@@ -10,20 +10,19 @@ from .draws import (
     draw_column,
     tree_key,
 )
-from .histogram import NO_CHOICE
-from .jit import inlined, kernel
+from .jit import helper, inlined, kernel
 from .lanes import LANES, greater, lesser, where
 from .record import write_leaf, write_set, write_threshold
 from .search import find_split
 from .spans import flat, spans
-from .state import LOW_HALF, Output, Record, Rules, Table, Work
+from .state import LOW_HALF, NO_CHOICE, Output, Record, Rules, Table, Work
 from .tally import choose_units, tally_classes, tally_targets
 
 # Cells to look at before returning to Python, which can then notice Ctrl-C: some milliseconds.
 _STINT = 20_000_000
 
 
-@inlined
+@helper
 def plant(table: Table, rules: Rules, work: Work, key: int, root: Record) -> None:
     """Draw a tree's rows and columns, and make `root` the node that holds them."""
     n_rows, n_columns = len(table.rows), len(table.levels)
@@ -45,7 +44,7 @@ def plant(table: Table, rules: Rules, work: Work, key: int, root: Record) -> Non
     root.start, root.size, root.depth, root.key, root.constant = 0, size, 0, key, 0
 
 
-@inlined
+@helper
 def partition(
     work: Work, best: Record, start: int, size: int, left: int, right: int
 ) -> tuple[int, int]:
@@ -69,16 +68,14 @@ def partition(
 
 
 @inlined
-def split(
-    table: Table, work: Work, output: Output, node: Record, column: int, missing_seen: bool
-) -> None:
+def split(table: Table, work: Work, output: Output, node: Record, column: int) -> None:
     """Replace the branch on top of the stack by the children of the best split."""
     progress, best = work.progress[0], work.best[0]
     top = progress.waiting - 1
     parent = work.stack[top]
     index, start, size, key = parent.node, parent.start, parent.size, parent.key
     low_size = best.left_mass & ((1 << node.row_bits) - 1)
-    low_weight, weight = best.left_mass >> node.row_bits, node.mass >> node.row_bits
+    low_weight, weight = best.left_mass >> node.row_bits, node.weight
     half = len(work.entries) >> 1
     low_start = where(start < half, start + half, start - half)
     below, above = partition(work, best, start, size, low_start, low_start + low_size)
@@ -104,7 +101,7 @@ def split(
             table, work, output, index, column, work.stack[top + (low_first != low_is_heavier)]
         )
     else:
-        missing_left = (best.choice >> 34) & 1 == 1 if missing_seen else low_is_heavier
+        missing_left = (best.choice >> 34) & 1 == 1 if best.missing_seen else low_is_heavier
         write_threshold(output.nodes[index], column, missing_left, below, above)
     output.nodes[index].child = progress.nodes - index
     progress.nodes += 2
@@ -119,7 +116,7 @@ def grow_trees(data: Table, rules: Rules, scratch: Work, arrays: Output, first_t
     """
     table, work, output = spans(data), spans(scratch), spans(arrays)
     progress, node = work.progress[0], work.node[0]
-    pool_room = len(output.pool) - len(work.level_sums) - 2 * table.n_classes
+    pool_room = len(output.pool) - len(work.seen) - 2 * table.n_classes
     stint = _STINT
     while stint > 0 and progress.nodes + 2 < len(output.nodes) and progress.pooled < pool_room:
         if progress.waiting == 0:
@@ -148,19 +145,14 @@ def grow_trees(data: Table, rules: Rules, scratch: Work, arrays: Output, first_t
 
         column = -1
         if impure & (branch.size >= rules.min_split) & (branch.depth < rules.max_depth):
-            column = find_split(table, rules, work, node, branch)
+            least = lesser(rules.min_leaf_share * progress.root_weight * node.unit, node.weight)
+            node.least_weight = int(least) + (int(least) < least)
+            column = find_split(table, rules, work, branch)
         if column >= 0 and rules.min_decrease > 0:
             decrease = weighted_decrease(rules, node, work.best[0].gain) / progress.root_weight
             column = column if decrease * (1 + TIE) >= rules.min_decrease else -1
         if column >= 0:
-            split(
-                table,
-                work,
-                output,
-                node,
-                column,
-                (work.best[0].gaps >> (work.best[0].choice & 3)) & 1 == 1,
-            )
+            split(table, work, output, node, column)
         else:
             write_leaf(table, work, output, node, branch)
             progress.waiting -= 1

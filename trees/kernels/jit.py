@@ -11,6 +11,8 @@ from typing import Any, TypeVar, cast
 import numba
 from numba.core import caching
 
+from .compiler import HelperCompiler, KernelCompiler
+
 Function = TypeVar("Function", bound=Callable[..., Any])
 
 # Kernels never allocate, so they do without Numba's reference counting.
@@ -20,15 +22,20 @@ _compile_callbacks: list[Callable[[], None]] = []
 
 def kernel(function: Function) -> Function:
     """Compile a function that Python calls, on first use, and keep the result on disk."""
-    compiled = numba.njit(**_OPTIONS)(function)
+    compiled = numba.njit(pipeline_class=KernelCompiler, **_OPTIONS)(function)
     compiled._cache = _KernelCache(function)
     return cast(Function, compiled)
 
 
+def helper(function: Function, inline: bool = False) -> Function:
+    """Compile a function that only kernels call."""
+    options = {"forceinline": inline, "no_cpython_wrapper": True, **_OPTIONS}
+    return cast(Function, numba.njit(pipeline_class=HelperCompiler, **options)(function))
+
+
 def inlined(function: Function) -> Function:
-    """Compile a helper into the kernels that call it."""
-    options = {"forceinline": True, "no_cpython_wrapper": True, **_OPTIONS}
-    return cast(Function, numba.njit(**options)(function))
+    """A helper that is always copied into its callers, so that calling it costs nothing."""
+    return helper(function, inline=True)
 
 
 def on_compile(callback: Callable[[], None]) -> None:

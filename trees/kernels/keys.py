@@ -6,21 +6,19 @@ the rows up to some key go left.
 
 import numpy as np
 
-from .jit import inlined
+from .jit import helper, inlined
 from .lanes import LANES, Lanes, greater, lanes_of, lesser, spread, where
-from .sort import sort_distinct
+from .sort import TAG, TAG_BITS, sort_tagged
 from .spans import flat, read_int32
 from .state import LOW_HALF, Record, Table, Work
 
 _NO_KEY = np.int32(2**31 - 1)
-_LEVEL_BITS = 28
-_MEAN_STEPS = 2.0**33
 
 # Once a node holds under this share of the rows, its ranks lie closer together row by row.
 _SPARSE = 16
 
 
-@inlined
+@helper
 def gather_ranks(
     table: Table, work: Work, branch: Record, columns: Lanes, keys: int
 ) -> tuple[Lanes, Lanes]:
@@ -46,48 +44,7 @@ def gather_ranks(
     return low, high
 
 
-@inlined
-def order_levels(table: Table, work: Work, node: Record, first_key: int) -> int:
-    """Re-key one lane by its levels' mean target, or their share of the node's largest class.
-
-    "Missing" is a level like any other. Keys then run from 1; returns the highest.
-    """
-    keys, sums, present = flat(work.keys), work.level_sums, flat(work.sorting)
-    size, row_bits, regression = node.size, node.row_bits, table.n_classes == 0
-    masses = work.masses if regression else work.amounts
-    largest = 0
-    if not regression and table.n_classes > 2:
-        for channel in range(1, node.channels):
-            if (work.totals[channel], work.class_of[largest]) > (
-                work.totals[largest],
-                work.class_of[channel],
-            ):
-                largest = channel
-    count = 0
-    for i in range(size):
-        level, amount = keys[first_key + LANES * i], work.amounts[i]
-        present[count] = level
-        count += sums[2 * level] == 0
-        sums[2 * level] += masses[i]
-        sums[2 * level + 1] += where(regression | (work.channels[i] == largest), amount, 0)
-
-    steps = _MEAN_STEPS / (node.steepest_up + node.steepest_down) if regression else _MEAN_STEPS
-    for k in range(count):
-        level = present[k]
-        part = sums[2 * level + 1] >> (0 if regression else row_bits)
-        present[k] = (int(part / (sums[2 * level] >> row_bits) * steps) << _LEVEL_BITS) + level
-    ordered = sort_distinct(work.sorting, count)
-    for k in range(count):
-        level = present[ordered + k] & ((1 << _LEVEL_BITS) - 1)
-        sums[2 * level], present[ordered + k] = k + 1, level
-    for i in range(size):
-        keys[first_key + LANES * i] = sums[2 * keys[first_key + LANES * i]]
-    for k in range(count):
-        sums[2 * present[ordered + k]] = sums[2 * present[ordered + k] + 1] = 0
-    return count
-
-
-@inlined
+@helper
 def place_missing(
     work: Work, size: int, keys: int, low: Lanes, high: Lanes, go_left: Lanes
 ) -> tuple[Lanes, Lanes]:
@@ -114,3 +71,18 @@ def close_gaps(work: Work, size: int, keys: int) -> None:
         work.places[i], work.places[i + 1] = below_first, below_second
     for i in range(size):
         work.keys[keys + i] = work.places[i]
+
+
+@helper
+def close_gaps_in_lane(work: Work, size: int, first_key: int, key_bits: int) -> int:
+    """Number one lane's distinct keys from 0, at any size of node. Returns the highest."""
+    keys, numbers = flat(work.keys), flat(work.sorting)
+    for i in range(size):
+        numbers[i] = keys[first_key + LANES * i] << TAG_BITS | i
+    first = sort_tagged(work.sorting, size, key_bits)
+    highest = previous = -1
+    for at in range(first, first + size):
+        highest += numbers[at] >> TAG_BITS != previous
+        keys[first_key + LANES * (numbers[at] & TAG)] = highest
+        previous = numbers[at] >> TAG_BITS
+    return highest

@@ -31,7 +31,7 @@ class _LanesModel(models.PrimitiveModel):
         super().__init__(manager, lanes, ir.VectorType(element, LANES))
 
 
-def _pack(builder: Any, values: list[Any]) -> Any:
+def pack(builder: Any, values: list[Any]) -> Any:
     vector = ir.Constant(ir.VectorType(values[0].type, LANES), ir.Undefined)
     for lane, value in enumerate(values):
         vector = builder.insert_element(vector, value, ir.IntType(32)(lane))
@@ -43,7 +43,7 @@ def _convert(context: Any, builder: Any, value: Any, source: Any, target: Any) -
     if source == target:
         return value
     if isinstance(target, LanesType):
-        return _pack(builder, [context.cast(builder, value, source, target.dtype)] * LANES)
+        return pack(builder, [context.cast(builder, value, source, target.dtype)] * LANES)
     return context.cast(builder, value, source, target)
 
 
@@ -83,13 +83,21 @@ def _define_operator(function: Any, instruction: str) -> None:
         return getattr(builder, "f" * floats + instruction)(first, second)
 
     type_callable(function)(lambda _: typer)
-    for operands in (LanesType, LanesType), (LanesType, types.Number), (types.Number, LanesType):
+    for operands in (LanesType, types.Any), (types.Number, LanesType):
         lower_builtin(function, *operands)(emit)
 
 
 for _name, _instruction in {
     **{"add": "add", "iadd": "add", "sub": "sub", "isub": "sub", "mul": "mul", "truediv": "div"},
-    **{"and_": "and_", "or_": "or_", "lshift": "shl", "rshift": "lshr"},
+    **{
+        "and_": "and_",
+        "or_": "or_",
+        "ior": "or_",
+        "xor": "xor",
+        "ixor": "xor",
+        "lshift": "shl",
+        "rshift": "lshr",
+    },
     **{"lt": "<", "le": "<=", "gt": ">", "ge": ">=", "eq": "=="},
 }.items():
     _define_operator(getattr(operator, _name), _instruction)
@@ -114,14 +122,14 @@ def _read_lane(context: Any, builder: Any, signature: Any, values: Any) -> Any:
 def lanes_of(_: Any, a: Any, b: Any, c: Any, d: Any) -> Any:
     """Four numbers as lanes of the first one's type."""
     dtype = types.unliteral(a)
-    return LanesType(dtype)(*[dtype] * LANES), lambda _c, builder, _s, four: _pack(builder, four)
+    return LanesType(dtype)(*[dtype] * LANES), lambda _c, builder, _s, four: pack(builder, four)
 
 
 @intrinsic
 def spread(_: Any, number: Any) -> Any:
     """One number in every lane."""
     dtype = types.unliteral(number)
-    return LanesType(dtype)(dtype), lambda _c, builder, _s, one: _pack(builder, [*one] * LANES)
+    return LanesType(dtype)(dtype), lambda _c, builder, _s, one: pack(builder, [*one] * LANES)
 
 
 @intrinsic
@@ -192,3 +200,18 @@ def lane_bits(_: Any, condition: Any) -> Any:
         return builder.zext(builder.bitcast(values[0], ir.IntType(LANES)), ir.IntType(64))
 
     return types.int64(condition), emit
+
+
+@intrinsic
+def lane_numbers(_: Any) -> Any:
+    """0, 1, 2, 3."""
+    numbers = ir.Constant(ir.VectorType(ir.IntType(64), LANES), list(range(LANES)))
+    return LanesType(types.int64)(), lambda *_: numbers
+
+
+@intrinsic
+def lowest_bit(_: Any, bits: Any) -> Any:
+    """The position of the lowest bit that is set."""
+    return types.int64(types.int64), lambda _c, builder, _s, one: builder.cttz(
+        *one, ir.IntType(1)(1)
+    )

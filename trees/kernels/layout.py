@@ -1,6 +1,10 @@
 """How a fitted tree lies in memory. The grower writes it, and the walk reads it."""
 
+from typing import NamedTuple
+
 import numpy as np
+
+from .spans import Span
 
 # `child` is the distance to the left child, whose sibling follows it; 0 makes a leaf.
 # `question` is (column + 1) << COLUMN_SHIFT, or 0 at a leaf, plus the flags below. `value` is:
@@ -20,3 +24,25 @@ COLUMN_SHIFT = 3
 
 # The most levels whose bits fit in `value`, beside the bit for "missing".
 MASK_LEVELS = 63
+
+
+class Trees(NamedTuple):
+    """A forest, as kernels take it."""
+
+    nodes: Span
+    roots: Span
+    pool: Span
+    levels: Span  # per column: how many levels it has if it splits into sets, else 0
+    n_classes: int
+    has_sets: bool
+
+
+class Rows(NamedTuple):
+    """Some consecutive rows of a table, whichever way that lies in memory."""
+
+    values: Span
+    row_step: int
+    column_step: int
+    first: int
+    number: int
+    has_missing: bool  # may be true even if there is no NaN

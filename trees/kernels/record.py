@@ -2,10 +2,10 @@
 
 import numpy as np
 
-from .jit import inlined, kernel
+from .jit import helper, inlined, kernel
 from .lanes import as_bits, as_float
 from .layout import COLUMN_SHIFT, IS_SET, MASK_LEVELS, MISSING_LEFT, POOLED
-from .sort import sort_distinct
+from .sort import TAG_BITS, sort_tagged
 from .spans import Span, flat, read_int32, spans
 from .state import LOW_HALF, Output, Record, Table, Work
 
@@ -33,12 +33,12 @@ def write_leaf(table: Table, work: Work, output: Output, node: Record, branch: R
         progress.pooled += 1 + 2 * node.channels
 
 
-@inlined
+@helper
 def write_set(
     table: Table, work: Work, output: Output, index: int, column: int, left: Record
 ) -> None:
     """Ask for the levels that the rows of the `left` branch have."""
-    seen, listed, width = work.level_sums, flat(work.sorting), table.rank_bytes
+    seen, listed, width = work.seen, flat(work.sorting), table.rank_bytes
     mask = count = 0
     for i in range(left.start, left.start + left.size):
         cell = column * table.n_rows + (work.entries[i] & LOW_HALF)
@@ -46,16 +46,16 @@ def write_set(
         if table.levels[column] <= MASK_LEVELS:
             mask |= 1 << rank
         elif not seen[rank]:
-            seen[rank], listed[count] = 1, rank
+            seen[rank], listed[count] = 1, rank << TAG_BITS
             count += 1
     node, progress = output.nodes[index], work.progress[0]
     node.question, node.value = (column + 1) << COLUMN_SHIFT | IS_SET, as_float(mask)
     if count:
-        first, at = sort_distinct(work.sorting, count), progress.pooled
+        first, at = sort_tagged(work.sorting, count, 8 * width), progress.pooled
         node.question, node.value, output.pool[at] = node.question | POOLED, at, count
         for k in range(count):
-            output.pool[at + 1 + k] = listed[first + k]
-            seen[listed[first + k]] = 0
+            output.pool[at + 1 + k] = listed[first + k] >> TAG_BITS
+            seen[listed[first + k] >> TAG_BITS] = 0
         progress.pooled += 1 + count
 
 

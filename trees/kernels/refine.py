@@ -1,54 +1,64 @@
 """Try every threshold inside the live bins of one lane."""
 
-from .criteria import class_gain, squared_term
-from .histogram import Bins, leaves_enough, offer
-from .jit import inlined
+from .bins import Bins
+from .bits import bit_length
+from .criteria import TIE, class_gain, squared_term
+from .edges import enough_on_left, enough_on_right, offer
+from .jit import helper, inlined
 from .lanes import LANES, spread
-from .sort import sort_distinct
+from .sort import TAG, TAG_BITS, sort_tagged
 from .spans import flat
-from .state import LOW_HALF, Record, Rules, Table, Work
+from .state import Record, Rules, Table, Work
 
 
 @inlined
 def pick_live_rows(work: Work, size: int, bins: Bins, lane: int) -> int:
-    """List the rows of live bins in `work.sorting`, as key << 32 | row. Returns their number."""
-    keys, picked = flat(work.keys), flat(work.sorting)
-    low, shift, first_key = bins.low[lane], bins.shift[lane], LANES * bins.keys + lane
+    """List the rows of live bins in `work.sorting`, by key above the origin. Returns their number."""
+    keys, picked, live = flat(work.keys), flat(work.sorting), work.live
+    origin, shift, first_key = bins.origin[lane], bins.shift[lane], LANES * bins.keys + lane
     count = 0
     for i in range(size):
-        key = keys[first_key + LANES * i]
-        picked[count] = (key << 32) + i
-        count += (work.live[(key - low) >> shift] >> lane) & 1
+        picked[count] = i
+        count += live[keys[first_key + LANES * i] - origin >> shift] >> lane & 1
+    for k in range(count):
+        picked[k] |= keys[first_key + LANES * picked[k]] - origin << TAG_BITS
     return count
 
 
-@inlined
+@helper
 def refine(table: Table, rules: Rules, work: Work, node: Record, bins: Bins, lane: int) -> None:
     """Move the live rows to the left one by one, each bin starting from the sums at its edge."""
+    origin, shift, candidate = bins.origin[lane], bins.shift[lane], bins.candidates[lane]
     count = pick_live_rows(work, node.size, bins, lane)
-    first = sort_distinct(work.sorting, count)
+    first = sort_tagged(work.sorting, count, shift + bit_length(float(bins.number - 1)))
     picked, cells, best = flat(work.sorting), flat(work.histogram), work.best[0]
-    low, shift, candidate = bins.low[lane], bins.shift[lane], bins.candidates[lane]
     row_bits, channels, regression = node.row_bits, node.channels, table.n_classes == 0
-    cell = -1
-    mass = part = 0
+    edge, mass, part = -1, 0, 0
     for at in range(first, first + count - 1):
-        key, i = picked[at] >> 32, picked[at] & LOW_HALF
-        edge = (key - low) >> shift
-        if edge * channels != cell:
-            cell = edge * channels
+        key, i = picked[at] >> TAG_BITS, picked[at] & TAG
+        if key >> shift != edge:
+            edge = key >> shift
             mass = flat(work.left_masses)[LANES * edge + lane]
-            part = cells[LANES * cell + lane] + regression * cells[LANES * (cell + 1) + lane]
+            part = cells[LANES * edge * channels + lane]
+            part += regression * cells[LANES * (edge * channels + 1) + lane]
         amount, channel = work.amounts[i], work.channels[i]
         mass += work.masses[i] if regression else amount
-        weight = spread(float(mass >> row_bits))
         if node.one_part:
             part += amount if regression else amount & (channel - 1)
-            left = spread(float(part if regression else part >> row_bits))
-            gain = squared_term(left, weight, work.totals[0], node.weight)[0]
+            left = float(part if regression else part >> row_bits)
+            gain = squared_term(left, float(mass >> row_bits), work.totals[0], node.weight)
         else:
-            cells[LANES * (cell + channel) + lane] += amount
-            gain = class_gain(rules, work, node, cell, weight)[lane]
-        allowed = leaves_enough(rules, node.size, mass & ((1 << row_bits) - 1))
-        if allowed & (picked[at + 1] >> 32 != key):
-            offer(best, node.slack, gain, (candidate << 34) + (key << 2) + lane, mass, bins.keys)
+            cells[LANES * (edge * channels + channel) + lane] += amount
+            gain = class_gain(rules, work, node, edge * channels, spread(float(mass >> row_bits)))[
+                lane
+            ]
+        if gain >= best.gain * (1 - TIE) - node.slack and picked[at + 1] >> TAG_BITS != key:
+            if enough_on_left(rules, node, mass) & enough_on_right(rules, node, mass):
+                offer(
+                    best,
+                    node.slack,
+                    gain,
+                    candidate << 34 | key + origin << 2 | lane,
+                    mass,
+                    bins.keys,
+                )

@@ -1,39 +1,49 @@
 """Sorting with no branch that depends on the data."""
 
-from .jit import inlined
-from .lanes import LANES, lesser, spread, where, widen
+from .bits import bit_length
+from .jit import helper
+from .lanes import LANES, lesser, spread, widen
 from .spans import Span, flat
 
-_RUN = 32
-_LARGEST = 2**63 - 1
+# A number to sort is key << TAG_BITS | tag, and tags are listed in ascending order.
+TAG_BITS = 28
+TAG = (1 << TAG_BITS) - 1
+DIGIT_BITS = 10
+_FEW = 56
 
 
-@inlined
-def sort_distinct(sorting: Span, count: int) -> int:
+@helper
+def sort_tagged(sorting: Span, count: int, key_bits: int) -> int:
     """Sort the first `count` numbers of `sorting`. Returns where in it they then start."""
     numbers = flat(sorting)
-    for i in range(LANES):
-        numbers[count + i] = _LARGEST
-    source, target = count + LANES, 0
+    source, target = 0, count + LANES
+    if count <= _FEW:
+        # A number's place is how many are below it.
+        for i in range(LANES):
+            numbers[count + i] = 2**63 - 1
+        for i in range(count):
+            number, below = numbers[i], spread(0)
+            for group in range((count + LANES - 1) >> 2):
+                below += widen(sorting[group] < number)
+            numbers[target + below[0] + below[1] + below[2] + below[3]] = number
+        return target
 
-    # In a short run, a number's place is how many are below it.
-    for i in range(count):
-        first = i & -_RUN
-        below = spread(0)
-        for group in range(first // LANES, (lesser(first + _RUN, count) + LANES - 1) // LANES):
-            below += widen(sorting[group] < numbers[i])
-        numbers[source + first + below[0] + below[1] + below[2] + below[3]] = numbers[i]
-
-    width = _RUN
-    while width < count:
-        for first in range(0, count, 2 * width):
-            middle, end = lesser(first + width, count), lesser(first + 2 * width, count)
-            left, right = first, middle
-            for place in range(first, end):
-                a = where(left < middle, numbers[source + left], _LARGEST)
-                b = where(right < end, numbers[source + right], _LARGEST)
-                numbers[target + place] = lesser(a, b)
-                left += a < b
-                right += b < a
-        source, target, width = target, source, 2 * width
+    # A radix sort, lowest digit first, with about as many buckets as numbers.
+    passes = (key_bits - 1) // lesser(bit_length(float(count)), DIGIT_BITS) + 1
+    digit_bits = (key_bits - 1) // passes + 1
+    buckets, mask, shift = 2 * target, (1 << digit_bits) - 1, TAG_BITS
+    for _ in range(passes):
+        for bucket in range(buckets, buckets + mask + 1):
+            numbers[bucket] = 0
+        for i in range(source, source + count):
+            numbers[buckets + (numbers[i] >> shift & mask)] += 1
+        place = target
+        for bucket in range(buckets, buckets + mask + 1):
+            numbers[bucket], place = place, place + numbers[bucket]
+        for i in range(source, source + count):
+            number = numbers[i]
+            place = numbers[buckets + (number >> shift & mask)]
+            numbers[buckets + (number >> shift & mask)] = place + 1
+            numbers[place] = number
+        source, target, shift = target, source, shift + digit_bits
     return source

@@ -15,7 +15,7 @@ from numba import types
 from numba.core import cgutils
 from numba.extending import intrinsic, lower_builtin, models, register_model, type_callable
 
-from .lanes import LANES, LanesType
+from .lanes import LANES, LanesType, pack
 
 Span = Any  # for annotations: an array when Python makes it, a span in compiled code
 
@@ -128,12 +128,83 @@ def _length(_c: Any, builder: Any, _s: Any, values: Any) -> Any:
     return builder.extract_value(values[0], 1)
 
 
+def _int32_address(context: Any, builder: Any, span: Any, index: Any) -> Any:
+    address = _address(context, builder, types.uint8, span, index, extra=3)
+    return builder.bitcast(address, ir.IntType(32).as_pointer())
+
+
 @intrinsic
 def read_int32(_: Any, span: Any, index: Any) -> Any:
     """The four bytes that start at any index of a span of bytes."""
 
     def emit(context: Any, builder: Any, _s: Any, values: Any) -> Any:
-        address = _address(context, builder, types.uint8, *values, extra=3)  # type: ignore[misc]
-        return builder.load(builder.bitcast(address, ir.IntType(32).as_pointer()), align=1)
+        return builder.load(_int32_address(context, builder, *values), align=1)
 
     return types.int32(span, types.int64), emit
+
+
+@intrinsic
+def write_int32(_: Any, span: Any, index: Any, number: Any) -> Any:
+    def emit(context: Any, builder: Any, _s: Any, values: Any) -> None:
+        builder.store(values[2], _int32_address(context, builder, *values[:2]), align=1)
+
+    return types.none(span, types.int64, types.int32), emit
+
+
+@intrinsic
+def add_to_lanes(_: Any, span: Any, first: Any, indices: Any, amount: Any) -> Any:
+    """For each lane k, add `amount` to lane k of `span[first + indices[k]]`."""
+
+    def emit(context: Any, builder: Any, _s: Any, values: Any) -> Any:
+        items, first, indices, amount = values
+        word = amount.type
+        # Indices leave their vector two at a time, which is about twice as fast as singly.
+        scaled = builder.mul(indices, ir.Constant(indices.type, [LANES] * LANES))
+        pairs = builder.bitcast(scaled, ir.VectorType(word, LANES // 2))
+        start = builder.bitcast(
+            _address(context, builder, span.dtype, items, first), word.as_pointer()
+        )
+        for lane in range(LANES):
+            pair = builder.extract_element(pairs, word(lane // 2))
+            offset = builder.and_(builder.lshr(pair, word(lane % 2 * 32)), word(0xFFFFFFFF))
+            _address(
+                context,
+                builder,
+                span.dtype,
+                items,
+                builder.add(first, builder.udiv(offset, word(LANES))),
+            )
+            cell = builder.gep(builder.gep(start, [offset]), [word(lane)])
+            builder.store(builder.add(builder.load(cell), amount), cell)
+
+    return types.none(span, types.int64, indices, types.int64), emit
+
+
+@intrinsic
+def pick(_: Any, span: Any, indices: Any) -> Any:
+    """The whole numbers at four indices, as lanes."""
+
+    def emit(context: Any, builder: Any, _s: Any, values: Any) -> Any:
+        four = [builder.extract_element(values[1], ir.IntType(32)(lane)) for lane in range(LANES)]
+        read = context.get_function(operator.getitem, types.int64(span, types.int64))
+        return pack(builder, [read(builder, (values[0], index)) for index in four])
+
+    return indices(span, indices), emit
+
+
+@intrinsic
+def prefetch(_: Any, span: Any, index: Any) -> Any:
+    """Start bringing an item into cache, without waiting for it."""
+
+    def emit(context: Any, builder: Any, _s: Any, values: Any) -> None:
+        address = builder.bitcast(
+            _address(context, builder, span.dtype, *values), cgutils.voidptr_t
+        )
+        for_reading, keep, as_data = map(ir.IntType(32), (0, 3, 1))
+        arguments = [address, for_reading, keep, as_data]
+        kind = ir.FunctionType(ir.VoidType(), [argument.type for argument in arguments])
+        builder.call(
+            cgutils.get_or_insert_function(builder.module, kind, "llvm.prefetch.p0"), arguments
+        )
+
+    return types.none(span, types.int64), emit

@@ -10,7 +10,9 @@ Record = Any  # for annotations: one item of a structured array, held by referen
 
 # An entry is one training row of the current tree: label << 48 | times drawn << 32 | row.
 LOW_HALF = 0xFFFFFFFF
+NO_CHOICE = 2**63 - 1
 MAX_BINS = 256
+SMALL_NODE = 48
 
 
 class Table(NamedTuple):
@@ -32,6 +34,7 @@ class Rules(NamedTuple):
     entropy: bool
     max_depth: int
     min_leaf: int
+    min_leaf_share: float  # of the tree's weight
     min_split: int
     min_decrease: float
     seed: int
@@ -54,19 +57,20 @@ class Work(NamedTuple):
     swaps: Span  # how to undo this node's draws
     queue: Span  # candidates to try: 2 * (place in `columns`) + whether missing goes left
     keys: Span  # per row, lanes: its place in each candidate's order; twice, to keep the best's
-    places: Span  # per row of a small node, lanes
+    places: Span  # per row of a small node, or per level, lanes
     masses: Span  # per row: weight << row_bits | 1, so that one sum counts weight and rows
     amounts: Span  # per row: what it adds to its channel of a bin
     channels: Span  # per row: its class among the node's classes, or its residual's sign
-    channel_of: Span  # per class, -1 between nodes
+    channel_of: Span  # per class
     class_of: Span  # per channel
-    class_masses: Span  # per channel
+    class_weights: Span  # per class: zero between nodes
     totals: Span  # per channel: the node's weight in that class, or its sum of residuals
     histogram: Span  # per edge and channel, lanes
     left_masses: Span  # per edge, lanes
     edge_gains: Span  # per edge, lanes
     live: Span  # per bin: a bit for each lane in which the best split may lie inside it
-    level_sums: Span  # per level: weight, then target; zero between uses
+    held_cells: Span  # one lane of the histogram, while its levels are put in order
+    seen: Span  # per level: zero between uses
     sorting: Span  # two halves, as lanes
 
 
@@ -95,11 +99,10 @@ BRANCH = _record("node start size depth key constant")
 # The current node's targets, in integers. `unit` is what a weight of 1 became, and `scale` what
 # a target of 1 became. `steepest_up` and `steepest_down` bound the residuals per unit of weight.
 TALLY = _record(
-    "size channels row_bits mass one_part",
+    "size channels row_bits one_part least_weight",
     "weight unit scale mean steepest_up steepest_down slack",
 )
 
 # The best split so far. `choice` settles ties, lowest first: candidate << 34 | key << 2 | lane,
 # where rows up to that key go left. `keys` is where in `Work.keys` that lane was gathered.
-# `gaps` has a bit for each of those lanes that had missing values.
-SPLIT = _record("choice left_mass keys gaps", "gain")
+SPLIT = _record("choice left_mass keys missing_seen", "gain")

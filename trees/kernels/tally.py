@@ -2,8 +2,8 @@
 
 from .bits import SUM_BITS, bit_length, power_of_two
 from .criteria import TIE
-from .jit import inlined
-from .lanes import as_bits, as_float, greater, lesser, where
+from .jit import helper, inlined
+from .lanes import as_bits, as_float, greater, lesser, lowest_bit
 from .spans import Span
 from .state import LOW_HALF, Record, Rules, Table, Work
 
@@ -33,44 +33,50 @@ def choose_units(table: Table, work: Work, node: Record, start: int, size: int) 
 
 
 @inlined
+def _list_class(work: Work, label: int, channel: int, weight: int) -> int:
+    """Give a class the next channel if it has any weight. Returns the next free channel."""
+    work.channel_of[label], work.class_of[channel], work.totals[channel] = channel, label, weight
+    return channel + (weight > 0)
+
+
+@helper
 def tally_classes(table: Table, rules: Rules, work: Work, node: Record, start: int) -> bool:
-    """Give each class that is present a channel. Returns whether there are several."""
-    size, row_bits, unit = node.size, node.row_bits, node.unit
-    total = second = channels = 0
+    """Give each class that is present a channel, in order. Returns whether there are several."""
+    size, row_bits, unit, two_classes = node.size, node.row_bits, node.unit, table.n_classes == 2
+    # Bit g of `groups` says that some class with label >> group_bits == g is present.
+    group_bits = greater(bit_length(float(table.n_classes)) - 6, 0)
+    total = second = groups = 0
     for i in range(size):
         entry = work.entries[start + i]
-        mass = (row_weight(table.weights, entry, unit) * times_drawn(entry) << row_bits) + 1
-        total += mass
-        channel = label = entry >> 48
-        if table.n_classes == 2:
-            second += mass & -label
+        label, weight = entry >> 48, times_drawn(entry)
+        if len(table.weights):
+            weight *= row_weight(table.weights, entry, unit)
+        total += weight
+        if two_classes:
+            second += weight & -label
         else:
-            if work.channel_of[label] < 0:
-                work.channel_of[label] = channels
-                work.class_of[channels] = label
-                work.class_masses[channels] = 0
-                channels += 1
-            channel = work.channel_of[label]
-            work.class_masses[channel] += mass
-        work.amounts[i] = mass
-        work.channels[i] = channel
-    if table.n_classes == 2:
-        channels = 1 + ((second > 0) & (second < total))
-        work.class_of[0], work.class_of[1] = second == total, 1
-        work.class_masses[0], work.class_masses[1] = (
-            where(second == total, total, total - second),
-            second,
-        )
-    for channel in range(channels):
-        work.totals[channel] = work.class_masses[channel] >> row_bits
-        work.channel_of[work.class_of[channel]] = -1
-    node.mass, node.weight, node.channels, node.scale = total, total >> row_bits, channels, 1.0
+            work.class_weights[label] += weight
+            groups |= 1 << (label >> group_bits)
+        work.amounts[i], work.channels[i] = weight << row_bits | 1, label
+
+    channels = 0
+    if two_classes:
+        channels = _list_class(work, 1, _list_class(work, 0, channels, total - second), second)
+    while groups:
+        first, groups = lowest_bit(groups) << group_bits, groups & (groups - 1)
+        for label in range(first, lesser(first + (1 << group_bits), table.n_classes)):
+            channels = _list_class(work, label, channels, work.class_weights[label])
+            work.class_weights[label] = 0
+    if 1 < channels < table.n_classes:
+        for i in range(size):
+            work.channels[i] = work.channel_of[work.channels[i]]
+    node.weight, node.channels, node.scale = total, channels, 1.0
     node.one_part = channels == 2 and not rules.entropy
     node.slack = node.weight * TIE if rules.entropy else 0.0
     return channels > 1
 
 
-@inlined
+@helper
 def tally_targets(table: Table, work: Work, node: Record, start: int) -> bool:
     """Find the mean, and each row's residual from near it. Returns whether the targets differ."""
     size, row_bits, unit = node.size, node.row_bits, node.unit
@@ -84,8 +90,8 @@ def tally_targets(table: Table, work: Work, node: Record, start: int) -> bool:
         excess += (target - first) * weight
         work.masses[i] = (weight << row_bits) + 1
         work.amounts[i] = as_bits(target)
-        total += (weight << row_bits) + 1
-    node.mass, node.weight = total, total >> row_bits
+        total += weight
+    node.weight = total
     node.mean = first + excess / node.weight
     if low == high:
         return False

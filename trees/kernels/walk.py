@@ -1,166 +1,115 @@
-"""Send rows down trees, and add up what their leaves say.
-
-Rows are first copied into a block of cells, in a form that makes every step the same few
-instructions. A leaf reads a cell that always goes left, and its left child is itself.
-"""
+"""Send rows down trees, and add up what their leaves say."""
 
 from typing import NamedTuple
 
-import numpy as np
-
-from .jit import inlined, kernel
-from .lanes import as_bits, as_float, lesser, where
-from .layout import COLUMN_SHIFT, IS_SET, MASK_LEVELS, POOLED
-from .spans import Span, spans
-from .state import LOW_HALF, Record
+from .crown import EXITS
+from .jit import helper, kernel
+from .lanes import lesser
+from .layout import COLUMN_SHIFT, Rows, Trees
+from .spans import Span, prefetch, spans
+from .state import LOW_HALF
+from .steps import copy_rows, goes_right, vote
 
 # Walks that advance together: enough for their reads to overlap, few enough to stay in cache.
 WALKS = 256
-_STEPS = 3
+_STEPS = 2  # between two sweeps for finished walks
 
 
-class Trees(NamedTuple):
+class Walks(NamedTuple):
+    """Scratch space. The last two list just the walks that have yet to reach a leaf."""
+
+    cells: Span
+    ends: Span  # per walk: the node that it has come to
+    first_cells: Span  # per walk: where its row starts in `cells`
     nodes: Span
-    roots: Span
-    pool: Span
-    levels: Span  # per column: how many levels it has if it splits into sets, else 0
-    n_classes: int
-    has_sets: bool
+    places: Span  # walk << 32 | first cell
 
 
-class Rows(NamedTuple):
-    values: Span
-    row_step: int
-    column_step: int
-    first: int
-    number: int
-
-
-@inlined
-def _level_cell(code: float, levels: int) -> float:
-    """A level as its bit, or as that bit's number. A new level matches no set."""
-    known = (code >= 0) & (code < levels)
-    whole = int(where(known, code, 0.0))
-    rank = where(code != code, 0, where(known & (whole == code), whole + 1, -1))
-    return as_float(where(rank < 0, 0, 1 << (rank & 63))) if levels <= MASK_LEVELS else float(rank)
-
-
-@inlined
-def _copy_rows(trees: Trees, rows: Rows, cells: Span, twins: int) -> bool:
-    """Fill the block; with `twins`, each cell is followed by one in which NaN goes left.
-
-    Returns whether a missing number needs them.
-    """
-    n_columns, missing = len(trees.levels), False
-    for row in range(rows.number):
-        at = row * (n_columns + 1) << twins
-        cells[at] = -np.inf
-        for column in range(n_columns):
-            value = rows.values[(rows.first + row) * rows.row_step + column * rows.column_step]
-            cell = at + (column + 1 << twins)
-            if trees.has_sets and trees.levels[column]:
-                cells[cell] = _level_cell(value, trees.levels[column])
-            else:
-                missing |= value != value
-                cells[cell + twins] = where(value != value, -np.inf, value)
-                cells[cell] = value
-    return missing
-
-
-@inlined
-def _is_listed(pool: Span, at: int, rank: float) -> bool:
-    first, count = at + 1, int(pool[at])
-    while count > 1:
-        half = count >> 1
-        first += half * (pool[first + half] <= rank)
-        count -= half
-    return pool[first] == rank
-
-
-@inlined
-def _goes_right(trees: Trees, node: Record, cell: float) -> bool:
-    if node.question & (IS_SET | POOLED) == IS_SET | POOLED:
-        return not _is_listed(trees.pool, int(node.value), cell)
-    outside = as_bits(cell) & as_bits(node.value) == 0
-    return where(node.question & IS_SET != 0, outside, not cell <= node.value) != 0
-
-
-@inlined
-def _descend(trees: Trees, cells: Span, shift: int, walks: Span, count: int, ends: Span) -> None:
-    """Take each walk to its leaf. A walk is two numbers: its node, and its slot << 32 | first cell."""
-    nodes = trees.nodes
-    while count:
+@helper
+def _descend(trees: Trees, cells: Span, shift: int, walks: Walks, count: int) -> None:
+    """Move the first `count` of `walks.ends` down to their leaves, a level at a time."""
+    nodes, at, places = trees.nodes, walks.nodes, walks.places
+    unfinished = 0
+    for walk in range(count):
+        at[unfinished], places[unfinished] = walks.ends[walk], walk << 32 | walks.first_cells[walk]
+        unfinished += nodes[walks.ends[walk]].child != 0
+    for walk in range(unfinished):
+        prefetch(cells, (places[walk] & LOW_HALF) + (nodes[at[walk]].question >> shift))
+    while unfinished:
+        count, unfinished = unfinished, 0
         for _ in range(_STEPS):
-            if trees.has_sets:
-                for walk in range(count):
-                    node = nodes[walks[walk]]
-                    cell = cells[(walks[WALKS + walk] & LOW_HALF) + (node.question >> shift)]
-                    walks[walk] += node.child + _goes_right(trees, node, cell)
-            else:
-                for walk in range(count):
-                    node = nodes[walks[walk]]
-                    cell = cells[(walks[WALKS + walk] & LOW_HALF) + (node.question >> shift)]
-                    walks[walk] += node.child + (not cell <= node.value)
-        unfinished = 0
+            for walk in range(count):
+                node = nodes[at[walk]]
+                cell = cells[(places[walk] & LOW_HALF) + (node.question >> shift)]
+                following = at[walk] + node.child + goes_right(trees, node, cell)
+                at[walk] = following
+                prefetch(nodes, following)
         for walk in range(count):
-            at, place = walks[walk], walks[WALKS + walk]
-            ends[place >> 32] = walks[unfinished] = at
-            walks[WALKS + unfinished] = place
-            unfinished += nodes[at].child != 0
-        count = unfinished
+            node, place = at[walk], places[walk]
+            walks.ends[place >> 32] = at[unfinished] = node
+            places[unfinished] = place
+            unfinished += nodes[node].child != 0
 
 
-@inlined
-def _vote(trees: Trees, leaf: Record, majority: bool, totals: Span, row: int) -> None:
-    first = row * trees.n_classes
-    if trees.n_classes == 0:
-        totals[row] += leaf.value
-    elif not leaf.question & POOLED:
-        totals[first + int(leaf.value)] += 1.0
-    else:
-        at, winner, top = int(leaf.value), 0, 0.0
-        for pair in range(int(trees.pool[at])):
-            label, share = int(trees.pool[at + 1 + 2 * pair]), trees.pool[at + 2 + 2 * pair]
-            if not majority:
-                totals[first + label] += share
-            elif share > top or (share == top and label < winner):
-                winner, top = label, share
-        totals[first + winner] += majority
+@helper
+def _add_votes(
+    trees: Trees, ends: Span, first: int, count: int, majority: bool, totals: Span, row: int
+) -> None:
+    """Add the votes of `count` leaves to as many rows of `totals`."""
+    for k in range(count):
+        vote(trees, trees.nodes[ends[first + k]], majority, totals, row + k)
 
 
 @kernel
 def walk_rows(
-    forest: Trees, block: Rows, room: Span, scratch: Span, majority: bool, sums: Span, leaves: Span
+    forest: Trees,
+    block: Rows,
+    crown_exits: Span,
+    crown_codes: Span,
+    scratch: Walks,
+    majority: bool,
+    sums: Span,
+    leaves: Span,
 ) -> None:
-    """Add a block's votes to `sums`, tree by tree; or, if that is empty, note its `leaves`."""
-    trees, rows, cells, walks = spans(forest), spans(block), spans(room), spans(scratch[WALKS:])
-    totals, reached, ends = spans(sums), spans(leaves), spans(scratch)
-    twins = 0
-    while _copy_rows(trees, rows, cells, twins) and not twins:
-        twins = 1
-    row_cells, n_trees = len(trees.levels) + 1 << twins, len(trees.roots) - 1
-    table_rows = len(reached) // n_trees
+    """Add a block's votes to `sums`, tree by tree; or, if that is empty, note its `leaves`.
 
-    # With few rows, several trees are walked at once.
-    together = WALKS // lesser(rows.number, WALKS)
+    Walks start at the roots, or at the exits of the crowns if `crown_codes` says which.
+    """
+    trees, rows, walks = spans(forest), spans(block), spans(scratch)
+    exits, codes, totals, reached = (
+        spans(crown_exits),
+        spans(crown_codes),
+        spans(sums),
+        spans(leaves),
+    )
+    copy_rows(trees, rows, walks.cells)
+    row_cells, n_trees = len(trees.levels) + 1 << rows.has_missing, len(trees.roots) - 1
+    codes_per_tree, table_rows = len(codes) // n_trees, len(reached) // n_trees
+
+    together = WALKS // lesser(rows.number, WALKS)  # with few rows, several trees go at once
     for first_tree in range(0, n_trees, together):
-        last_tree = lesser(first_tree + together, n_trees)
-        for first_row in range(0, rows.number, WALKS):
-            last_row, count = lesser(first_row + WALKS, rows.number), 0
-            for tree in range(first_tree, last_tree):
-                root = trees.roots[tree]
-                for row in range(first_row, last_row):
-                    walks[count], walks[WALKS + count] = root, count << 32 | row * row_cells
-                    count += 1
-            _descend(trees, cells, COLUMN_SHIFT - twins, walks, count, ends)
-            count = 0
-            for tree in range(first_tree, last_tree):
-                for row in range(rows.first + first_row, rows.first + last_row):
-                    if len(totals):
-                        _vote(trees, trees.nodes[ends[count]], majority, totals, row)
+        group = lesser(together, n_trees - first_tree)
+        for first in range(0, rows.number, WALKS):
+            count = lesser(WALKS, rows.number - first)
+            for k in range(group):
+                tree = first_tree + k
+                for row in range(count):
+                    walks.first_cells[k * count + row] = (first + row) * row_cells
+                    if len(codes):
+                        start = exits[tree * EXITS + codes[tree * codes_per_tree + first + row]]
                     else:
-                        reached[tree * table_rows + row] = ends[count]
-                    count += 1
+                        start = trees.roots[tree]
+                    walks.ends[k * count + row] = start
+            _descend(trees, walks.cells, COLUMN_SHIFT - rows.has_missing, walks, group * count)
+            for k in range(group):
+                if len(totals):
+                    _add_votes(
+                        trees, walks.ends, k * count, count, majority, totals, rows.first + first
+                    )
+                else:
+                    start = (first_tree + k) * table_rows + rows.first + first
+                    for row in range(count):
+                        reached[start + row] = walks.ends[k * count + row]
 
 
 @kernel
@@ -172,4 +121,4 @@ def vote_leaves(
     for first in range(0, len(reached), n_rows):
         for row in range(n_rows):
             if len(wanted) == 0 or wanted[first + row]:
-                _vote(trees, trees.nodes[reached[first + row]], majority, totals, row)
+                vote(trees, trees.nodes[reached[first + row]], majority, totals, row)

@@ -8,16 +8,12 @@ import numpy as np
 
 from ..arrays import Array, Flags, Floats, Ints
 from ..config.model import Criterion, Voting
-from ..kernels.layout import POOLED
-from ..kernels.walk import WALKS, Rows, Trees, vote_leaves, walk_rows
-from ..threads import count_threads, ordered_map
+from ..kernels.layout import POOLED, Trees
+from ..kernels.walk import vote_leaves
+from .memory import extend
 from .nodes import Leaves, NodeTable, read_shares
-from .ranks import flatten
+from .walker import Walker
 
-# Each tree takes a whole block of rows while its nodes are in cache.
-_CELLS_PER_BLOCK = 1 << 19
-_WALKS_PER_BLOCK = 1 << 23
-_WALKS_FOR_THREADS = 20_000
 _NO_SUMS, _NO_LEAVES = np.empty(0), np.empty(0, np.uint32)
 
 
@@ -32,6 +28,8 @@ class Forest:
     set_levels: Ints  # per column: how many levels it has if it splits into sets, else 0
     n_classes: int  # 0 for regression
     criterion: Criterion
+    spacing: Floats  # per column: the least difference between two values in the table
+    has_gaps: Flags  # per column: whether the table had missing values
 
     @property
     def n_trees(self) -> int:
@@ -65,14 +63,14 @@ class Forest:
     def predict(self, X: Floats, voting: Voting = "soft", jobs: int | None = 1) -> Floats:
         """A row of class probabilities, or of one mean, for each row of X."""
         totals = np.zeros((len(X), max(1, self.n_classes)))
-        self._walk(X, jobs, voting, totals.reshape(-1), _NO_LEAVES)
+        self.walker.walk(X, jobs, voting == "majority", totals.reshape(-1), _NO_LEAVES)
         totals /= self.n_trees
         return totals
 
     def apply(self, X: Floats, jobs: int | None = 1) -> Ints:
         """The leaf that each row reaches, as node numbers of shape (trees, rows)."""
         leaves = np.empty((self.n_trees, len(X)), np.uint32)
-        self._walk(X, jobs, "soft", _NO_SUMS, leaves.reshape(-1))
+        self.walker.walk(X, jobs, False, _NO_SUMS, leaves.reshape(-1))
         return leaves
 
     def add_votes(
@@ -90,7 +88,12 @@ class Forest:
             )
             reached = np.ascontiguousarray(leaves, np.uint32).reshape(-1)
             vote_leaves(
-                self._trees, reached, counted, len(totals), voting == "majority", totals.reshape(-1)
+                self.walker.trees,
+                reached,
+                counted,
+                len(totals),
+                voting == "majority",
+                totals.reshape(-1),
             )
 
     def select(self, trees: range) -> "Forest":
@@ -117,7 +120,7 @@ class Forest:
             nodes, pooled = len(packed), len(pool)
             additions = part.packed, part.pool, part.roots[1:] + nodes, *part.leaves
             for array, addition in zip(arrays, additions, strict=True):
-                _extend(array, addition)
+                extend(array, addition)
             if pooled:
                 added = packed[nodes:]
                 added["value"][added["question"] & POOLED > 0] += pooled
@@ -128,32 +131,7 @@ class Forest:
         return Forest, tuple(getattr(self, name) for name in self.__dataclass_fields__)
 
     @cached_property
-    def _trees(self) -> Trees:
+    def walker(self) -> Walker:
         has_sets = bool(self.set_levels.any())
-        return Trees(self.packed, self.roots, self.pool, self.set_levels, self.n_classes, has_sets)
-
-    def _walk(
-        self, X: Floats, jobs: int | None, voting: Voting, sums: Floats, leaves: Ints
-    ) -> None:
-        n_rows, row_cells = len(X), 2 * (self.n_features + 1)
-        if X.shape != (n_rows, self.n_features):
-            raise ValueError(f"expected {self.n_features} columns, got an array of shape {X.shape}")
-        cells = flatten(X)
-        threads = count_threads(jobs) if n_rows * self.n_trees >= _WALKS_FOR_THREADS else 1
-        most = max(1, min(_CELLS_PER_BLOCK // row_cells, _WALKS_PER_BLOCK // self.n_trees))
-        blocks = threads * -(-n_rows // (most * threads))
-        size = -(-n_rows // max(1, blocks))
-
-        def walk_block(first: int) -> None:
-            rows = Rows(*cells, first, min(size, n_rows - first))
-            room, scratch = np.empty(rows.number * row_cells), np.empty(3 * WALKS, np.int64)
-            walk_rows(self._trees, rows, room, scratch, voting == "majority", sums, leaves)
-
-        list(ordered_map(walk_block, range(0, n_rows, max(1, size)), threads))
-
-
-def _extend(array: Array, addition: Array) -> None:
-    """Append in place. The system grows a large block without copying it."""
-    size = len(array)
-    array.resize(size + len(addition), refcheck=False)
-    array[size:].view(np.uint8)[:] = addition.view(np.uint8)
+        trees = Trees(self.packed, self.roots, self.pool, self.set_levels, self.n_classes, has_sets)
+        return Walker(trees, self.leaves.rows)

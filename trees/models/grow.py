@@ -64,6 +64,7 @@ def _rules(training: TrainingSet, tree: TreeSettings) -> Rules:
         entropy=tree.criterion == "entropy",
         max_depth=depth,
         min_leaf=tree.min_samples_leaf,
+        min_leaf_share=float(tree.min_weight_fraction_leaf),
         min_split=max(tree.min_samples_split, 2 * tree.min_samples_leaf),
         min_decrease=float(tree.min_impurity_decrease),
         seed=0,
@@ -84,7 +85,7 @@ def _grow(
     def grow_batch(batch: range) -> Forest:
         thread = threading.get_ident()
         if thread not in growers:
-            growers[thread] = Grower(training.ranked.X, table, rules, criterion)
+            growers[thread] = Grower(training.ranked, table, rules, criterion)
         forest = growers[thread].grow(batch)
         if tree.max_leaf_nodes:
             forest = keep_best_leaves(forest, tree.max_leaf_nodes)

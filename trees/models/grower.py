@@ -1,27 +1,39 @@
 """Drive the grower kernel: give it memory, and collect the trees that it writes."""
 
 import numpy as np
-from numpy.typing import DTypeLike
 
-from ..arrays import Array, Floats
 from ..config.model import Criterion
 from ..kernels.grow import grow_trees
 from ..kernels.lanes import LANES
 from ..kernels.layout import NODE
 from ..kernels.record import finish_trees
-from ..kernels.search import SMALL_NODE
-from ..kernels.state import BRANCH, MAX_BINS, PROGRESS, SPLIT, TALLY, Output, Rules, Table, Work
+from ..kernels.sort import DIGIT_BITS
+from ..kernels.state import (
+    BRANCH,
+    MAX_BINS,
+    PROGRESS,
+    SMALL_NODE,
+    SPLIT,
+    TALLY,
+    Output,
+    Rules,
+    Table,
+    Work,
+)
 from ..threads import stop_if_cancelled
 from .forest import Forest
+from .memory import empty_lanes
 from .nodes import Leaves
-from .ranks import flatten
+from .ranks import RankedTable, flatten
 
 
 class Grower:
     """One thread's scratch space, reused for each batch of trees."""
 
-    def __init__(self, X: Floats, table: Table, rules: Rules, criterion: Criterion) -> None:
-        self._X, self._table, self._rules, self._criterion = X, table, rules, criterion
+    def __init__(
+        self, ranked: RankedTable, table: Table, rules: Rules, criterion: Criterion
+    ) -> None:
+        self._ranked, self._table, self._rules, self._criterion = ranked, table, rules, criterion
         self._work = _allocate_work(table)
         self._output = _allocate_output(table, nodes=1 << 14, pooled=1 << 12)
 
@@ -35,7 +47,7 @@ class Grower:
 
         output, progress = self._output, work.progress[0]
         output = output._replace(nodes=output.nodes[: progress["nodes"]].copy())
-        count = finish_trees(output, *flatten(self._X))
+        count = finish_trees(output, *flatten(self._ranked.X))
         leaves = Leaves(
             rows=output.rows[:count].copy(),
             weight=output.weights[:count].astype(np.float64 if len(table.weights) else np.uint32),
@@ -43,7 +55,15 @@ class Grower:
         )
         pool = output.pool[: progress["pooled"]].copy()
         return Forest(
-            output.nodes, output.roots, pool, leaves, table.levels, table.n_classes, self._criterion
+            output.nodes,
+            output.roots,
+            pool,
+            leaves,
+            table.levels,
+            table.n_classes,
+            self._criterion,
+            self._ranked.spacing,
+            self._ranked.has_gaps,
         )
 
     def _make_room(self) -> None:
@@ -60,7 +80,7 @@ class Grower:
 
 def _pool_margin(table: Table) -> int:
     """More than any one node adds to the pool."""
-    return 2 * (int(table.levels.max()) + 1 + table.n_classes)
+    return int(table.levels.max()) + 2 * table.n_classes + 4
 
 
 def _allocate_output(table: Table, nodes: int, pooled: int) -> Output:
@@ -74,17 +94,11 @@ def _allocate_output(table: Table, nodes: int, pooled: int) -> Output:
     )
 
 
-def _lanes(count: int, dtype: DTypeLike) -> Array:
-    """Room for `count` lanes, none of which straddles two cache lines."""
-    size = count * LANES * np.dtype(dtype).itemsize
-    memory = np.empty(size + 64, np.uint8)
-    start = -memory.__array_interface__["data"][0] % 64
-    return memory[start : start + size].view(dtype).reshape(count, LANES)
-
-
 def _allocate_work(table: Table) -> Work:
     rows, columns, channels = len(table.rows), len(table.levels), max(table.n_classes, 3)
-    left_masses = _lanes(MAX_BINS + 1, np.int64)
+    levels = int(table.levels.max()) + 2
+    bins = max(MAX_BINS, levels)
+    left_masses = empty_lanes(bins + 1, np.int64)
     left_masses[0] = 0
     return Work(
         progress=np.zeros(1, PROGRESS),
@@ -96,19 +110,20 @@ def _allocate_work(table: Table) -> Work:
         columns=np.empty(columns, np.uint32),
         swaps=np.empty(columns, np.uint32),
         queue=np.empty(2 * columns + 1, np.uint32),
-        keys=_lanes(2 * rows + 1, np.int32),
-        places=_lanes(SMALL_NODE + 1, np.int32),
+        keys=empty_lanes(2 * rows + 1, np.int32),
+        places=empty_lanes(max(SMALL_NODE + 1, bins), np.int32),
         masses=np.empty(rows, np.int64),
         amounts=np.empty(rows, np.int64),
         channels=np.empty(rows, np.uint16),
-        channel_of=np.full(channels, -1, np.int32),
+        channel_of=np.empty(channels, np.int32),
         class_of=np.empty(channels, np.int32),
-        class_masses=np.empty(channels, np.int64),
+        class_weights=np.zeros(channels, np.int64),
         totals=np.empty(channels),
-        histogram=_lanes((MAX_BINS + 1) * channels, np.int64),
+        histogram=empty_lanes((bins + 1) * channels, np.int64),
         left_masses=left_masses,
-        edge_gains=_lanes(MAX_BINS + 1, np.float64),
-        live=np.empty(MAX_BINS, np.uint8),
-        level_sums=np.zeros(2 * (table.levels.max() + 1), np.int64),
-        sorting=_lanes(rows // 2 + 4, np.int64),
+        edge_gains=empty_lanes(bins + 1, np.float64),
+        live=np.empty(bins, np.uint8),
+        held_cells=np.empty(bins * channels, np.int64),
+        seen=np.zeros(levels, np.uint8),
+        sorting=empty_lanes((2 * rows + (1 << DIGIT_BITS)) // LANES + 4, np.int64),
     )

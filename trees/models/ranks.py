@@ -5,13 +5,13 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from ..arrays import Array, Floats, Ints
-from ..kernels.ranking import pack_ranks, rank_sorted
+from ..arrays import Array, Flags, Floats, Ints
+from ..kernels.ranking import FACTS, pack_ranks, rank_columns
 from ..threads import ordered_map
 
 # Smaller tables are ranked sooner than threads start.
 _CELLS_FOR_THREADS = 50_000
-_CELLS_PER_TASK = 500_000
+_CELLS_PER_TASK = 30_000
 
 
 @dataclass(frozen=True)
@@ -22,6 +22,8 @@ class RankedTable:
     level_counts: Ints
     packed: Array
     rank_bytes: int
+    spacing: Floats  # per column: the least difference between two of its values
+    has_gaps: Flags
 
 
 def flatten(X: Floats) -> tuple[Floats, int, int]:
@@ -36,22 +38,46 @@ def flatten(X: Floats) -> tuple[Floats, int, int]:
 def rank_table(X: Floats, level_counts: Sequence[int], jobs: int | None = None) -> RankedTable:
     """Rank each column. `level_counts` is 0 for a column of numbers."""
     n_rows, n_columns = X.shape
-    jobs = jobs if X.size >= _CELLS_FOR_THREADS else 1
-    ranks = np.empty((n_columns, n_rows), np.uint32)
+    levels, ranks = np.array(level_counts, np.int64), np.empty((n_columns, n_rows), np.uint32)
+    facts, numeric = np.empty(n_columns, FACTS), np.flatnonzero(levels == 0)
+    step = max(1, _CELLS_PER_TASK // n_rows)
 
-    def rank_column(column: int) -> int:
-        values = np.array(X[:, column], np.float64)
-        if level_counts[column]:
-            ranks[column] = np.fmax(values + 1, 0)
-            return level_counts[column]
-        return rank_sorted(values, np.argsort(values), ranks[column])
+    def rank_some(first: int) -> None:
+        columns = numeric[first : first + step]
+        ranks[columns], facts[columns] = _rank_numbers(
+            np.ascontiguousarray(X.T[columns], np.float64)
+        )
 
-    width = max(1, (max(ordered_map(rank_column, range(n_columns), jobs)).bit_length() + 7) // 8)
+    list(
+        ordered_map(
+            rank_some, range(0, len(numeric), step), jobs if X.size >= _CELLS_FOR_THREADS else 1
+        )
+    )
+    for column in np.flatnonzero(levels):
+        ranks[column] = np.fmax(X[:, column] + 1, 0)
+        facts[column] = levels[column], 1, not ranks[column].all()
+    width = max(1, (int(facts["highest_rank"].max()).bit_length() + 7) // 8)
     packed = np.zeros(2 * X.size * width + 3, np.uint8)  # ranks are read four bytes at a time
-    step = max(1, _CELLS_PER_TASK // n_columns)
+    pack_ranks(ranks.reshape(-1), n_rows, width, packed)
+    return RankedTable(X, levels, packed, width, facts["spacing"].copy(), facts["has_gaps"].copy())
 
-    def pack_rows(first: int) -> None:
-        pack_ranks(ranks.reshape(-1), n_rows, width, first, min(first + step, n_rows), packed)
 
-    list(ordered_map(pack_rows, range(0, n_rows, step), jobs))
-    return RankedTable(X, np.array(level_counts, np.int64), packed, width)
+def _rank_numbers(columns: Floats) -> tuple[Ints, Array]:
+    """The ranks in each row of `columns`, and its FACTS.
+
+    Sorting is several times faster than argsort. So each value's last bits give way to its row
+    number, and the few values that this puts out of order are mended afterwards.
+    """
+    n_rows = columns.shape[1]
+    row_mask = (1 << n_rows.bit_length()) - 1
+    bits = columns.view(np.int64)
+    order = bits >> 63
+    order &= 2**63 - 1
+    order ^= bits  # as integers, these are in the order of the floats
+    order |= row_mask
+    order ^= np.arange(row_mask, row_mask - n_rows, -1)
+    order.sort()
+    ranks, facts = np.empty(columns.shape, np.uint32), np.empty(len(columns), FACTS)
+    if not rank_columns(columns.ravel(), order.ravel(), row_mask, ranks.ravel(), facts):
+        rank_columns(columns.ravel(), np.argsort(columns).ravel(), row_mask, ranks.ravel(), facts)
+    return ranks, facts

@@ -1,0 +1,65 @@
+"""Sums over the rows that pass through each node, from which any cut of a tree can be scored.
+
+A parent's number is below its children's, and the root's parent is -1.
+"""
+
+import numpy as np
+
+from ..arrays import Floats, Ints
+from .jit import kernel
+
+
+@kernel
+def add_to_ancestors(parent: Ints, sums: Floats) -> None:
+    """Turn (nodes, columns) sums at the leaves into sums at every node."""
+    for node in range(len(parent) - 1, 0, -1):
+        for column in range(sums.shape[1]):
+            sums[parent[node], column] += sums[node, column]
+
+
+@kernel
+def add_errors(
+    parent: Ints,
+    mean: Floats,
+    leaves: Ints,
+    y: Floats,
+    weight: Floats,
+    squared: bool,
+    errors: Floats,
+) -> None:
+    """Add to each node the error that its rows would have, were it a leaf."""
+    for row in range(len(leaves)):
+        node = np.int64(leaves[row])
+        while node >= 0:
+            error = abs(y[row] - mean[node])
+            errors[node] += weight[row] * (error * error if squared else error)
+            node = parent[node]
+
+
+@kernel
+def count_ordered_pairs(
+    ranks: Ints, positive: Floats, negative: Floats, below: Floats, pairs: Floats
+) -> None:
+    """Add or remove groups of rows one by one, keeping count of the pairs in the right order.
+
+    Group i has `positive[i]` and `negative[i]` weight (below zero to remove it) at `ranks[i]`.
+    `pairs[i]` becomes the weight of the pairs, after it, whose positive row outranks the
+    negative one; a tie counts half. `below` holds two Fenwick trees, and starts at zero.
+    """
+    count = positives = 0.0
+    for group in range(len(ranks)):
+        lower_positives = lower_negatives = 0.0
+        for end in (ranks[group], ranks[group] + 1):  # without its ties, then with them
+            while end > 0:
+                lower_positives += below[end, 0] / 2
+                lower_negatives += below[end, 1] / 2
+                end &= end - 1
+        count += positive[group] * (lower_negatives + negative[group] / 2)
+        count += negative[group] * (positives - lower_positives)
+        pairs[group] = count
+        positives += positive[group]
+        place = ranks[group] + 1
+        while place < len(below):
+            below[place, 0] += positive[group]
+            below[place, 1] += negative[group]
+            place += place & -place

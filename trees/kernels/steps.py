@@ -1,0 +1,77 @@
+"""One step of a row down a tree, and the vote at its end.
+
+Rows are first copied into a block of cells, in a form that makes every step the same few
+instructions. A leaf reads a cell that always goes left, and its left child is itself.
+"""
+
+import numpy as np
+
+from .jit import helper, inlined
+from .lanes import as_bits, as_float, where
+from .layout import IS_SET, MASK_LEVELS, POOLED, Rows, Trees
+from .spans import Span
+from .state import Record
+
+
+@inlined
+def _level_cell(code: float, levels: int) -> float:
+    """A level as its bit, or as that bit's number. A new level matches no set."""
+    known = (code >= 0) & (code < levels)
+    whole = int(where(known, code, 0.0))
+    rank = where(code != code, 0, where(known & (whole == code), whole + 1, -1))
+    return as_float(where(rank < 0, 0, 1 << (rank & 63))) if levels <= MASK_LEVELS else float(rank)
+
+
+@helper
+def copy_rows(trees: Trees, rows: Rows, cells: Span) -> None:
+    """Fill the block. If values may be missing, each cell has a twin in which NaN goes left."""
+    n_columns, twins = len(trees.levels), int(rows.has_missing)
+    for row in range(rows.number):
+        at = row * (n_columns + 1) << twins
+        cells[at] = -np.inf
+        for column in range(n_columns):
+            value = rows.values[(rows.first + row) * rows.row_step + column * rows.column_step]
+            cell = at + (column + 1 << twins)
+            if trees.has_sets and trees.levels[column]:
+                cells[cell] = _level_cell(value, trees.levels[column])
+            else:
+                cells[cell + twins] = where(value != value, -np.inf, value)
+                cells[cell] = value
+
+
+@inlined
+def _is_listed(pool: Span, at: int, rank: float) -> bool:
+    first, count = at + 1, int(pool[at])
+    while count > 1:
+        half = count >> 1
+        first += half * (pool[first + half] <= rank)
+        count -= half
+    return pool[first] == rank
+
+
+@inlined
+def goes_right(trees: Trees, node: Record, cell: float) -> bool:
+    if not trees.has_sets:
+        return not cell <= node.value
+    if node.question & (IS_SET | POOLED) == IS_SET | POOLED:
+        return not _is_listed(trees.pool, int(node.value), cell)
+    outside = as_bits(cell) & as_bits(node.value) == 0
+    return where(node.question & IS_SET != 0, outside, not cell <= node.value) != 0
+
+
+@inlined
+def vote(trees: Trees, leaf: Record, majority: bool, totals: Span, row: int) -> None:
+    first = row * trees.n_classes
+    if trees.n_classes == 0:
+        totals[row] += leaf.value
+    elif not leaf.question & POOLED:
+        totals[first + int(leaf.value)] += 1.0
+    else:
+        at, winner, top = int(leaf.value), 0, 0.0
+        for pair in range(int(trees.pool[at])):
+            label, share = int(trees.pool[at + 1 + 2 * pair]), trees.pool[at + 2 + 2 * pair]
+            if not majority:
+                totals[first + label] += share
+            elif share > top or (share == top and label < winner):
+                winner, top = label, share
+        totals[first + winner] += majority

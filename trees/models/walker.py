@@ -1,0 +1,61 @@
+"""Drive the kernels that send rows down trees: in blocks, on threads, by way of the crowns."""
+
+import numpy as np
+
+from ..arrays import Floats, Ints
+from ..kernels.crown import BLOCK, Crowns
+from ..kernels.layout import Rows, Trees
+from ..kernels.walk import WALKS, Walks, walk_rows
+from ..threads import count_threads, ordered_map
+from .crowns import build_crowns, find_exit_codes
+from .ranks import flatten
+
+# Each tree takes a whole block of rows while its nodes are in cache.
+_CELLS_PER_BLOCK = 1 << 20
+_WALKS_PER_BLOCK = 1 << 22
+_WALKS_FOR_THREADS = 20_000
+
+# Crowns cost a little for each cell, and save a little for each tree.
+_COLUMNS_PER_TREE = 2
+
+_NO_EXITS, _NO_CODES = np.empty(0, np.uint32), np.empty(0, np.uint8)
+
+
+class Walker:
+    def __init__(self, trees: Trees, leaf_rows: Ints) -> None:
+        self.trees, self._leaf_rows = trees, leaf_rows
+        self._crowns: dict[bool, Crowns] = {}
+
+    def walk(self, X: Floats, jobs: int | None, majority: bool, sums: Floats, leaves: Ints) -> None:
+        """Add the trees' votes to `sums`; or, if that is empty, write the `leaves` reached."""
+        n_rows, n_columns, n_trees = len(X), len(self.trees.levels), len(self.trees.roots) - 1
+        if X.shape != (n_rows, n_columns):
+            raise ValueError(f"expected {n_columns} columns, got an array of shape {X.shape}")
+        cells = flatten(X)
+        has_missing = n_rows < 8 or bool(np.isnan(cells[0].min()))
+        row_cells = (n_columns + 1) << has_missing
+        use_crowns = n_rows >= BLOCK and n_columns <= _COLUMNS_PER_TREE * n_trees
+        if use_crowns and has_missing not in self._crowns:
+            self._crowns[has_missing] = build_crowns(self.trees, self._leaf_rows, has_missing)
+
+        def walk_block(first: int) -> None:
+            rows = Rows(*cells, first, min(size, n_rows - first), has_missing)
+            exits, codes = _NO_EXITS, _NO_CODES
+            if use_crowns:
+                crowns = self._crowns[has_missing]
+                exits, codes = crowns.exits, find_exit_codes(crowns, rows)
+            walks = Walks(
+                cells=np.empty(rows.number * row_cells),
+                ends=np.empty(WALKS, np.uint32),
+                first_cells=np.empty(WALKS, np.uint32),
+                nodes=np.empty(WALKS, np.int64),
+                places=np.empty(WALKS, np.int64),
+            )
+            walk_rows(self.trees, rows, exits, codes, walks, majority, sums, leaves)
+
+        threads = count_threads(jobs) if n_rows * n_trees >= _WALKS_FOR_THREADS else 1
+        most = max(1, min(_CELLS_PER_BLOCK // row_cells, _WALKS_PER_BLOCK // n_trees))
+        blocks = threads * max(1, -(-n_rows // (most * threads)))
+        size = max(1, -(-n_rows // blocks))
+        for _ in ordered_map(walk_block, range(0, n_rows, size), threads):
+            pass
