@@ -1,1 +1,40 @@
 """Exact, fast and reproducible experiments with decision trees and random forests."""
+
+from importlib import import_module
+from typing import TYPE_CHECKING, Any
+
+if TYPE_CHECKING:
+    from .experiments.api import compare as compare
+    from .experiments.api import forest as forest
+    from .experiments.api import prune as prune
+    from .experiments.api import sweep as sweep
+
+# Each name is imported when first used, so that `import trees` loads nothing heavy.
+_HOMES = {
+    "sweep": "experiments.api:sweep",
+    "forest": "experiments.api:forest",
+    "prune": "experiments.api:prune",
+    "compare": "experiments.api:compare",
+    "Result": "results.document:Result",
+    "TreesError": "errors:TreesError",
+    "load": "models.model_file:load_model",
+    "Model": "models.model:Model",
+    "DecisionTreeClassifier": "estimators.tree:DecisionTreeClassifier",
+    "DecisionTreeRegressor": "estimators.tree:DecisionTreeRegressor",
+    "RandomForestClassifier": "estimators.forest:RandomForestClassifier",
+    "RandomForestRegressor": "estimators.forest:RandomForestRegressor",
+    "export_graphviz": "export.scikit:export_graphviz",
+    "export_text": "export.scikit:export_text",
+    "shap_values": "export.shap:shap_values",
+}
+
+
+def __getattr__(name: str) -> Any:
+    if name not in _HOMES:
+        raise AttributeError(f"module 'trees' has no attribute {name!r}")
+    module, attribute = _HOMES[name].split(":")
+    return getattr(import_module(f".{module}", __name__), attribute)
+
+
+def __dir__() -> list[str]:
+    return list(_HOMES)

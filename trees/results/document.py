@@ -1,5 +1,6 @@
 """The results document, which every experiment writes. docs/results.md describes each field."""
 
+import math
 from typing import Any, Literal
 
 from pydantic import BaseModel, ConfigDict, SerializerFunctionWrapHandler, model_serializer
@@ -13,6 +14,13 @@ FORMAT = 1
 Command = Literal["sweep", "forest", "prune", "compare"]
 Score = float | None  # None where the metric is undefined
 Count = int | float  # whole in one run, a mean under repeats
+
+
+def rounded(value: float) -> Any:
+    """A score as the results keep it: 6 decimals, or 6 significant digits if that is more."""
+    if not math.isfinite(value):
+        return None
+    return float(format(value, "z.6g" if abs(value) < 1 else ".6f"))
 
 
 class Section(BaseModel):
@@ -182,3 +190,9 @@ class Result(Section):
     def recommended(self) -> Row | None:
         """The row that cross-validation chose; in a two-way sweep, at the lowest noise rate."""
         return next((row for row in self.rows if row.recommended), None)
+
+    def __str__(self) -> str:
+        """The tables and findings, as the command prints them."""
+        from .layout import as_text
+
+        return as_text(self)

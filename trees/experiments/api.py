@@ -1,0 +1,59 @@
+"""The experiments as Python functions. Each returns its results document, and writes no file."""
+
+from os import PathLike
+from typing import Any
+
+from trees.config.load import Source, load_config
+from trees.config.paths import IN_MEMORY
+from trees.config.shorthands import expand
+from trees.results.document import Command, Result
+
+from .run import run_experiment
+from .running import Execution
+
+
+def sweep(config: Source = None, **options: Any) -> Result:
+    """How do the train and test scores move with depth?
+
+    `config` is a YAML file, the name of a packaged config, or a dict. The options are those of
+    the command, such as `data`, `target`, `depths`, `noise`, `repeats`, `folds`, `metric`, `jobs`
+    and `scheduler`. `data` is a file, a pandas or Polars frame, a dict of columns or an array.
+    Any other key is set by its group, `split={"stratify": True}`, or by its path,
+    `set={"split.stratify": True}`.
+    """
+    return _run("sweep", config, **options)
+
+
+def forest(config: Source = None, **options: Any) -> Result:
+    """How good is a forest of `n_trees`, and how many are enough? Options are as for `sweep`."""
+    return _run("forest", config, **options)
+
+
+def prune(config: Source = None, **options: Any) -> Result:
+    """Which pruned tree does cross-validation choose? Options are as for `sweep`."""
+    return _run("prune", config, **options)
+
+
+def compare(config: Source = None, **options: Any) -> Result:
+    """Which model wins on the same splits, and by more than luck? Options are as for `sweep`.
+
+    The key `compare` names them: `compare={"small": {"max_depth": 3}, "big": {"n_trees": 200}}`.
+    """
+    return _run("compare", config, **options)
+
+
+def _run(
+    command: Command,
+    config: Source,
+    *,
+    data: object = None,
+    jobs: int | None = None,
+    scheduler: str | None = None,
+    set: dict[str, Any] | None = None,
+    **options: Any,
+) -> Result:
+    frame = None if isinstance(data, str | PathLike) else data
+    source = data if frame is None else IN_MEMORY
+    loaded = load_config(config, expand(command, {"data": source, **options}) | (set or {}))
+    with Execution(jobs, scheduler) as execution:
+        return run_experiment(command, loaded.config, execution, frame)

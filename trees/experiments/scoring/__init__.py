@@ -1,0 +1,1 @@
+"""Metrics, and ways to score many models for the price of one."""

@@ -1,0 +1,62 @@
+"""Is one model's lead over another, on the same test rows, more than luck?"""
+
+import math
+from dataclasses import dataclass
+
+import numpy as np
+
+from trees.arrays import Floats
+
+from ..scoring.sums import total
+from .student import critical_value, p_value
+from .uncertainty import RISK, standard_error
+
+
+@dataclass(frozen=True)
+class Lead:
+    """A mean difference and its standard error. `slack` is a part that is not given credit."""
+
+    size: float
+    error: float
+    freedom: int
+    slack: float = 0.0
+
+    def p_value(self, n_pairs: int) -> float:
+        """Multiplied by the number of pairs (Bonferroni), as any of them might have stood out."""
+        credited = abs(self.size) - self.slack
+        if math.isnan(self.error) or not credited > 0:
+            return 1.0
+        t = credited / self.error if self.error else math.inf
+        return min(1.0, n_pairs * p_value(t, self.freedom))
+
+    def margin(self, n_pairs: int) -> float:
+        """Half the width of intervals that, 19 times in 20, all hold their true differences."""
+        if math.isnan(self.error):
+            return math.nan
+        return self.slack + self.error * critical_value(RISK / n_pairs, self.freedom)
+
+
+def lead_over_repeats(differences: Floats, overlap: float, step: float) -> Lead:
+    """The paired t test, with Nadeau and Bengio's correction for repeats that share rows.
+
+    `overlap` is test rows ÷ training rows when one table is split again, and 0 for fresh samples.
+    `step` is what one test row is worth, for scores that move in steps.
+    """
+    n = len(differences)
+    mean = float(total(differences)) / n
+    if n < 2:
+        return Lead(mean, math.nan, 0)
+    variance = float(total(np.square(differences - mean))) / (n - 1)
+    # A few repeats can agree exactly by chance: allow for one of them being a step away.
+    variance = max(variance, step * step / n)
+    return Lead(mean, math.sqrt(variance * (1 / n + overlap)), n - 1)
+
+
+def lead_over_rows(difference: float, influences: Floats) -> Lead:
+    """From one test set, given each block's influence on the difference.
+
+    The most influential block gets no credit. For accuracy, that makes this McNemar's test with
+    its continuity correction.
+    """
+    slack = float(np.abs(influences).max())
+    return Lead(difference, standard_error(influences), len(influences) - 1, slack)

@@ -1,0 +1,179 @@
+"""What a result shows, in sentences. They may hold users' text, and are not wrapped."""
+
+from collections.abc import Iterator
+from itertools import pairwise
+
+from trees.data.wording import counted, listed
+
+from .document import ForestSummary, Result, Row, Verdict
+from .scales import Scale, count, number, scale_of, share
+from .words import capitalised, leaves_label, rate_label, row_name, rows_by_rate
+
+MANY_REPEATED = 0.1  # of the test rows
+CRITERIA = {"gini": "Gini impurity", "entropy": "entropy", "squared_error": "mean squared error"}
+METHODS = {
+    "fresh_samples": "a paired t test over {repeats} fresh samples",
+    "resplits": "a paired t test over {repeats} splits, corrected for the rows that they share",
+    "test_rows": "a paired test over the {rows} of one split",
+}
+
+
+def notices(result: Result) -> list[str]:
+    """What was read, and what in the data could flatter the scores."""
+    data = result.data
+    lines = data.reading.lines() if data.reading else []
+    if data.repeated_test_rows >= MANY_REPEATED * data.test_rows and data.repeated_test_rows > 10:
+        lines.append(
+            f"{share(data.repeated_test_rows / data.test_rows)} of the test rows "
+            f"({data.repeated_test_rows:,}) repeat a training row, which flatters models that "
+            "memorise. If they are copies, remove them, or keep them together with split.group."
+        )
+    return lines
+
+
+def findings(result: Result) -> list[str]:
+    """The conclusion of a comparison comes last."""
+    scale = scale_of(result)
+    lines = []
+    if result.command == "sweep":
+        lines += _sweep(result, scale)
+    if result.command == "prune" and (chosen := result.recommended):
+        lines.append(_choice(result, result.rows, chosen, scale))
+    if result.forest:
+        lines += _forest(result, result.forest, scale)
+    lines += _luck(result, scale)
+    if result.verdict:
+        lines += _verdict(result, result.verdict, scale)
+    return lines
+
+
+def _sweep(result: Result, scale: Scale) -> Iterator[str]:
+    if root := result.root:
+        where = " in the first repeat" if result.repeats else ""
+        if len(rates := result.config.noise.rates) > 1:
+            where += f" at {rate_label(rates[0])} noise"
+        yield (
+            f"The root question{where} is {root.question}. It lowers "
+            f"{CRITERIA.get(root.criterion, root.criterion)} from {number(root.impurity)} "
+            f"by {number(root.decrease)}."
+        )
+    for rate, rows in rows_by_rate(result).items():
+        start = "" if rate is None else f"At {rate_label(rate)} noise, "
+        if chosen := next((row for row in rows if row.recommended), None):
+            sentence = _choice(result, rows, chosen, scale)
+            yield start + sentence[0].lower() + sentence[1:] if start else sentence
+        elif len(rows) > 1 and (best := scale.best(row.test for row in rows)) is not None:
+            row = rows[best]
+            often = f" on average, and came first in {share(row.first)} of the repeats"
+            tail = often if result.repeats else f", at {scale.score(row.test)}"
+            yield capitalised(f"{start}{row_name(row)} tests best{tail}.")
+        if rate is None:
+            yield from _dip(result, scale)
+    if not result.folds and not result.repeats and len(result.config.depths) > 1:
+        yield "To choose a depth without looking at the test rows, add --folds 5."
+
+
+def _choice(result: Result, rows: list[Row], chosen: Row, scale: Scale) -> str:
+    best = rows[scale.best(row.cv for row in rows) or 0]
+    why = "the best score, and nothing simpler is within one standard error"
+    if best is not chosen:
+        rival = leaves_label(best) if best.has("alpha") else row_name(best)
+        why = f"the simplest within one standard error of the best ({rival})"
+    else:
+        why = f"it has {why}"
+    return (
+        f"Cross-validation recommends {row_name(chosen)}: {why}. "
+        f"It tests at {scale.score(chosen.test)}{' on average' if result.repeats else ''}."
+    )
+
+
+def _dip(result: Result, scale: Scale) -> Iterator[str]:
+    """The curve's first drop, if it later climbs above where it fell from."""
+    rows, field = result.rows, "cv" if result.folds else "test"
+    merits = [scale.sign * score for row in rows if (score := getattr(row, field)) is not None]
+    if len(merits) < len(rows) or not (drop := _first_drop(merits)):
+        return
+    peak = max(range(drop, len(rows)), key=merits.__getitem__)
+    if merits[peak] > merits[drop - 1]:
+        curve = "cross-validated" if result.folds else "test"
+        yield (
+            f"The {curve} score dips at {row_name(rows[drop])} and recovers: stopping at the "
+            f"first drop would choose {row_name(rows[drop - 1])} "
+            f"({scale.score(getattr(rows[drop - 1], field))}) and miss {row_name(rows[peak])} "
+            f"({scale.score(getattr(rows[peak], field))})."
+        )
+
+
+def _first_drop(merits: list[float]) -> int | None:
+    return next((at for at, (a, b) in enumerate(pairwise(merits), 1) if b < a), None)
+
+
+def _forest(result: Result, forest: ForestSummary, scale: Scale) -> Iterator[str]:
+    settings, full = result.config.forest, result.rows[-1]
+    columns = f"{forest.features_per_split:,} of {counted(len(result.data.features), 'column')}"
+    yield (
+        f"{capitalised(row_name(full))} tests at {scale.score(full.test)}, and its average tree at "
+        f"{scale.score(full.mean_tree_test)}. It draws {columns} per {settings.feature_sampling}."
+    )
+    if full.oob is not None:
+        yield (
+            f"Out of bag it scores {scale.score(full.oob)}, over {count(full.oob_rows)} of the "
+            f"{result.data.train_rows:,} training rows."
+        )
+    field, curve = ("test", "test") if full.oob is None else ("oob", "out-of-bag")
+    if len(result.rows) > 1 and (final := getattr(full, field)) is not None:
+        near = 0.005 if scale.is_share or result.metric == "r2" else 0.01 * final
+        scores = [getattr(row, field) for row in result.rows]
+        short = (k for k, s in enumerate(scores, 1) if s is None or scale.sign * (final - s) > near)
+        enough = result.rows[max(short, default=0)]
+        if enough is full:
+            yield f"The {curve} score is still improving, so more trees may help."
+        else:
+            yield (
+                f"From {counted(enough.n_trees or 0, 'tree')} on, more trees improve the {curve} "
+                f"score by no more than {scale.gap(near)}."
+            )
+
+
+def _luck(result: Result, scale: Scale) -> Iterator[str]:
+    split, rows = result.config.split, counted(result.data.test_rows, "test row")
+    is_fixed = split.time or split.test_source
+    if all(row.test is None for row in result.rows):
+        yield f"{capitalised(scale.label)} is undefined on these test rows: try another --metric."
+    elif result.repeats and is_fixed:
+        yield f"Every repeat has the same {rows}, so the spread leaves out the luck of those rows."
+    elif luck := result.uncertainty:
+        row = result.rows[luck.row]
+        rate = "" if row.noise is None else f" at {rate_label(row.noise)} noise"
+        yield (
+            f"With {rows}, the {scale.score(row.test)} of {row_name(row)}{rate} could well be "
+            f"{scale.score(luck.low)} to {scale.score(luck.high)} (95% interval)."
+        )
+    elif not result.repeats:
+        yield f"With {rows}, there is too little to tell how uncertain the test score is."
+
+
+def _verdict(result: Result, verdict: Verdict, scale: Scale) -> Iterator[str]:
+    if not verdict.pairs:
+        return
+    method = METHODS[verdict.method].format(
+        repeats=f"{len(result.repeats):,}", rows=counted(result.data.test_rows, "test row")
+    )
+    pairs = f", allowing for {len(verdict.pairs):,} pairs" if len(verdict.pairs) > 1 else ""
+    more = " Another split may differ: add --repeats 100." if not result.repeats else ""
+    is_fixed = result.config.split.time or result.config.split.test_source
+    yield f"Leads are judged by {method}{pairs}.{'' if is_fixed else more}"
+
+    leader = verdict.pairs[0].better
+    own = [pair for pair in verdict.pairs if pair.better == leader]
+    beaten = listed([pair.worse for pair in own if pair.different])
+    close = listed([pair.worse for pair in own if not pair.different])
+    if not close:
+        yield (
+            f"Verdict: {leader} wins. Its lead of {scale.gap(own[0].lead)} over {own[0].worse} "
+            "is more than luck."
+        )
+    else:
+        yield f"Verdict: no clear winner. {leader} cannot be told apart from {close}" + (
+            f", though it does beat {beaten}." if beaten else "."
+        )
