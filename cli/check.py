@@ -30,7 +30,7 @@ def check(
 
     from .console import print_error
 
-    paths = [path for result in results for path in _files_of(result)]
+    paths = [path for result in results for path in files_of(result)]
     status = 0
     with Execution(jobs, scheduler) as execution:
         for path in paths:
@@ -42,7 +42,7 @@ def check(
     raise typer.Exit(status)
 
 
-def _files_of(path: Path) -> list[Path]:
+def files_of(path: Path) -> list[Path]:
     from trees.results.files import find_results
 
     if not path.is_dir():

@@ -12,11 +12,11 @@ from trees.results.scales import Scale, scale_of
 from .console import out, plain
 
 _ROWS, _MOST_COLUMNS, _FEWEST_COLUMNS = 9, 64, 20
-_MOST_SERIES = 5
 _MOST_MARKED = 24
 _BLANK = 0x2800
 _DOTS = ((0x01, 0x08), (0x02, 0x10), (0x04, 0x20), (0x40, 0x80))  # by row, then column
 _MARKS = {"train": "■", "oob": "▲", "cv": "◆", "mean_tree_test": "▼", "test": "●"}
+_SHAPES = "●■▲◆▼"  # for noise rates
 
 
 def print_curves(result: Result) -> None:
@@ -30,25 +30,27 @@ def print_curves(result: Result) -> None:
 def draw_curves(curves: Curves, scale: Scale, width: int) -> Iterator[Text]:
     """Nothing, if there is no room, or no line to draw."""
     shown = [one for one in curves.series if one.column == "test" or not curves.is_by_noise]
-    shown = shown[:: -(-len(shown) // _MOST_SERIES)]
+    shown = shown[:: -(-len(shown) // len(_SHAPES))]
     scores = [score for series in shown for score in series.scores if score is not None]
     low, high = min(scores, default=0.0), max(scores, default=0.0)
-    marks = {row: scale.score(high - (high - low) * row / (_ROWS - 1)) for row in (0, 4, 8)}
-    margin = max(map(len, marks.values()))
+    ticks = {row: scale.score(high - (high - low) * row / (_ROWS - 1)) for row in (0, 4, 8)}
+    margin = max(map(len, ticks.values()))
     columns = min(_MOST_COLUMNS, width - margin - len(curves.axis) - 7)
     if low == high or len(curves.positions) < 2 or columns < _FEWEST_COLUMNS:
         return
 
     canvas = _Canvas(columns, (curves.positions[0], curves.positions[-1]), (low, high))
-    for series in shown:
-        canvas.draw(curves.positions, series)
+    shapes = _SHAPES if curves.is_by_noise else [_MARKS[series.column] for series in shown]
+    marked = list(zip(shown, shapes, strict=False))
+    for series, shape in marked:
+        canvas.draw(curves.positions, series, shape)
     yield Text()
     for row in range(_ROWS):
-        edge = f"{marks[row]:>{margin}} ┤" if row in marks else f"{'│':>{margin + 2}}"
+        edge = f"{ticks[row]:>{margin}} ┤" if row in ticks else f"{'│':>{margin + 2}}"
         yield Text.assemble((edge, "dim"), canvas.line(row))
     for line in _axis(curves, canvas):
         yield Text(" " * (margin + 1) + line, "dim")
-    yield _legend(shown, scale, curves, margin + 2)
+    yield from _legend(marked, scale, curves, margin + 2, width)
 
 
 class _Canvas:
@@ -65,7 +67,7 @@ class _Canvas:
         low, high = self._up
         return round(1.5 + (high - score) / (high - low) * 4 * (_ROWS - 1))
 
-    def draw(self, positions: list[float], series: Series) -> None:
+    def draw(self, positions: list[float], series: Series, shape: str) -> None:
         """A cell has one colour, so a later series takes the cells that it crosses."""
         points = [
             (self.dot_x(position), self.dot_y(score))
@@ -80,7 +82,7 @@ class _Canvas:
                 bits[y // 4, x // 2] = bits.get((y // 4, x // 2), 0) | _DOTS[y % 4][x % 2]
         self._cells |= {cell: (chr(_BLANK + dots), series.colour) for cell, dots in bits.items()}
         for x, y in points if len(points) <= _MOST_MARKED else points[-1:]:
-            self._cells[y // 4, x // 2] = _MARKS[series.column], series.colour
+            self._cells[y // 4, x // 2] = shape, series.colour
 
     def line(self, row: int) -> Text:
         line = Text.assemble(*(self._cells.get((row, x), " ") for x in range(self.columns)))
@@ -99,10 +101,18 @@ def _axis(curves: Curves, canvas: _Canvas) -> tuple[str, str]:
     return "".join(rule), f"{labels}  {curves.axis}"
 
 
-def _legend(shown: list[Series], scale: Scale, curves: Curves, indent: int) -> Text:
-    items = [Text.assemble((f"{_MARKS[one.column]} ", one.colour), one.name) for one in shown]
+def _legend(
+    marked: list[tuple[Series, str]], scale: Scale, curves: Curves, indent: int, width: int
+) -> Iterator[Text]:
+    items = [Text.assemble((f"{shape} ", one.colour), one.name) for one, shape in marked]
     if curves.is_by_noise:
         items.insert(0, Text(plain(f"test {scale.label}:")))
-    elif shown[0].recommended is not None:
-        items.append(Text("★ recommended"))
-    return Text(" " * indent) + Text("  ").join(items)
+    elif (place := curves.series[0].recommended) is not None:
+        items.append(Text(f"★ recommended: {curves.labels[place]}"))
+    line = Text(" " * (indent - 2))
+    for item in items:
+        if line.plain.strip() and len(line) + 2 + len(item) > width:
+            yield line
+            line = Text(" " * (indent - 2))
+        line += Text("  ") + item
+    yield line

@@ -25,6 +25,7 @@ COMMANDS = (
     "predict",
     "show",
     "export",
+    "report",
 )
 BAD_INPUT = 2
 
@@ -45,8 +46,6 @@ def run(arguments: list[str]) -> int:
         return report(error)
     except MemoryError:
         return report(TreesError("Out of memory.", "Try fewer --jobs, rows or trees."))
-    except OSError as error:
-        return report(TreesError(f"The system refused: {error}."))
     return 0
 
 

@@ -102,7 +102,7 @@ def name_label(name: str, limit: int = 28) -> str:
 def format_scores(axis: Axis, scale: Scale, are_gaps: bool = False) -> None:
     """Shares as percentages, or their gaps as points; other scores with thousands set apart."""
     is_short = max(map(abs, axis.get_view_interval())) < 1e4
-    ticks = 8 if isinstance(axis, YAxis) else 5 if is_short else 3
+    ticks = 8 if isinstance(axis, YAxis) else 5 if is_short else 4
     axis.set_major_locator(MaxNLocator(ticks, steps=[1, 2, 5, 10]))
     factor, unit = (100, "" if are_gaps else "%") if scale.is_percent else (1, "")
     axis.set_major_formatter(lambda value, _: f"{factor * value:z,.9g}{unit}".replace("-", "−"))

@@ -3,6 +3,8 @@
 from ..config.experiment import Config
 from ..config.load import load_config
 from ..results.document import Result
+from ..results.scales import scale_of
+from ..results.words import rate_label, title
 
 
 def subject_of(config: Config, target: str) -> str:
@@ -14,11 +16,11 @@ def describe_run(result: Result) -> str:
     data, rates = result.data, result.config.noise.rates
     parts = [
         subject_of(result.config, data.target),
-        f"{data.train_rows:,} training and {data.test_rows:,} test rows",
-        f"{100 * rates[0]:g}% noise" if len(rates) == 1 and rates[0] else "",
+        f"{data.train_rows:,} rows train, {data.test_rows:,} test",
+        f"{rate_label(rates[0])} noise" if len(rates) == 1 and rates[0] else "",
     ]
     return " · ".join(filter(None, parts))
 
 
-def sentence_case(text: str) -> str:
-    return text[0].upper() + text[1:]
+def figure_title(result: Result) -> str:
+    return title(result) + " (lower is better)" * (scale_of(result).sign < 0)

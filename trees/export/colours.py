@@ -4,6 +4,7 @@ Colour never works alone: a class is also named or shaped, and a curve has its o
 """
 
 from collections.abc import Sequence
+from functools import cache
 from math import ceil, floor
 
 ORANGE, BLUE, GREEN, PINK = "#E69F00", "#0072B2", "#009E73", "#CC79A7"
@@ -15,9 +16,11 @@ INK, MUTED, FAINT, PAPER = "#1F2933", "#5F6B7A", "#E4E8EC", "#FFFFFF"
 LINE = "#9AA5B1"
 
 
+@cache
 def hue(index: int) -> str:
-    """The colour of a class or a series. Past the last, they come round again."""
-    return HUES[index % len(HUES)]
+    """The colour of a class. Past the last, they come round darker, then paler."""
+    turn, place = divmod(index, len(HUES))
+    return mix(HUES[place], (HUES[place], INK, PAPER)[turn % 3], 0.5)
 
 
 def mix(start: str, end: str, share: float) -> str:

@@ -7,7 +7,7 @@ from matplotlib.figure import Figure
 from ..results.document import Pair, Result, Row
 from ..results.scales import Scale, scale_of
 from .canvas import NARROW, format_scores, label_rows, new_figure
-from .captions import describe_run, sentence_case
+from .captions import describe_run, figure_title
 from .colours import BLUE, INK, LINE, MUTED, ORANGE, PAPER, RED
 
 _MOST_DOTS = 200
@@ -29,8 +29,7 @@ def draw_comparison(result: Result, width: float) -> Figure:
         describe_run(result),
         f"Means of {repeats:,} repeats, with {dots} faintly dotted." * (repeats > 1),
     )
-    title = f"{sentence_case(scale.label)} on the same splits"
-    figure = new_figure(width, height, title + " (lower is better)" * (scale.sign < 0), *subtitles)
+    figure = new_figure(width, height, figure_title(result), *subtitles)
     shape = (2, 1) if is_stacked else (1, 1 + bool(pairs))
     panels = figure.subplots(*shape, sharey=True, squeeze=False).ravel()
     _draw_scores(panels[0], result, rows, scale)

@@ -7,11 +7,11 @@ from matplotlib.figure import Figure
 from ..arrays import Floats
 from ..results.document import Result
 from ..results.scales import Scale, scale_of
+from ..results.words import leaves_label
 from .canvas import NARROW, format_scores, new_figure
-from .captions import describe_run, sentence_case
+from .captions import describe_run, figure_title
 from .colours import BLUE, INK, LINE, PAPER, mix
 from .curves import Curves, Series, curves_of
-from .view import count_leaves
 
 _DASHES = {"train": (4, 2), "oob": (1, 1.5), "cv": (6, 1.5, 1, 1.5), "mean_tree_test": (2, 1.5)}
 _MARKERS = {"train": "s", "oob": "^", "cv": "D", "mean_tree_test": "v", "test": "o"}
@@ -24,7 +24,7 @@ def draw_curves(result: Result, width: float) -> Figure:
     curves, scale = curves_of(result), scale_of(result)
     is_narrow = width <= NARROW
     height = 3.9 if not is_narrow else 5.4 if curves.is_by_noise else 3.3
-    titles = _title(result, curves, scale), describe_run(result), _guide(result, curves)
+    titles = figure_title(result), describe_run(result), _guide(result, curves)
     figure = new_figure(width, height, *titles)
     if not curves.is_by_noise:
         axes = figure.subplots()
@@ -41,23 +41,12 @@ def draw_curves(result: Result, width: float) -> Figure:
     for axes, column in zip(panels, ("train", "test"), strict=True):
         series = [one for one in curves.series if one.column == column]
         _draw_panel(axes, curves, series, scale, width - 0.7 if is_narrow else width / 2)
-        axes.set_title(sentence_case(column), weight="bold")
+        axes.set_title(column.title(), weight="bold")
     for one in series:
         if (place := one.recommended) is not None:
             _ring(axes, curves.positions[place], _numbers(one.scores)[place])
     _name_lines(axes, series[:: -(-len(series) // _MOST_NAMES)])
     return figure
-
-
-def _title(result: Result, curves: Curves, scale: Scale) -> str:
-    forest = f" of a forest of {result.config.forest.n_trees:,} trees" * result.config.sweep_forest
-    by = {
-        "sweep": f"{forest} by depth" + " and noise" * curves.is_by_noise,
-        "forest": " by the size of the forest",
-        "prune": " along the pruning path",
-    }
-    lower = " (lower is better)" * (scale.sign < 0)
-    return sentence_case(scale.label) + by[result.command] + lower
 
 
 def _guide(result: Result, curves: Curves) -> str:
@@ -123,8 +112,8 @@ def _mark_recommended(axes: Axes, curves: Curves) -> None:
     _ring(axes, x, _numbers(chooser.scores)[place])
     left, right = axes.get_xlim()
     across = (x - left) / (right - left)
-    leaves = round(chooser.rows[place].leaves or 1)
-    choices = {"depth": f"depth {label}", "trees": f"{label} trees", "leaves": count_leaves(leaves)}
+    row = chooser.rows[place]
+    choices = {"depth": f"depth {label}", "trees": f"{label} trees", "leaves": leaves_label(row)}
     axes.annotate(
         f"recommended: {choices[curves.axis]}",
         (across, 1.02),

@@ -1,10 +1,10 @@
 """An experiment's rows as curves, in plain numbers, for the terminal and for figures alike."""
 
 from dataclasses import dataclass, replace
-from itertools import groupby
-from math import log10
+from math import ceil, log10
 
 from ..results.document import Result, Row, Score
+from ..results.words import depth_label, rate_label, rows_by_rate
 from .colours import BLUE, GREEN, ORANGE, PINK, RED, blend
 
 _LINEAR_LEAVES = 40  # past this, leaves go on a logarithmic axis
@@ -55,6 +55,9 @@ class Curves:
             return (other[0] - one[0]) * per_unit >= (len(one[1]) + len(other[1])) / 2 + gap
 
         *ticks, end = self._candidates()
+        if self.axis == "depth":  # evenly spaced, so every nth
+            widest = max((len(label) for _, label in ticks), default=0)
+            ticks = ticks[:: ceil((widest + gap) / per_unit)]
         for tick in ticks:
             if (not kept or clear(kept[-1], tick)) and clear(tick, end):
                 kept.append(tick)
@@ -70,11 +73,11 @@ class Curves:
 
 def curves_of(result: Result) -> Curves:
     """For a sweep, a forest or a pruning path."""
-    groups = [list(rows) for _, rows in groupby(result.rows, key=lambda row: row.noise)]
+    groups = list(rows_by_rate(result).values())
     rows = groups[0]
     if len(groups) > 1:
         series = [
-            Series(f"{100 * (group[0].noise or 0):g}% noise", column, colour, group)
+            Series(f"{rate_label(group[0].noise)} noise", column, colour, group)
             for column in ("train", "test")
             for group, colour in zip(groups, blend(_NOISE_COLOURS, len(groups)), strict=True)
         ]
@@ -92,7 +95,7 @@ def curves_of(result: Result) -> Curves:
 
 def _axis(result: Result, rows: list[Row]) -> Curves:
     if result.command == "sweep":
-        labels = [str(row.depth or "none") for row in rows]
+        labels = [depth_label(row.depth) for row in rows]
         return Curves("depth", list(map(float, range(len(rows)))), labels, [])
     is_forest = result.command == "forest"
     sizes = [float((row.n_trees if is_forest else row.leaves) or 1) for row in rows]

@@ -1,9 +1,11 @@
 """A tree in Graphviz's DOT language."""
 
 import textwrap
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from typing import Literal
+
+import numpy as np
 
 from ..text import plain, shorten
 from .colours import INK, LINE, MUTED, PAPER
@@ -15,13 +17,13 @@ _LONGEST_LINE = 1_000  # dot refuses a string of 16,384 bytes
 
 @dataclass(frozen=True)
 class DotStyle:
-    """The names are those of scikit-learn's `export_graphviz`."""
+    """All but the last two are parameters of scikit-learn's `export_graphviz`."""
 
     label: Literal["all", "root", "none"] = "all"
     filled: bool = True
     rounded: bool = True
     impurity: bool = True
-    node_ids: bool = False
+    node_ids: Sequence[int] = ()  # the number to show on each node, if any
     proportion: bool = False
     precision: int = 3
     rotate: bool = False
@@ -29,6 +31,7 @@ class DotStyle:
     special_characters: bool = False
     fontname: str = "helvetica"
     show_class: bool = True
+    lists_every_class: bool = False
 
 
 def to_dot(view: TreeView, style: DotStyle | None = None) -> str:
@@ -60,7 +63,7 @@ def to_dot(view: TreeView, style: DotStyle | None = None) -> str:
 def _label_lines(view: TreeView, node: Node, style: DotStyle) -> Iterator[str]:
     is_named = style.label == "all" or (style.label == "root" and not node.parent)
     if style.node_ids:
-        yield f"{'node ' * is_named}#{node.number}"
+        yield f"{'node ' * is_named}#{style.node_ids[node.number]}"
     if node.question:
         yield from _wrap(node.question.heading("≤" if style.special_characters else "<="))
     for name, text in _fields(view, node, style).items():
@@ -76,9 +79,11 @@ def _fields(view: TreeView, node: Node, style: DotStyle) -> dict[str, str]:
     if not view.schema.classes:
         return fields | {"value": view.prediction(node)}
     if style.proportion:
-        fields["value"] = str([round(share, style.precision) for share in node.value])
-    else:
+        fields["value"] = str(np.round(node.value, style.precision).tolist())
+    elif style.lists_every_class:
         fields["value"] = f"[{', '.join(view.counts(node))}]"
+    else:
+        fields["value"] = view.brief_counts(node)
     return fields | ({"class": view.schema.classes[node.label]} if style.show_class else {})
 
 

@@ -59,7 +59,7 @@ def draw_tree(view: TreeView) -> Scene:
     key = _key(view)
     width = max(right - left, notice.width, *map(_key_width, key)) + 2 * _MARGIN
     scene = Scene(typeset(f"A decision tree for {view.schema.target}"), width, 0)
-    shift = (width - left - right) / 2
+    shift = scene.focus = (width - left - right) / 2
 
     heights = [0.0] * (view.depth + 1)
     for node, card in cards.items():

@@ -20,7 +20,7 @@ from .regrow import Regrown
 _MARKERS = "o^sDv"
 _MOST_POINTS = 1_000
 _PANELS_ACROSS = {4: 2, 7: 4, 8: 4}  # else three
-_DEEPEST_TINT = 0.42
+_DEEPEST_TINT = 0.36
 _SCALE = colormaps["YlGnBu"]
 
 
@@ -34,7 +34,7 @@ class _Painter:
         self.rows: Ints = rows[:: -(-len(rows) // _MOST_POINTS) or 1]
         self.points, self.targets = holdout.X[self.rows], holdout.y[self.rows]
         self.is_flipped = self.targets != regrown.data.y[self.rows]
-        self.size = float(np.clip(2_600 / max(1, len(self.rows)), 6, 17)) * (
+        self.size = float(np.clip(3_000 / max(1, len(self.rows)), 7, 21)) * (
             0.7 if is_narrow else 1
         )
         self.norm = Normalize(*np.quantile(holdout.y[holdout.fit_rows], (0.01, 0.99)))
@@ -50,7 +50,7 @@ class _Painter:
         else:
             colours = _SCALE(self.norm(self.targets))
             self._dot(axes, np.full(len(self.rows), True), color=colours, edgecolor=MUTED)
-        self._dot(axes, self.is_flipped, 4.2, facecolor="none", edgecolor=INK, linewidth=0.8)
+        self._dot(axes, self.is_flipped, 3.6, facecolor="none", edgecolor=INK, linewidth=0.8)
         axes.set(xlim=(x[0], x[-1]), ylim=(y[0], y[-1]))
 
     def key(self) -> list[Line2D]:
@@ -89,7 +89,8 @@ class _Painter:
 
     def _dot(self, axes: Axes, which: Flags, area: float = 1, **look: Any) -> None:
         x, y = self.points[which].T
-        axes.scatter(x, y, area * self.size, **{"linewidth": 0.03 * self.size} | look)
+        look.setdefault("linewidth", 0.02 * self.size)
+        axes.scatter(x, y, area * self.size, **look)
 
 
 def draw_regions(regrown: Regrown, panels: list[Regions], width: float) -> Figure:

@@ -2,13 +2,14 @@
 
 from ..config.experiment import Config
 from ..config.model import TreeSettings
-from ..config.paths import IN_MEMORY
+from ..config.paths import IN_MEMORY, data_files
 from ..data.wording import counted
 from ..errors import TreesError
 from ..experiments.contender import Contender
 from ..experiments.study import Study
 from ..models.model import Model
 from ..results.document import Result
+from ..results.words import rate_label
 from .view import check_tree_number
 
 
@@ -26,10 +27,16 @@ class Regrown:
         """Refuses a table that is no longer the one that was scored."""
         if result.config.dataset.source == IN_MEMORY:
             raise TreesError("The table was in memory, so it cannot be read again.")
-        regrown = cls(result.config, jobs)
+        for path in data_files(result.config):
+            if not path.is_file():
+                raise TreesError(f"The data file {path.name} is no longer where it was.")
+        changed = "The data has changed since these results were written."
+        try:
+            regrown = cls(result.config, jobs)
+        except TreesError as error:
+            raise TreesError(changed, error.cause) from None
         if regrown.data.sha256 != result.data.sha256:
-            cause = "The data has changed since these results were written."
-            raise TreesError(cause, "Run the experiment again.")
+            raise TreesError(changed)
         return regrown
 
     @property
@@ -39,7 +46,7 @@ class Regrown:
             counted(len(self.holdout.fit_rows), "training row"),
             self.config.noise.rates[-1],
         )
-        return f"{rows} with {100 * rate:g}% noise" if rate else rows
+        return f"{rows} with {rate_label(rate)} noise" if rate else rows
 
     def tree(self, settings: TreeSettings | None = None) -> Model:
         return Model(Contender(settings or self.config.tree).grow(self.holdout), self.data.schema)

@@ -58,14 +58,17 @@ class Scene:
     title: str
     width: float
     height: float
+    focus: float = 0  # how far across to start looking
     branches: list[Branch] = field(default_factory=list)
     boxes: list[Box] = field(default_factory=list)
     labels: list[Label] = field(default_factory=list)
 
-    def to_svg(self) -> str:
+    def to_svg(self, is_inline: bool = False) -> str:
+        """As a file, or as part of a web page."""
+        namespace = "" if is_inline else ' xmlns="http://www.w3.org/2000/svg"'
         width, height = f"{self.width:.0f}", f"{self.height:.0f}"
         lines = [
-            f'<svg xmlns="http://www.w3.org/2000/svg" width="{width}" height="{height}" '
+            f'<svg{namespace} width="{width}" height="{height}" '
             f'viewBox="0 0 {width} {height}" role="img" aria-label="{escape(self.title)}">',
             f'<rect width="100%" height="100%" fill="{PAPER}"/>',
             f'<g fill="none" stroke="{LINE}" stroke-width="{_BRANCH_WIDTH}">',

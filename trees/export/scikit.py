@@ -13,6 +13,7 @@ from typing import Any, Literal, TextIO
 import numpy as np
 
 from ..errors import TreesError
+from ..estimators.structure import number_depth_first
 from ..files import write_atomically
 from ..models.model import Model
 from ..text import plain
@@ -52,7 +53,7 @@ def export_graphviz(
         filled=filled,
         rounded=rounded,
         impurity=impurity,
-        node_ids=node_ids,
+        node_ids=number_depth_first(model.forest).tolist() if node_ids else (),
         proportion=proportion,
         precision=precision,
         rotate=rotate,
@@ -60,6 +61,7 @@ def export_graphviz(
         special_characters=special_characters,
         fontname=fontname,
         show_class=names is not None or class_names is True,
+        lists_every_class=True,
     )
     dot = to_dot(TreeView(model, max_depth=_levels(max_depth), decimals=precision), style)
     if out_file is None:

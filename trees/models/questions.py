@@ -81,17 +81,11 @@ class Question:
 def ask(forest: Forest, node: int, schema: Schema) -> Question:
     nodes = forest.nodes
     column, missing_left = nodes.feature[node], bool(nodes.missing_left[node])
-    feature, has_gaps = (
-        schema.features[column],
-        hasattr(forest, "has_gaps") and bool(forest.has_gaps[column]),
-    )
+    feature, has_gaps = schema.features[column], bool(forest.has_gaps[column])
     if nodes.is_set[node]:
         levels = tuple(feature.levels[level] for level in nodes.left_levels(node))
         return Question(feature, None, levels, missing_left, 0.0, has_gaps)
-    threshold = float(nodes.threshold[node])
-    room = (
-        float(forest.spacing[column]) / 2 if hasattr(forest, "spacing") else 1e-13 * abs(threshold)
-    )
+    threshold, room = float(nodes.threshold[node]), float(forest.spacing[column]) / 2
     return Question(feature, threshold, (), missing_left, room, has_gaps)
 
 

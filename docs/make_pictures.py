@@ -1,0 +1,38 @@
+"""Remake the pictures in docs/images/, the README's among them: `python docs/make_pictures.py`."""
+
+import contextlib
+import io
+import shlex
+import sys
+import tempfile
+from pathlib import Path
+
+from trees_cli.main import run
+
+IMAGES = Path(__file__).resolve().parent / "images"
+
+# Each command writes the picture that it ends with.
+COMMANDS = (
+    "sweep --regions regions.png",
+    "sweep --depths 1-10,none --repeats 200 --folds 5 --plot sweep.png",
+    "sweep --depths 1-8,none --noise 0,0.12,0.3 --repeats 200 --plot noise.png",
+    "forest --repeats 50 --plot forest.png",
+    "prune boston --plot prune.png",
+    "compare --repeats 200 --plot compare.png",
+    "export iris --set tree.max_depth=2 -o iris.svg",
+)
+
+
+def main() -> None:
+    IMAGES.mkdir(exist_ok=True)
+    # The results files that the commands also write are thrown away.
+    with tempfile.TemporaryDirectory() as scratch, contextlib.chdir(scratch):
+        for command in COMMANDS:
+            *arguments, name = shlex.split(command)
+            with contextlib.redirect_stdout(io.StringIO()):
+                if status := run([*arguments, str(IMAGES / name)]):
+                    sys.exit(status)
+
+
+if __name__ == "__main__":
+    main()
