@@ -4,6 +4,10 @@ from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
+    from .estimators.forest import RandomForestClassifier as RandomForestClassifier
+    from .estimators.forest import RandomForestRegressor as RandomForestRegressor
+    from .estimators.tree import DecisionTreeClassifier as DecisionTreeClassifier
+    from .estimators.tree import DecisionTreeRegressor as DecisionTreeRegressor
     from .experiments.api import compare as compare
     from .experiments.api import forest as forest
     from .experiments.api import prune as prune

@@ -21,8 +21,11 @@ def shap_values(model: Any, table: object) -> Any:
 
     if isinstance(model, Model):
         X = model.encode(table)
-    else:
+    elif hasattr(model, "_encode"):
         X, model = np.asarray(model._encode(table), np.float64), model.model_
+    else:
+        cause = f"Cannot explain a {type(model).__name__}."
+        raise TreesError(cause, "Give a model from trees.load, or an estimator of this package.")
     forest = model.forest
     trees = [_describe(model, forest.select(range(k, k + 1))) for k in range(forest.n_trees)]
     explainer = shap.TreeExplainer({"trees": trees})

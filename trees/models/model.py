@@ -15,6 +15,7 @@ from ..data.encode import encode_like
 from ..data.schema import Schema
 from ..data.wording import counted, listed
 from ..errors import TreesError
+from .few_rows import FewRows
 from .forest import Forest
 from .quantiles import LeafTargets, read_levels
 
@@ -38,15 +39,18 @@ class Model:
 
     @cached_property
     def classes(self) -> Array:
-        """The classes in the order of `predict_proba`: numbers if they all are, else text."""
+        """In the order of `predict_proba`: numbers or booleans if all are such, else text."""
         labels = self.schema.classes
+        if [label.lower() for label in labels] == ["false", "true"]:
+            return np.array([False, True])
         for kind in np.int64, np.float64:
             try:
                 numbers = np.array(labels, kind)
             except (ValueError, OverflowError):
                 continue
             # 007 and 1.10 are names, which a number would spoil.
-            if tuple(repr(number).removesuffix(".0") for number in numbers.tolist()) == labels:
+            pairs = zip(labels, map(repr, numbers.tolist()), strict=True)
+            if all(label in (text, text.removesuffix(".0")) for label, text in pairs):
                 return numbers
         return np.array(labels)
 
@@ -70,10 +74,16 @@ class Model:
 
     def encode(self, table: object) -> Floats:
         """The table as the trees see it: a float64 column for each feature, as `Feature` says."""
+        if self._few_rows and (X := self._few_rows.encode(table)) is not None:
+            return X
         X, new_levels = encode_like(self.schema.features, table, self.read_settings)
         if new_levels:
             warnings.warn(describe_new_levels(new_levels), stacklevel=3)
         return X
+
+    @cached_property
+    def _few_rows(self) -> FewRows | None:
+        return FewRows(self.schema.features) if self.read_settings == _PLAIN_READING else None
 
     def save(self, path: str | PathLike[str]) -> None:
         """Write a file for `trees.load`, `trees predict`, `trees show` and `trees export`."""

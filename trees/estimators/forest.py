@@ -1,0 +1,164 @@
+"""Random forests."""
+
+import warnings
+from collections.abc import Callable, Iterator
+from dataclasses import KW_ONLY, dataclass, fields, replace
+from functools import cached_property
+from typing import Any, ClassVar
+
+import numpy as np
+from sklearn.metrics import accuracy_score, r2_score
+
+from ..arrays import Array, Floats, Ints
+from ..config.model import TreeSettings
+from ..data.schema import Schema
+from ..errors import TreesError
+from ..models.forest import Forest
+from ..models.grow import count_in_bag, grow_forest
+from ..models.model import Model
+from ..models.training import TrainingSet
+from .base import Classifier, Estimator, Regressor
+from .parameters import draw_seed, forest_settings
+from .structure import reach_leaves, trace_paths
+from .tree import DecisionTree, DecisionTreeClassifier, DecisionTreeRegressor
+
+_WALKS_AT_ONCE = 4_000_000
+_OUT_OF_BAG = ("oob_score_", "oob_decision_function_", "oob_prediction_")
+
+
+@dataclass(repr=False, eq=False)
+class RandomForest(Estimator):
+    n_estimators: int = 100
+    _: KW_ONLY
+    max_features: float | str | None = "sqrt"
+    bootstrap: bool = True
+    max_samples: float | None = None
+    oob_score: bool | Callable[[Array, Array], float] = False
+    warm_start: bool = False
+    n_jobs: int | None = None
+    verbose: int = 0
+
+    _tree_type: ClassVar[type[DecisionTree]]
+
+    @cached_property
+    def estimators_(self) -> list[DecisionTree]:
+        """Each tree as a fitted estimator. They share the forest's memory."""
+        model, trees = self._model, []
+        shared = [field.name for field in fields(self._tree_type) if hasattr(self, field.name)]
+        classes = getattr(self, "classes_", np.empty(0))
+        for index in range(model.forest.n_trees):
+            tree = self._tree_type(**{name: getattr(self, name) for name in shared})
+            one = replace(model, forest=model.forest.select(range(index, index + 1)))
+            tree._adopt(one, classes, getattr(self, "feature_names_in_", None))
+            trees.append(tree)
+        return trees
+
+    def __len__(self) -> int:
+        return len(self.estimators_)
+
+    def __getitem__(self, index: int) -> DecisionTree:
+        return self.estimators_[index]
+
+    def __iter__(self) -> Iterator[DecisionTree]:
+        return iter(self.estimators_)
+
+    def __bool__(self) -> bool:
+        """Without this, `if estimator:` would ask an unfitted forest for its length."""
+        return True
+
+    def apply(self, X: Any) -> Ints:
+        """The number of the leaf that each row reaches in each tree."""
+        return reach_leaves(self._model.forest, self._encode(X), self._count_jobs())
+
+    def decision_path(self, X: Any) -> tuple[Any, Ints]:
+        """A sparse matrix of rows by all trees' nodes, and the column at which each tree starts."""
+        forest = self._model.forest
+        return trace_paths(forest, self._encode(X), self._count_jobs()), forest.roots.copy()
+
+    def _grow(self, training: TrainingSet, settings: TreeSettings, schema: Schema) -> Model:
+        drawing = forest_settings(self.n_estimators, self.max_features, self.bootstrap)
+        if self.oob_score and not drawing.bootstrap:
+            raise TreesError("oob_score needs bootstrap=True.", "Without it no row is out of bag.")
+        old = self.model_ if self.warm_start and self.__sklearn_is_fitted__() else None
+        if old is None:
+            self._seed = draw_seed(self.random_state)
+        trees = range(old.forest.n_trees if old else 0, drawing.n_trees)
+        if old and (trees.stop < trees.start or old.schema != schema):
+            raise _cannot_extend()
+        if old and not trees:
+            warnings.warn("warm_start fits no tree unless n_estimators grows.", stacklevel=3)
+            return old
+        forest = grow_forest(training, settings, drawing, self._seed, trees, self._count_jobs())
+        return Model(_join(old.forest, forest) if old else forest, schema)
+
+    def _finish(self, training: TrainingSet) -> None:
+        for name in _OUT_OF_BAG:
+            self.__dict__.pop(name, None)
+        if not self.oob_score:
+            return
+        outputs = _predict_out_of_bag(self.model_.forest, training, self._seed, self._count_jobs())
+        rows = training.rows[~np.isnan(outputs[training.rows, 0])]
+        if unscored := len(training.rows) - len(rows):
+            message = f"oob_score_ leaves out {unscored:,} rows that every tree drew. Add trees."
+            warnings.warn(message, stacklevel=3)
+        actual, predicted = training.targets[rows], outputs[rows]
+        if training.n_classes:
+            self.oob_decision_function_, score = outputs, accuracy_score
+            actual, predicted = (
+                self.classes_[actual.astype(int)],
+                self.classes_[predicted.argmax(1)],
+            )
+        else:
+            self.oob_prediction_, score, predicted = outputs[:, 0], r2_score, predicted[:, 0]
+        score = self.oob_score if callable(self.oob_score) else score
+        self.oob_score_ = score(actual, predicted) if len(rows) else np.nan
+
+
+@dataclass(kw_only=True, repr=False, eq=False)
+class RandomForestClassifier(Classifier, RandomForest):
+    """A forest that predicts classes, with the parameters of scikit-learn's.
+
+    `n_jobs=None` uses every core. `text_splits` is as in `DecisionTreeClassifier`.
+    """
+
+    _tree_type = DecisionTreeClassifier
+
+
+@dataclass(kw_only=True, repr=False, eq=False)
+class RandomForestRegressor(Regressor, RandomForest):
+    """A forest that predicts numbers, with the parameters of scikit-learn's.
+
+    `n_jobs=None` uses every core. `text_splits` is as in `DecisionTreeRegressor`.
+    """
+
+    max_features: float | str | None = 1.0
+
+    _tree_type = DecisionTreeRegressor
+
+
+def _predict_out_of_bag(forest: Forest, training: TrainingSet, seed: int, jobs: int) -> Floats:
+    """Each row's outputs from the trees that did not draw it, or NaN if all of them did."""
+    X = training.ranked.X
+    totals, voters = np.zeros((len(X), max(1, forest.n_classes))), np.zeros(len(X))
+    step = max(1, _WALKS_AT_ONCE // len(X))
+    for first in range(0, forest.n_trees, step):
+        trees = range(first, min(first + step, forest.n_trees))
+        some, is_out = forest.select(trees), count_in_bag(training, seed, trees) == 0
+        some.add_votes(some.apply(X, jobs), totals, where=is_out)
+        voters += is_out.sum(axis=0)
+    return totals / np.where(voters > 0, voters, np.nan)[:, np.newaxis]
+
+
+def _join(old: Forest, new: Forest) -> Forest:
+    is_alike = old.criterion == new.criterion and old.leaves.weight.dtype == new.leaves.weight.dtype
+    if not (is_alike and np.array_equal(old.set_levels, new.set_levels)):
+        raise _cannot_extend()
+    return Forest.concatenate([old, new])
+
+
+def _cannot_extend() -> TreesError:
+    return TreesError(
+        "warm_start can only add trees, with the same columns, levels, classes, criterion and use "
+        "of weights.",
+        "Raise n_estimators and keep the rest, or set warm_start=False.",
+    )

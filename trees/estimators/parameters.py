@@ -1,0 +1,92 @@
+"""scikit-learn's parameters as the engine's settings. What has no equal here is refused."""
+
+import math
+import os
+from numbers import Integral
+from typing import Any, TypeVar
+
+import numpy as np
+from pydantic import ValidationError
+from sklearn.utils import check_random_state
+
+from ..config.base import Settings
+from ..config.limits import MAX_JOBS, MAX_SEED
+from ..config.model import ForestSettings, TreeSettings
+from ..errors import TreesError
+from ..threads import count_threads
+
+Group = TypeVar("Group", bound=Settings)
+
+# Parameters that are taken only at scikit-learn's default, so that scripts may spell it out.
+_ONLY_AT_DEFAULT = {"splitter": "best", "monotonic_cst": None, "verbose": 0, "max_samples": None}
+_CRITERION_SYNONYMS = {"log_loss": "entropy", "friedman_mse": "squared_error"}
+_PARAMETER_NAMES = {"n_trees": "n_estimators"}
+
+
+def tree_settings(estimator: Any, n_rows: int) -> TreeSettings:
+    for name, default in _ONLY_AT_DEFAULT.items():
+        value = getattr(estimator, name, default)
+        if value is not default and not (np.isscalar(value) and value == default):
+            raise TreesError(f"{name}={value!r} is not supported.", f"Leave it at {default!r}.")
+    class_weight = getattr(estimator, "class_weight", None)
+    return _validate(
+        TreeSettings,
+        criterion=_CRITERION_SYNONYMS.get(str(estimator.criterion), estimator.criterion),
+        max_depth=estimator.max_depth,
+        min_samples_split=_count_rows(estimator.min_samples_split, n_rows, least=2),
+        min_samples_leaf=_count_rows(estimator.min_samples_leaf, n_rows, least=1),
+        min_weight_fraction_leaf=estimator.min_weight_fraction_leaf,
+        max_leaf_nodes=estimator.max_leaf_nodes,
+        min_impurity_decrease=estimator.min_impurity_decrease,
+        ccp_alpha=estimator.ccp_alpha,
+        class_weight=None if isinstance(class_weight, dict) else class_weight,
+        text_splits=estimator.text_splits,
+    )
+
+
+def forest_settings(n_trees: Any, max_features: Any, bootstrap: Any) -> ForestSettings:
+    max_features = "all" if max_features is None else max_features
+    return _validate(
+        ForestSettings, n_trees=n_trees, max_features=max_features, bootstrap=bootstrap
+    )
+
+
+def draw_seed(random_state: Any) -> int:
+    """A number is the seed itself. Otherwise one is drawn, by default from NumPy's global state."""
+    if not isinstance(random_state, Integral):
+        return int(check_random_state(random_state).randint(2**31 - 1))
+    if not 0 <= int(random_state) <= MAX_SEED:
+        raise TreesError(f"random_state is {random_state}.", f"Use 0 to {MAX_SEED}, or None.")
+    return int(random_state)
+
+
+def count_jobs(n_jobs: Any) -> int:
+    """None is every core, but for the limit that joblib sets in its worker processes."""
+    if n_jobs is None:
+        limit = os.environ.get("OMP_NUM_THREADS", "")
+        return max(1, min(count_threads(None), int(limit) if limit.isdecimal() else MAX_JOBS))
+    if not isinstance(n_jobs, Integral) or n_jobs == 0:
+        raise TreesError(f"n_jobs is {n_jobs!r}.", "Use a number of threads, or -1 for every core.")
+    jobs = int(n_jobs)
+    return min(jobs, MAX_JOBS) if jobs > 0 else max(1, count_threads(None) + 1 + jobs)
+
+
+def _count_rows(value: Any, n_rows: int, least: int) -> Any:
+    """A float is a share of the rows."""
+    if isinstance(value, float | np.floating) and 0 < value <= 1:
+        return max(least, math.ceil(value * n_rows))
+    return value
+
+
+def _validate(group: type[Group], **values: Any) -> Group:
+    plain = {key: it.item() if isinstance(it, np.generic) else it for key, it in values.items()}
+    try:
+        return group(**plain)
+    except ValidationError as failure:
+        problems = failure.errors()
+        key = str(problems[0]["loc"][0])
+        options = [problem["msg"] for problem in problems if problem["loc"][0] == key]
+        raise TreesError(
+            f"{_PARAMETER_NAMES.get(key, key)}={plain[key]!r} is not supported.",
+            f"It should be {', or '.join(it.removeprefix('Input should be ') for it in options)}.",
+        ) from None
