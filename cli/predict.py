@@ -45,6 +45,7 @@ def predict(
     Columns are matched by name, and extra ones are ignored. Rows keep their order.
     """
     from trees.data.encode import encode_like, read_rows
+    from trees.data.odd_rows import check_no_totals
     from trees.data.wording import counted
     from trees.export.predictions import Extras, tabulate_predictions
     from trees.export.spreadsheet import write_csv
@@ -72,6 +73,10 @@ def predict(
     X, new_levels = encode_like(features, table, settings)
     for note in table.notes:
         notice(note)
+    try:
+        check_no_totals(table, [])
+    except TreesError as doubt:
+        notice(f"{doubt.cause} It gets a prediction like any other row.", style="yellow")
     del table  # its memory is better spent on the predictions
     if new_levels:
         notice(describe_new_levels(new_levels), style="yellow")

@@ -47,10 +47,15 @@ def to_onnx(model: Model) -> bytes:
             _node("Div", "total n_trees", "mean"),
             _node("Squeeze", "mean last_axis", "prediction"),
         ]
+    start = []
+    if forest.set_levels.any():
+        constants |= {"uses_sets": forest.set_levels > 0, "no_level": forest.set_levels * 1.0}
+        start = _mark_new_levels()
     tensors = {name: _tensor(array, name) for name, array in constants.items()}
     ensemble = _describe_trees(lists, forest.set_levels > 0, leaf_values)
     steps = [
-        _node("TreeEnsemble", "X", "leaves", domain="ai.onnx.ml", **ensemble),
+        *start,
+        _node("TreeEnsemble", "cells" if start else "X", "leaves", domain="ai.onnx.ml", **ensemble),
         _node("Shape", "X", "n_rows", end=1),
         _node("Concat", "n_rows width", "shape", axis=0),
         _node("ConstantOfShape", "shape", "zeros", value=_tensor(np.zeros(1))),
@@ -79,6 +84,16 @@ def _check_size(lists: ForestLists, n_outputs: int) -> None:
             "This model would take more than 2 GB, the most that an ONNX file can hold.",
             "Fit it with fewer trees, or with a larger --min-samples-leaf.",
         )
+
+
+def _mark_new_levels() -> list[Any]:
+    """A new level's code is a fraction, which ONNX Runtime would round into a set."""
+    return [
+        _node("Floor", "X", "whole"),
+        _node("Less", "whole X", "is_fraction"),
+        _node("And", "is_fraction uses_sets", "is_new"),
+        _node("Where", "is_new no_level X", "cells"),
+    ]
 
 
 def _tabulate_shares(lists: ForestLists, n_classes: int, voting: str) -> tuple[Floats, Floats]:

@@ -65,8 +65,8 @@ def _give_reasons(model: Model, X: Floats, jobs: int | None) -> pl.Series:
     """What each row's path asks of it, with one clause for each column."""
     forest, nodes = model.forest, model.forest.nodes
     leaves, places = np.unique(forest.apply(X, jobs)[0], return_inverse=True)
-    is_visited = nodes.sum_over_subtree(np.isin(np.arange(len(nodes)), leaves) * 1.0) > 0
-    has_gaps = np.isnan(X).any(axis=0)  # a reason must hold for these rows too
+    is_visited = nodes.sum_over_subtree(np.isin(np.arange(len(nodes)), leaves).astype(float)) > 0
+    has_gaps = np.asarray(np.isnan(X).any(axis=0))  # a reason must hold for these rows too
     reasons: dict[int, str] = {}
     waiting: list[tuple[int, dict[str, tuple[Clause, str]]]] = [(0, {})] if len(X) else []
     while waiting:

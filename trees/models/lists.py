@@ -5,9 +5,11 @@ from typing import NamedTuple
 import numpy as np
 
 from ..arrays import Array, Flags, Floats, Ints
+from ..data.schema import Feature, Schema
 
 # Room for rounding in the shares of a leaf's classes.
 _SHARE_TOLERANCE = 1e-9
+_MOST_DAYS = 100_000_000  # from 1970: about as far as a count of microseconds goes
 LARGEST_NUMBER = 1e150
 
 
@@ -56,11 +58,11 @@ def places_in_runs(sizes: Ints) -> Ints:
     return np.arange(sizes.sum(dtype=np.int64)) - np.repeat(starts_of(sizes), sizes)
 
 
-def check_lists(lists: ForestLists, level_counts: Ints, uses_sets: Flags, n_classes: int) -> None:
+def check_lists(lists: ForestLists, schema: Schema, uses_sets: Flags) -> None:
     """Raise `Damage` unless these are whole trees over such columns. No number is negative."""
     _check_shape(lists)
-    _check_questions(lists, level_counts, uses_sets)
-    _check_leaves(lists, n_classes)
+    _check_questions(lists, schema, uses_sets)
+    _check_leaves(lists, len(schema.classes))
 
 
 def _check_shape(lists: ForestLists) -> None:
@@ -79,18 +81,25 @@ def _check_shape(lists: ForestLists) -> None:
     require(reached.all(), "the branches")
 
 
-def _check_questions(lists: ForestLists, level_counts: Ints, uses_sets: Flags) -> None:
-    column, threshold = lists.column, lists.threshold
+def _check_questions(lists: ForestLists, schema: Schema, uses_sets: Flags) -> None:
+    column, threshold, level_counts = lists.column, lists.threshold, np.array(schema.level_counts)
     require(len(column) == len(lists.missing_left) == len(lists.child), "the questions")
     require(len(uses_sets) == len(level_counts) > column.max(initial=0), "the columns")
     require(level_counts[uses_sets].all(), "the columns")
     is_set = uses_sets[column]
-    levels = level_counts[column[~is_set]]
-    require(len(threshold) == len(levels) and not np.isnan(threshold).any(), "the thresholds")
-    is_level = (threshold >= 0) & (threshold < levels)
-    require(((levels == 0) | is_level | (threshold == np.inf)).all(), "the thresholds")
+    lowest, limit = np.array([_find_range(feature) for feature in schema.features]).T
+    asked = column[~is_set]
+    require(len(threshold) == len(asked), "the thresholds")
+    in_range = (lowest[asked] <= threshold) & (threshold < limit[asked])
+    require((in_range | (threshold == np.inf)).all(), "the thresholds")
     _check_runs(lists.set_sizes, lists.set_members, level_counts[column[is_set]], "the sets")
     require(((lists.set_sizes > 0) | lists.missing_left[is_set]).all(), "the sets")
+
+
+def _find_range(feature: Feature) -> tuple[float, float]:
+    if feature.kind == "category":
+        return 0, len(feature.levels)
+    return (-_MOST_DAYS, _MOST_DAYS) if feature.kind == "date" else (-np.inf, np.inf)
 
 
 def _check_leaves(lists: ForestLists, n_classes: int) -> None:

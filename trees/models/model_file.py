@@ -1,7 +1,7 @@
 """Saving and loading a model. A file is checked in full before any kernel sees its numbers."""
 
 import json
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from os import PathLike
 from pathlib import Path
 from typing import Annotated, BinaryIO
@@ -9,6 +9,7 @@ from typing import Annotated, BinaryIO
 import numpy as np
 from pydantic import BaseModel, Field, ValidationError
 
+from ..arrays import Array
 from ..config.base import Settings
 from ..config.dataset import ReadSettings
 from ..config.limits import MAX_CLASSES, MAX_MODEL_BYTES, MAX_QUANTILES, MAX_TREES
@@ -52,7 +53,11 @@ def save_model(model: Model, path: str | PathLike[str]) -> None:
         read_settings=model.read_settings,
         quantiles=model.quantiles,
     )
-    arrays = unpack_forest(forest)._asdict() | {"uses_sets": forest.set_levels > 0}
+    arrays = unpack_forest(forest)._asdict() | {
+        "uses_sets": forest.set_levels > 0,
+        "spacing": forest.spacing,
+        "has_gaps": forest.has_gaps,
+    }
     if targets:
         arrays |= {
             "targets": targets.values,
@@ -127,18 +132,21 @@ def _are_distinct(names: Sequence[str]) -> bool:
 
 
 def _read_forest(archive: Archive, header: _Header) -> Forest:
-    readers = dict.fromkeys(["is_leaf", "missing_left"], archive.flags) | {
+    readers: dict[str, Callable[[str], Array]] = {
+        **dict.fromkeys(["is_leaf", "missing_left"], archive.flags),
         "weight": archive.numbers,
         **dict.fromkeys(["threshold", "mean", "variance", "class_shares"], archive.floats),
     }
     lists = ForestLists(
-        *(readers.get(name, archive.whole_numbers)(name) for name in ForestLists._fields)
+        **{name: readers.get(name, archive.whole_numbers)(name) for name in ForestLists._fields}
     )
-    level_counts, n_classes = np.array(header.columns.level_counts), len(header.columns.classes)
     uses_sets = archive.flags("uses_sets")
     require(len(lists.tree_sizes) <= MAX_TREES, "the number of trees")
-    check_lists(lists, level_counts, uses_sets, n_classes)
-    return pack_forest(lists, level_counts * uses_sets, n_classes, header.criterion)
+    check_lists(lists, header.columns, uses_sets)
+    spacing, has_gaps = archive.floats("spacing"), archive.flags("has_gaps")
+    require(len(spacing) == len(has_gaps) == len(uses_sets) and (spacing >= 0).all(), "the columns")
+    set_levels, n_classes = header.columns.level_counts * uses_sets, len(header.columns.classes)
+    return pack_forest(lists, set_levels, n_classes, header.criterion, spacing, has_gaps)
 
 
 def _read_targets(archive: Archive, forest: Forest) -> LeafTargets:

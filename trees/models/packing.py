@@ -14,7 +14,12 @@ _NODES_AT_ONCE = 50_000
 
 
 def pack_forest(
-    lists: ForestLists, set_levels: Ints, n_classes: int, criterion: Criterion
+    lists: ForestLists,
+    set_levels: Ints,
+    n_classes: int,
+    criterion: Criterion,
+    spacing: Floats,
+    has_gaps: Flags,
 ) -> Forest:
     """The forest that the lists describe. Any from outside must pass `check_lists` first."""
     packed = np.zeros(len(lists.is_leaf), NODE)
@@ -40,6 +45,8 @@ def pack_forest(
         set_levels=set_levels,
         n_classes=n_classes,
         criterion=criterion,
+        spacing=spacing,
+        has_gaps=has_gaps,
     )
 
 

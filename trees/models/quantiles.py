@@ -106,4 +106,4 @@ def read_levels(levels: str | float | Iterable[float]) -> tuple[float, ...]:
 
 def _number_leaves(forest: Forest) -> Ints:
     """Per node, and meaningful at leaves: how many leaves come before it."""
-    return find_leaves(forest).cumsum(dtype=np.uint32) - 1
+    return np.asarray(find_leaves(forest).cumsum(dtype=np.uint32) - 1)

@@ -1,0 +1,62 @@
+"""ONNX Runtime must give the very same predictions."""
+
+import json
+
+import numpy as np
+import onnx
+import onnxruntime
+import pytest
+from model_helpers import KINDS, awkward_rows, fit_kind, fit_on
+
+from trees.export.onnx import to_onnx
+
+
+def run(model, X):
+    exported = to_onnx(model)
+    onnx.checker.check_model(exported, full_check=True)
+    return onnxruntime.InferenceSession(exported).run(None, {"X": X})
+
+
+@pytest.mark.parametrize("kind", KINDS)
+def test_onnx_runtime_predicts_the_same_bits(kind):
+    model = fit_kind(kind)
+    X = awkward_rows(model)
+    expected, found = model.forest.predict(X, model.voting), run(model, X)
+    assert found[-1].tobytes() == expected.tobytes()
+    if model.schema.classes:
+        assert found[0].tolist() == model.classes[expected.argmax(axis=1)].tolist()
+
+
+@pytest.mark.parametrize("levels", [2, 31, 33, 63, 64, 65, 700])
+def test_sets_of_any_length_survive(levels):
+    random = np.random.RandomState(levels)
+    a, b = random.randint(0, levels, (2, 3000))
+    frame = {"a": [f"a{k}" for k in a], "b": [f"b{k}" for k in b], "y": np.sin(a) + np.cos(b)}
+    model = fit_on(frame, "y", ["a", "b"])
+    X = np.ascontiguousarray(model.encode(frame))
+    X = np.vstack([X, X - [0.25, 0], X * [np.nan, 1]])
+    assert (run(model, X)[0] == model.forest.predict(X)[:, 0]).all()
+
+
+def test_a_text_column_may_be_asked_only_whether_it_is_missing():
+    frame = {"x": ["a", "b", "a", None], "y": [0, 0, 0, 1]}
+    model = fit_on(frame, "y", ["x"])
+    assert run(model, model.encode(frame))[0].tolist() == frame["y"]
+
+
+def test_dates_written_as_numbers_stay_apart():
+    frame = {"x": [20240315, 20240316], "y": [0, 1]}
+    X = np.array([[20240315], [20240315.5], [20240316]])
+    assert run(fit_on(frame, "y", ["x"]), X)[0].tolist() == [0, 0, 1]
+
+
+def test_a_chain_of_5000_questions_exports():
+    frame = {"x": np.arange(5000.0), "y": np.arange(5000) % 2}
+    assert (run(fit_on(frame, "y", ["x"]), frame["x"][:, None])[0] == frame["y"]).all()
+
+
+def test_the_file_says_how_to_encode_rows():
+    model = fit_kind("regression tree")
+    (entry,) = onnx.load_from_string(to_onnx(model)).metadata_props
+    colour = {"name": "colour", "kind": "category", "levels": ["blue", "green", "red", "đỏ"]}
+    assert json.loads(entry.value)["features"][3] == colour
