@@ -27,7 +27,7 @@ def _excess(part: Lanes, weight: Lanes, total: float, total_weight: float, neede
 
 @inlined
 def _mark_residuals(work: Work, node: Record, n_bins: int, needed: float) -> None:
-    """The sum is highest with just a bin's positive residuals on the left, lowest with its negative.
+    """The sum is highest with just a bin's positive residuals, and lowest with its negative ones.
 
     No row is steeper than the node's extremes, so the way there and back takes some weight.
     """

@@ -26,8 +26,8 @@ BLOCK = 256  # rows at a time
 EXITS = 256
 SIZES = 512  # node sizes told apart: the last stands for a sixteenth of the rows or more
 
-# A question is `node`, and the slots of its two ancestors' sets. Slot 0 holds all rows, slot 1 none,
-# and slot k + 2 question k's. The same item also says which slot parts exit k from exit k + 1.
+# A question is `node`, and the slots of its two ancestors' sets. Slot 0 holds all rows, slot 1
+# none, and slot k + 2 question k's. Item k also says which slot parts exit k from exit k + 1.
 QUESTION = np.dtype(
     [("left", "u2"), ("right", "u2"), ("parting", "u2"), ("node", "u4")], align=True
 )

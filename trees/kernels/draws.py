@@ -37,7 +37,7 @@ def draw_below(key: int, counter: int, bound: int) -> int:
 
 @inlined
 def draw_column(columns: Span, key: int, drawn: int, pool: int) -> int:
-    """One step of a shuffle: move a random undrawn column to place `drawn`. Returns its old place."""
+    """Swap a random undrawn column into place `drawn`. Returns where it was."""
     place = drawn + draw_below(key, drawn, pool - drawn)
     columns[drawn], columns[place] = columns[place], columns[drawn]
     return place

@@ -70,7 +70,10 @@ def _sum_classes(rules: Rules, work: Work, node: Record, n_bins: int) -> None:
 
 
 @helper
-def score_edges(table: Table, rules: Rules, work: Work, node: Record, bins: Bins) -> None:
+def score_edges(
+    table: Table, rules: Rules, work: Work, node: Record, bins: Bins, used: int
+) -> None:
+    """Offer the best edge of the first `used` lanes."""
     if node.one_part:
         _sum_one_part(work, node, bins.number, table.n_classes == 0)
     else:
@@ -85,6 +88,7 @@ def score_edges(table: Table, rules: Rules, work: Work, node: Record, bins: Bins
         top_edge, top_gain = where(gain > to_beat, edge, top_edge), greater(gain, top_gain)
         to_beat = greater(gain * (1 + TIE) + slack, to_beat)
 
+    top_gain = where(lane_numbers() < used, top_gain, -np.inf)
     gain = greatest(top_gain)
     if gain > -np.inf:
         last_keys = widen(bins.origin + (1 << bins.shift) - 1) + (top_edge - 1 << widen(bins.shift))

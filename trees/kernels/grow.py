@@ -93,7 +93,7 @@ def split(table: Table, work: Work, output: Output, node: Record, column: int) -
     )
     low.node, high.node = progress.nodes, progress.nodes + 1
 
-    # What this node never saw goes to the heavier child. So a set lists the lighter one, as its left.
+    # What this node never saw goes to the heavier child. So a set lists the lighter, as left.
     low_is_heavier = 2 * low_weight > weight
     if table.levels[column]:
         low.node, high.node = progress.nodes + low_is_heavier, progress.nodes + 1 - low_is_heavier

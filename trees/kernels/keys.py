@@ -22,7 +22,7 @@ _SPARSE = 16
 def gather_ranks(
     table: Table, work: Work, branch: Record, columns: Lanes, keys: int
 ) -> tuple[Lanes, Lanes]:
-    """Copy four columns' ranks to `work.keys`, from index `keys`. Returns the lowest and highest."""
+    """Copy four columns' ranks to `work.keys`, from index `keys`. Returns their range."""
     start, size, width = branch.start, branch.size, table.rank_bytes
     row_step, starts = width, columns * (table.n_rows * width)
     if size * _SPARSE < table.n_rows:

@@ -6,7 +6,7 @@ from .jit import kernel
 from .lanes import lesser, where
 from .spans import Span, spans, write_int32
 
-# What ranking finds out about a column. `spacing` is the least difference between two of its values.
+# What ranking finds out about a column. `spacing` is the least difference between two values.
 FACTS = np.dtype([("highest_rank", "i8"), ("spacing", "f8"), ("has_gaps", "?")], align=True)
 
 

@@ -13,7 +13,7 @@ from .state import Record, Rules, Table, Work
 
 @inlined
 def pick_live_rows(work: Work, size: int, bins: Bins, lane: int) -> int:
-    """List the rows of live bins in `work.sorting`, by key above the origin. Returns their number."""
+    """List the rows of live bins in `work.sorting`, by key less origin. Returns how many."""
     keys, picked, live = flat(work.keys), flat(work.sorting), work.live
     origin, shift, first_key = bins.origin[lane], bins.shift[lane], LANES * bins.keys + lane
     count = 0
@@ -52,13 +52,14 @@ def refine(table: Table, rules: Rules, work: Work, node: Record, bins: Bins, lan
             gain = class_gain(rules, work, node, edge * channels, spread(float(mass >> row_bits)))[
                 lane
             ]
-        if gain >= best.gain * (1 - TIE) - node.slack and picked[at + 1] >> TAG_BITS != key:
-            if enough_on_left(rules, node, mass) & enough_on_right(rules, node, mass):
-                offer(
-                    best,
-                    node.slack,
-                    gain,
-                    candidate << 34 | key + origin << 2 | lane,
-                    mass,
-                    bins.keys,
-                )
+        if gain < best.gain * (1 - TIE) - node.slack or picked[at + 1] >> TAG_BITS == key:
+            continue
+        if enough_on_left(rules, node, mass) & enough_on_right(rules, node, mass):
+            offer(
+                best,
+                node.slack,
+                gain,
+                candidate << 34 | key + origin << 2 | lane,
+                mass,
+                bins.keys,
+            )

@@ -47,7 +47,7 @@ def try_candidates(
     while lanes:
         lane, lanes = lowest_bit(lanes), lanes & (lanes - 1)
         order_levels(table, work, node, lane, bins.last[lane] + 1)
-    score_edges(table, rules, work, node, bins)
+    score_edges(table, rules, work, node, bins, used)
 
     lanes = (
         mark_live_bins(table, rules, work, node, bins) & used_lanes

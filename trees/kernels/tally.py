@@ -21,7 +21,7 @@ def row_weight(weights: Span, entry: int, unit: float) -> int:
 
 @inlined
 def choose_units(table: Table, work: Work, node: Record, start: int, size: int) -> None:
-    """Scale weights by a power of two, which keeps whole numbers exact, to fill the bits at hand."""
+    """Scale weights by a power of two, which keeps whole numbers exact, to fill their bits."""
     node.size = size
     node.row_bits = bit_length(float(size))
     node.unit = 1.0

@@ -55,7 +55,7 @@ def _list_terms(nodes: Array, has_missing: bool) -> tuple[Ints, Floats]:
 
 
 def _number_cuts(columns: Ints, values: Floats, n_columns: int) -> tuple[Floats, Ints, Ints]:
-    """List each column's distinct cuts, NaN last. Returns them, the columns' starts, and each one's place."""
+    """Each column's distinct cuts, NaN last; where the columns start; and each value's place."""
     used = np.flatnonzero(np.bincount(columns))
     columns, values = np.r_[columns, used], np.r_[values, np.full(len(used), np.nan)]
     bits = values.view(np.int64)

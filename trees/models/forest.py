@@ -52,7 +52,7 @@ class Forest:
 
     @cached_property
     def leaf_predictions(self) -> Array:
-        """Per node, and meaningful at leaves: the mean target, or the first of the largest classes."""
+        """Per node, meaningful at leaves: the mean target, or the first of the largest classes."""
         if not self.n_classes:
             return np.ascontiguousarray(self.packed["value"])
         labels = np.where(self.packed["question"] == 0, self.packed["value"], 0).astype(np.int32)

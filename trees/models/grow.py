@@ -34,7 +34,7 @@ def grow_forest(
     trees: range | None = None,
     jobs: int | None = 1,
 ) -> Forest:
-    """A forest, or just the given trees of it. Tree k is the same in any batch and on any thread."""
+    """A forest, or just the given trees of it. Tree k is the same in any batch or thread."""
     n_features = training.ranked.X.shape[1]
     columns = count_features(forest.max_features, n_features, training.n_classes)
     rules = _rules(training, tree)._replace(

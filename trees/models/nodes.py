@@ -13,7 +13,7 @@ from ..kernels.summaries import sum_downwards, sum_upwards
 
 
 class Leaves(NamedTuple):
-    """The training rows of each leaf, in node order. A row drawn twice is one row of twice the weight."""
+    """Each leaf's training rows, in node order. A row drawn twice is one of twice the weight."""
 
     rows: Ints
     weight: Array
@@ -77,7 +77,7 @@ class NodeTable:
         return left
 
     def left_levels(self, node: int) -> list[int]:
-        """The levels that a set question sends left. Every other goes right, to the heavier child."""
+        """The levels that a set question sends left. All others go right, to the heavier child."""
         value, question, _ = self._packed[node]
         if question & POOLED:
             listed = self._pool[int(value) + 1 :][: int(self._pool[int(value)])]

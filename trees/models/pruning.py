@@ -18,7 +18,7 @@ def cut(forest: Forest, depth: int | None) -> Forest:
 
 
 def collapse_alphas(forest: Forest) -> Floats:
-    """Per node, the alpha from which it is no longer split: 0 at leaves, never above its parent's."""
+    """Per node, the alpha from which it is no longer split: 0 at leaves, at most its parent's."""
     nodes = forest.nodes
     alphas, heaps = np.zeros(len(nodes)), np.full(3 * len(nodes) + 1, -1)
     find_alphas(nodes.left, nodes.decrease.copy(), np.ones(len(nodes)), heaps, alphas)

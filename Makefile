@@ -1,0 +1,35 @@
+# Each target sets up what it needs in its own environment. Only Python 3.11+ is required.
+PYTHON ?= python3
+VENV ?= .venv
+BIN := $(VENV)/bin
+
+.PHONY: run test lint check docs bench
+
+run: $(VENV)/with-nothing
+	$(BIN)/trees sweep --depths 1,2,3,none
+	$(BIN)/trees forest --n-trees 200
+
+test: $(VENV)/with-test
+	$(BIN)/pytest
+
+lint: $(VENV)/with-test $(VENV)/with-lint
+	$(BIN)/ruff check .
+	$(BIN)/ruff format --check .
+	$(BIN)/mypy
+
+check: $(VENV)/with-nothing
+	$(BIN)/trees check results
+
+docs: $(VENV)/with-nothing
+	$(BIN)/python docs/make_commands.py
+	$(BIN)/python docs/make_pictures.py
+
+bench: $(VENV)/with-bench
+	$(BIN)/python -m benchmarks $(ARGS)
+
+$(BIN)/python:
+	$(PYTHON) -m venv $(VENV)
+
+$(VENV)/with-%: pyproject.toml | $(BIN)/python
+	$(BIN)/python -m pip install --quiet --editable ".$(if $(filter nothing,$*),,[$*])"
+	@touch $@

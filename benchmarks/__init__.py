@@ -1,0 +1,1 @@
+"""Times `trees` beside its peers. Run `python -m benchmarks --help`."""
