@@ -10,9 +10,9 @@ dataset:
 noise: {rate: 0.12, rows: all}   # 24 of the 200 labels are flipped, test rows included
 split: {test_size: 0.3}          # 140 rows train and 60 test
 
-# Chosen because it shows all the lesson's findings at once, as few seeds do.
+# Chosen because it shows all the lesson's findings at once, as about one seed in ten does.
 # Add --repeats 500 to see which of them hold in general.
-seed: 0
+seed: 390
 
 depths: [1, 2, 3, none]
 tree: {criterion: gini, min_samples_leaf: 1}

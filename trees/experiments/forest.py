@@ -38,8 +38,7 @@ class ForestSizes(Experiment):
         self._model = Contender(self.config.tree, self.config.forest)
         self._sizes = list_sizes(self._model.n_trees)
         n_rows, n_features = study.data.X.shape
-        n_test = len(study.first.test_rows)
-        self._shuffled_rows = count_shuffled_rows(n_test, n_rows, n_features, study.n_classes)
+        self._shuffled_rows = count_shuffled_rows(study.data, len(study.first.test_rows))
         voted_rows = 2 * n_rows + n_features * self._shuffled_rows
         self._batches = self._model.batches(study, voted_rows, self._sizes)
 

@@ -4,6 +4,7 @@ import numpy as np
 
 from trees.arrays import Floats, Ints
 from trees.config.model import Voting
+from trees.data.dataset import Dataset
 from trees.data.streams import Purpose, random_stream
 from trees.models.forest import Forest
 from trees.models.shuffling import shuffled_vote_changes
@@ -17,10 +18,11 @@ FEWEST_ROWS, MOST_VOTES = 200, 2**21
 MOST_SHUFFLES = 5
 
 
-def count_shuffled_rows(n_test: int, n_rows: int, n_features: int, n_classes: int) -> int:
+def count_shuffled_rows(data: Dataset, n_test: int) -> int:
     """1,000 test rows or a twentieth of the table; fewer if columns × classes is very large."""
-    affordable = max(FEWEST_ROWS, MOST_VOTES // (n_features * max(1, n_classes)))
-    return min(n_test, max(ENOUGH_ROWS, n_rows // SHARE_OF_TABLE), affordable)
+    votes_per_row = len(data.schema.features) * max(1, len(data.schema.classes))
+    affordable = max(FEWEST_ROWS, MOST_VOTES // votes_per_row)
+    return min(n_test, max(ENOUGH_ROWS, len(data.y) // SHARE_OF_TABLE), affordable)
 
 
 class Shuffles:
@@ -28,11 +30,11 @@ class Shuffles:
 
     def __init__(self, holdout: Holdout) -> None:
         n_test = len(holdout.held_rows)
-        self.n_rows = count_shuffled_rows(n_test, *holdout.X.shape, holdout.n_classes)
+        n_rows = count_shuffled_rows(holdout.data, n_test)
         stream = random_stream(holdout.seed, Purpose.SHUFFLE)
-        chosen = stream.permutation(n_test)[: self.n_rows]
+        chosen = stream.permutation(n_test)[:n_rows]
         times = min(MOST_SHUFFLES, max(1, ENOUGH_ROWS // n_test))
-        self.donors: Ints = np.concatenate([stream.permutation(self.n_rows) for _ in range(times)])
+        self.donors: Ints = np.concatenate([stream.permutation(n_rows) for _ in range(times)])
         self.rows: Ints = np.tile(holdout.held_rows[chosen], times)
         self._truth = holdout.exams["test"].truth[chosen].tiled(times)
         self._holdout = holdout
@@ -47,4 +49,4 @@ class Shuffles:
         metric, own = self._holdout.metric, votes[self.rows]
         outputs = np.concatenate([own[np.newaxis], own + changes]) / n_trees
         scores = metric.score_each(self._truth, metric.answers(outputs))
-        return scores[1:] - scores[0]
+        return scores[1:] - scores[:1]

@@ -34,7 +34,7 @@ def notices(result: Result) -> list[str]:
 def findings(result: Result) -> list[str]:
     """The conclusion of a comparison comes last."""
     scale = scale_of(result)
-    lines = []
+    lines: list[str] = []
     if result.command == "sweep":
         lines += _sweep(result, scale)
     if result.command == "prune" and (chosen := result.recommended):
@@ -102,6 +102,19 @@ def _dip(result: Result, scale: Scale) -> Iterator[str]:
             f"({scale.score(getattr(rows[drop - 1], field))}) and miss {row_name(rows[peak])} "
             f"({scale.score(getattr(rows[peak], field))})."
         )
+        if result.repeats:
+            yield _count_drops(result, drop, scale)
+
+
+def _count_drops(result: Result, drop: int, scale: Scale) -> str:
+    tests = ((repeat.rows[drop - 1].test, repeat.rows[drop].test) for repeat in result.repeats)
+    changes = [scale.sign * (b - a) for a, b in tests if a is not None and b is not None]
+    worse, better = sum(c < 0 for c in changes), sum(c > 0 for c in changes)
+    return (
+        f"{capitalised(row_name(result.rows[drop]))} tested worse than "
+        f"{row_name(result.rows[drop - 1])} in {share(worse / len(result.repeats))} of the "
+        f"repeats, and better in {share(better / len(result.repeats))}."
+    )
 
 
 def _first_drop(merits: list[float]) -> int | None:

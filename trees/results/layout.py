@@ -54,8 +54,9 @@ def finding_lines(result: Result, width: int = WIDTH) -> Iterator[Line]:
 
 
 def _wrapped(text: str, role: Role, width: int, bullet: str = "") -> list[Line]:
-    indents = {"initial_indent": bullet, "subsequent_indent": " " * len(bullet)}
-    wrapper = textwrap.TextWrapper(min(width, WIDTH), break_on_hyphens=False, **indents)
+    wrapper = textwrap.TextWrapper(
+        min(width, WIDTH), bullet, " " * len(bullet), break_on_hyphens=False
+    )
     return [Line(line, role) for line in wrapper.wrap(plain(text))]
 
 

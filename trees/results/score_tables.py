@@ -13,6 +13,8 @@ from .words import depth_label, rate_label, rows_by_rate, setting, title
 MOST_DEPTHS, MOST_ALPHAS = 60, 16
 LEAST_NEEDED_FIRST = ("clean test", "oob rows", "memorised", "first", "leaves", "chosen", "train")
 
+Cells = Callable[[list[Row]], list[str]]
+
 
 def score_tables(result: Result) -> list[Table]:
     if len(result.config.noise.rates) > 1:
@@ -105,10 +107,10 @@ def _two_way_tables(result: Result) -> list[Table]:
             cells = _spread_cells(rows, "test", "test_sd", scale)
         return [f"{MARK} " * row.recommended + cell for row, cell in zip(rows, cells, strict=True)]
 
-    def scores(field: str) -> Callable[[list[Row]], list[str]]:
+    def scores(field: str) -> Cells:
         return lambda rows: [scale.score(getattr(row, field)) for row in rows]
 
-    views = {f"Test {scale.label} by depth and noise": test_cells}
+    views: dict[str, Cells] = {f"Test {scale.label} by depth and noise": test_cells}
     if result.config.noise.rows == "all":
         views[f"Test {scale.label} against the clean labels"] = scores("clean_test")
     views[f"Training {scale.label}"] = scores("train")
@@ -120,7 +122,7 @@ def _two_way_tables(result: Result) -> list[Table]:
     return [replace(tables[0], note=setting(result)), *tables[1:]]
 
 
-def _by_rate(result: Result, name: str, cells: Callable[[list[Row]], list[str]]) -> list[Table]:
+def _by_rate(result: Result, name: str, cells: Cells) -> list[Table]:
     """A column for each rate, in as many tables as they need."""
     groups = rows_by_rate(result)
     depths = _names(next(iter(groups.values())))

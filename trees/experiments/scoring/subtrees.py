@@ -9,7 +9,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from trees.arrays import Floats, Ints
+from trees.arrays import Array, Floats, Ints
 from trees.kernels.scores import add_errors, count_ordered_pairs
 from trees.models.nodes import NodeTable
 
@@ -107,6 +107,6 @@ class Subtrees:
         return _sum_from_last(ending - starting)
 
 
-def _sum_from_last(changes: Floats) -> Floats:
+def _sum_from_last(changes: Array) -> Floats:
     """Start at the largest tree, whose small errors would be lost beside the root's."""
     return np.cumsum(changes[:0:-1], axis=0)[::-1]

@@ -6,8 +6,7 @@ from trees.arrays import Array, Flags, Floats
 
 
 def total(values: Array, axis: int = -1) -> Floats:
-    sums: Floats = np.cumsum(values, axis=axis, dtype=np.float64).take(-1, axis=axis)
-    return sums
+    return np.asarray(values.cumsum(axis, np.float64).take(-1, axis))
 
 
 def ratio(above: Array, below: Array) -> Floats:

@@ -58,5 +58,5 @@ def lead_over_rows(difference: float, influences: Floats) -> Lead:
     The most influential block gets no credit. For accuracy, that makes this McNemar's test with
     its continuity correction.
     """
-    slack = float(np.abs(influences).max())
-    return Lead(difference, standard_error(influences), len(influences) - 1, slack)
+    error = standard_error(influences) or math.nan  # blocks that all agree give no measure of luck
+    return Lead(difference, error, len(influences) - 1, float(np.abs(influences).max()))

@@ -17,8 +17,8 @@ def judge_over_repeats(names: list[str], merits: Floats, overlap: float, step: f
     def lead(better: int, worse: int, differences: Floats) -> Lead:
         return lead_over_repeats(differences, overlap, step)
 
-    method = "resplits" if overlap else "fresh_samples"
-    return Verdict(method=method, pairs=_judge_pairs(names, merits, lead))
+    pairs = _judge_pairs(names, merits, lead)
+    return Verdict(method="resplits" if overlap else "fresh_samples", pairs=pairs)
 
 
 def judge_over_rows(names: list[str], merits: Floats, influences: Floats) -> Verdict:
