@@ -1,12 +1,7 @@
-"""The overhead of a cluster: one job on two local Dask workers, against two threads.
+"""The overhead of a cluster: one job on two local Dask workers, against two threads."""
 
-Run it as `python benchmarks/cluster.py [SECONDS]`.
-"""
-
-import sys
 import time
 from pathlib import Path
-from typing import NamedTuple
 
 from distributed import LocalCluster
 
@@ -15,20 +10,12 @@ from trees.experiments.run import run_experiment
 from trees.experiments.running import Execution
 from trees.results.files import to_json
 
+from .timing import duration, markdown
+
 JOB = {"dataset.size": 100_000, "forest.n_trees": 100}
 
 
-class Timing(NamedTuple):
-    repeats: int
-    threads: float
-    workers: float
-
-    @property
-    def overhead(self) -> float:
-        return self.workers / self.threads - 1
-
-
-def time_cluster(seconds: float = 60) -> Timing:
+def compare_cluster(seconds: float = 60) -> str:
     """Time as many repeats of a forest as two threads do in about `seconds`.
 
     The workers' time includes connecting, sending the table and loading the kernels.
@@ -42,7 +29,9 @@ def time_cluster(seconds: float = 60) -> Timing:
         on_workers, found = _run(repeats, Execution(scheduler=cluster.scheduler_address))
     if found != expected:
         raise AssertionError("the cluster's results differ from the threads'")
-    return Timing(repeats, on_threads, on_workers)
+    job = f"{repeats} repeats of 100 trees on 100,000 flats"
+    row = [job, duration(on_threads), duration(on_workers), f"{on_workers / on_threads - 1:+.0%}"]
+    return markdown(["job", "two threads", "two Dask workers", "overhead"], [row])
 
 
 def _run(repeats: int, execution: Execution) -> tuple[float, bytes]:
@@ -51,11 +40,3 @@ def _run(repeats: int, execution: Execution) -> tuple[float, bytes]:
     with execution:
         result = run_experiment("forest", config, execution)
     return time.perf_counter() - start, to_json(result, Path())
-
-
-if __name__ == "__main__":
-    timing = time_cluster(*map(float, sys.argv[1:]))
-    print(
-        f"{timing.repeats} repeats: two threads {timing.threads:.1f} s, "
-        f"two workers {timing.workers:.1f} s, overhead {timing.overhead:+.0%}"
-    )

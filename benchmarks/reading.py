@@ -1,8 +1,6 @@
 """Reading and encoding a large CSV file, beside Polars' own read of it and the ranking."""
 
 import tempfile
-import time
-from collections.abc import Callable
 from pathlib import Path
 
 import numpy as np
@@ -12,19 +10,30 @@ from trees.config.dataset import DatasetSettings, SplitSettings
 from trees.data.load import load_dataset
 from trees.models.ranks import rank_table
 
+from .timing import best_time, duration, markdown
+
+
+def compare_reading() -> str:
+    tables = {
+        "numbers": time_reading(),
+        "5 text columns, 5% gaps": time_reading(text_columns=5, gaps=0.05),
+    }
+    rows = [[name, *map(duration, times.values())] for name, times in tables.items()]
+    return markdown(["1,000,000 × 20", *tables["numbers"]], rows)
+
 
 def time_reading(rows: int = 1_000_000, text_columns: int = 0, gaps: float = 0) -> dict[str, float]:
-    """The best of three times, in seconds, on 20 features of which `gaps` cells are missing."""
+    """Seconds, on 20 features of which `gaps` cells are missing."""
     with tempfile.TemporaryDirectory() as folder:
         path = Path(folder, "table.csv")
         _make_table(rows, text_columns, gaps).write_csv(path, float_precision=6)
         settings = DatasetSettings(source=str(path), target="y")
         times = {
-            "polars": _best_time(lambda: pl.read_csv(path)),
-            "read and encode": _best_time(lambda: load_dataset(settings, SplitSettings(), 0)),
+            "Polars' own read": best_time(lambda: pl.read_csv(path)),
+            "read and encode": best_time(lambda: load_dataset(settings, SplitSettings(), 0)),
         }
         data = load_dataset(settings, SplitSettings(), 0)
-    return times | {"ranking": _best_time(lambda: rank_table(data.X, data.schema.level_counts))}
+    return times | {"ranking": best_time(lambda: rank_table(data.X, data.schema.level_counts))}
 
 
 def _make_table(rows: int, text_columns: int, gaps: float) -> pl.DataFrame:
@@ -38,17 +47,3 @@ def _make_table(rows: int, text_columns: int, gaps: float) -> pl.DataFrame:
             column = pl.Series(random.standard_normal(rows))
         columns[f"x{index}"] = column.set(pl.Series(random.random_sample(rows) < gaps), None)
     return pl.DataFrame({"y": random.randint(2, size=rows), **columns})
-
-
-def _best_time(work: Callable[[], object]) -> float:
-    times = []
-    for _ in range(3):
-        start = time.perf_counter()
-        work()
-        times.append(time.perf_counter() - start)
-    return min(times)
-
-
-if __name__ == "__main__":
-    for name, seconds in time_reading().items():
-        print(f"{name:16} {seconds:.2f} s")

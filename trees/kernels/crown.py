@@ -80,7 +80,7 @@ def _least_size(
     while size > 0 and taken + room[counts + size - 1] < EXITS:
         size -= 1
         taken += room[counts + size]
-    return size / scale  # type: ignore[no-any-return]
+    return size / scale
 
 
 @kernel

@@ -41,7 +41,7 @@ class Forest:
 
     @property
     def n_leaves(self) -> Ints:
-        return (np.diff(self.roots) + 1) // 2
+        return np.asarray((np.diff(self.roots) + 1) // 2)
 
     @cached_property
     def nodes(self) -> NodeTable:
@@ -113,9 +113,8 @@ class Forest:
         """Join forests of one table as they arrive, never holding them all twice."""
         remaining = iter(parts)
         first = next(remaining)
-        packed, pool, roots, *leaves = arrays = [
-            numbers.copy() for numbers in (first.packed, first.pool, first.roots, *first.leaves)
-        ]
+        owned: tuple[Array, ...] = first.packed, first.pool, first.roots, *first.leaves
+        packed, pool, roots, *leaves = arrays = [numbers.copy() for numbers in owned]
         for part in remaining:
             nodes, pooled = len(packed), len(pool)
             additions = part.packed, part.pool, part.roots[1:] + nodes, *part.leaves

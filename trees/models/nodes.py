@@ -15,9 +15,9 @@ from ..kernels.summaries import sum_downwards, sum_upwards
 class Leaves(NamedTuple):
     """Each leaf's training rows, in node order. A row drawn twice is one of twice the weight."""
 
-    rows: Ints
+    rows: Array
     weight: Array
-    variance: Floats  # empty for classes
+    variance: Array  # empty for classes
 
 
 def read_shares(leaves: Array, pool: Floats, n_classes: int) -> Floats:

@@ -1,0 +1,61 @@
+"""Run the benchmarks, print their tables, and optionally write them into the docs."""
+
+import re
+import tempfile
+import warnings
+from collections.abc import Callable, Iterator
+from itertools import chain
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from . import cluster, experiments, forests, models, reading, scale, shell, tables
+
+DOCS = Path(__file__).parent.parent / "docs"
+SAVED_MODELS = {"two classes", "regression", "adult", "letter", "magic"}
+
+
+def main(
+    sections: Annotated[list[str] | None, typer.Argument(help="Default: all of them.")] = None,
+    data: Annotated[Path | None, typer.Option(help="A folder of CSV files to add.")] = None,
+    write: Annotated[bool, typer.Option(help="Update docs/benchmarks.md and its chart.")] = False,
+) -> None:
+    """Sections: forests, scores, experiments, commands, models, reading, scale, cluster."""
+
+    def cases() -> Iterator[tables.Case]:
+        return chain(tables.generated_cases(), tables.real_cases(data) if data else ())
+
+    warnings.simplefilter("ignore")
+    forests.race(tables.Case("warming up", *tables.classes(3000)))
+    with tempfile.TemporaryDirectory() as scratch:
+        folder, chart = Path(scratch), DOCS / "images" / "speed.png" if write else None
+        available: dict[str, Callable[[], str]] = {
+            "forests": lambda: forests.compare_forests(cases(), chart),
+            "scores": lambda: forests.compare_scores(cases()),
+            "experiments": experiments.compare_experiments,
+            "commands": lambda: shell.time_commands(folder),
+            "models": lambda: models.compare_models(
+                (case for case in cases() if case.name in SAVED_MODELS), folder
+            ),
+            "reading": reading.compare_reading,
+            "scale": scale.measure_scale,
+            "cluster": cluster.compare_cluster,
+        }
+        if unknown := set(sections or ()) - set(available):
+            raise typer.BadParameter(f"no section is called {unknown.pop()}")
+        for name in sections or available:
+            text = available[name]()
+            print(f"## {name}\n\n{text}\n", flush=True)
+            if write:
+                _replace_section(name, text)
+
+
+def _replace_section(name: str, text: str) -> None:
+    page = DOCS / "benchmarks.md"
+    between_marks = re.compile(f"(?<=<!-- {name} -->\n).*?(?=<!-- end -->)", re.DOTALL)
+    page.write_text(between_marks.sub(lambda _: f"{text}\n", page.read_text("utf-8")), "utf-8")
+
+
+if __name__ == "__main__":
+    typer.run(main)

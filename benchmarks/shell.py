@@ -1,0 +1,95 @@
+"""Whole commands, from the start of the process to its end."""
+
+import os
+import sys
+from pathlib import Path
+
+import polars as pl
+
+from .tables import classes
+from .timing import THREADS, TREES, best_time, duration, markdown, run, time_once
+
+IMPORTS = "import typer, rich.table, yaml, pydantic"
+SCRIPT = f"""
+from sklearn.ensemble import RandomForestClassifier
+from sklearn.model_selection import train_test_split
+{{load}}
+X_train, X_test, y_train, y_test = train_test_split(X, y, random_state=0)
+forest = RandomForestClassifier(200, oob_score=True, n_jobs={THREADS}).fit(X_train, y_train)
+print(forest.score(X_train, y_train), forest.score(X_test, y_test), forest.oob_score_)
+"""
+LOAD_FLATS = """
+import numpy as np
+X = np.random.uniform([0.5, 30], [12, 120], (200, 2))
+y = (X[:, 0] <= 6 - 0.07 * (X[:, 1] - 75)) ^ (np.random.rand(200) < 0.12)
+"""
+LOAD_FILE = "import pandas; X = pandas.read_csv('20000.csv'); y = X.pop('y')"
+
+ON_A_TABLE = (
+    "sweep {data}",
+    "forest {data} -o forest.json",
+    "prune {data}",
+    "compare {data}",
+    "fit {data} --n-trees 100 -o forest.npz",
+    "predict forest.npz {file} -o predictions.csv",
+    "export forest.npz -o forest.onnx",
+    "fit {data} -o tree.npz",
+    "show tree.npz",
+    "export tree.npz -o tree.svg",
+    "report forest.json -o report.html",
+)
+
+
+def write_table(folder: Path, rows: int) -> str:
+    X, y = classes(rows)
+    pl.DataFrame(X).with_columns(y=y).write_csv(folder / f"{rows}.csv", float_precision=6)
+    return f"{rows}.csv"
+
+
+def time_commands(folder: Path) -> str:
+    def trees(arguments: str) -> float:
+        return best_time(lambda: run(TREES, *arguments.split(), folder=folder), runs=9)
+
+    def python(code: str) -> float:
+        return best_time(lambda: run(sys.executable, "-c", code, folder=folder), runs=9)
+
+    cold = os.environ | {"XDG_CACHE_HOME": str(folder / "cache")}
+    first_run = time_once(lambda: run(TREES, "forest", folder=folder, env=cold))
+    forest, imports = "forest --n-trees 200", python(IMPORTS)
+    on_file = f"{forest} --data {write_table(folder, 20_000)} --target y"
+    rows = []
+    for arguments, name, baseline in [
+        (forest, "a scikit-learn script", python(SCRIPT.format(load=LOAD_FLATS))),
+        (on_file, "a scikit-learn script", python(SCRIPT.format(load=LOAD_FILE))),
+        ("--help", "importing its libraries", imports),
+        ("diff results results", "importing its libraries", imports),
+    ]:
+        seconds = trees(arguments)
+        rows.append(
+            [
+                f"`trees {arguments}`",
+                duration(seconds),
+                f"{name}, {duration(baseline)}",
+                f"{seconds / baseline:.2f}",
+            ]
+        )
+    rows.append(["`trees sweep --repeats 500`", duration(trees("sweep --repeats 500")), "", ""])
+    rows.append(["the first `trees forest`, which compiles", duration(first_run), "", ""])
+
+    columns = []
+    for size in 200, 200_000:
+        file = write_table(folder, size)
+        columns.append(
+            [trees(line.format(data=f"--data {file} --target y", file=file)) for line in ON_A_TABLE]
+        )
+    names = [f"`trees {line.format(data='…', file='…')}`" for line in ON_A_TABLE]
+    by_size = [
+        [name, duration(small), duration(large)]
+        for name, small, large in zip(names, *columns, strict=True)
+    ]
+    return "\n\n".join(
+        [
+            markdown(["command", "time", "against", "ratio of times"], rows),
+            markdown(["on a CSV file of 20 columns", "200 rows", "200,000 rows"], by_size),
+        ]
+    )
