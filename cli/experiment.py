@@ -15,12 +15,12 @@ if TYPE_CHECKING:
 
 def run_and_report(command: "Command", loaded: "LoadedConfig", run: RunOptions) -> None:
     from trees.experiments.running import Execution
-    from trees.results.files import default_path, to_json
+    from trees.results.files import choose_path, to_json
 
     from .console import notice
     from .progress import showing_progress
 
-    path = run.out or default_path(loaded, command)
+    path = choose_path(loaded, command, run.out)
     check_writable(path, protected=loaded.inputs)
     check_figures(loaded, run, results=path)
 

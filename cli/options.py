@@ -33,6 +33,15 @@ def _limit_reading_threads(jobs: int | None) -> int | None:
     return jobs
 
 
+def _silence_dask(address: str | None) -> str | None:
+    """It would log a traceback for each failure that is reported here in a line."""
+    if address:
+        import logging
+
+        logging.disable(logging.ERROR)
+    return address
+
+
 Text = str | None
 ConfigArgument = Annotated[
     Text,
@@ -57,7 +66,9 @@ Jobs = Annotated[
         callback=_limit_reading_threads,
     ),
 ]
-Scheduler = Annotated[Text, option("ADDRESS", "Run on the Dask cluster with this scheduler.")]
+Scheduler = Annotated[
+    Text, option("ADDRESS", "Run on the Dask cluster with this scheduler.", callback=_silence_dask)
+]
 Tolerance = Annotated[
     float, option("X", "Ignore numbers in the results that moved by at most X.", min=0)
 ]
@@ -121,8 +132,8 @@ class RunOptions:
     jobs: Jobs = None
     scheduler: Scheduler = None
     out: Annotated[
-        Path | None,
-        option("FILE", "The results file. Default: results/NAME-COMMAND.json.", "--out", "-o"),
+        Text,
+        option("FILE", "The results file, or a folder for it. Default: results/.", "--out", "-o"),
     ] = None
     json: Annotated[
         bool, typer.Option("--json", help="Print the results document in place of the tables.")

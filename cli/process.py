@@ -13,7 +13,7 @@ from typing import Any, NoReturn, TextIO
 
 from trees.files import discard_unfinished
 
-OUTPUT_FAILED = 2
+SYSTEM_REFUSED = 2  # a full disk behind stdout, for one
 BUG = 70  # never 1, which tells CI that results differ
 INTERRUPTED = 130
 
@@ -24,12 +24,20 @@ def run_as_process(work: Callable[[], int]) -> NoReturn:
     Python handles Ctrl-C on the main thread only, and not while that is inside a kernel or the
     compiler. So the work gets a thread of its own, and the main thread only waits.
     """
+    if sys.getfilesystemencoding() == "ascii" and "utf8" not in sys._xoptions:
+        _restart_in_utf8()
     signal.signal(signal.SIGINT, _stop_now)
     _prepare()
     worker = threading.Thread(target=_work_and_exit, args=[work])
     worker.start()
     while True:
         worker.join(0.1)
+
+
+def _restart_in_utf8() -> NoReturn:
+    """Else no argument or file name could hold an accent. The terminal still gets ASCII."""
+    environment = os.environ | {"PYTHONIOENCODING": os.environ.get("PYTHONIOENCODING") or "ascii"}
+    os.execve(sys.executable, [sys.executable, "-X", "utf8", *sys.orig_argv[1:]], environment)
 
 
 def _prepare() -> None:
@@ -53,8 +61,8 @@ def _work_and_exit(work: Callable[[], int]) -> NoReturn:
     except KeyboardInterrupt:  # Polars raises its own
         _stop_now()
     except OSError as error:
-        status = OUTPUT_FAILED
-        print(f"Error: cannot write the output: {error.strerror}.", file=sys.stderr)
+        status = SYSTEM_REFUSED
+        print(f"Error: {error}.", file=sys.stderr)
     except Exception as error:
         _report_bug(error)
     finally:

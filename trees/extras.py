@@ -9,9 +9,9 @@ class MissingExtra(TreesError, ImportError):
     pass
 
 
-def require_extra(name: str, feature: str) -> None:
-    """`name` is both the library's module and the extra that installs it."""
-    if find_spec(name) is None:
+def require_extra(name: str, feature: str, module: str | None = None) -> None:
+    """`name` is the extra that installs the library, and by default also its module."""
+    if find_spec(module or name) is None:
         raise MissingExtra(
             f"{feature} needs the {name} extra, which is not installed.",
             f'In your clone of trees, run: pip install ".[{name}]"',

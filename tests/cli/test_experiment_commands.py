@@ -30,6 +30,12 @@ def test_json_prints_the_results_file_and_nothing_else(trees):
     assert trees("sweep", "--json").out == Path("results/apartments-sweep.json").read_text("utf-8")
 
 
+def test_an_output_folder_gets_the_default_name(trees):
+    trees("sweep", "iris", "-o", "fresh/")
+    trees("prune", "iris", "-o", "fresh")
+    assert sorted(path.stem for path in Path("fresh").iterdir()) == ["iris-prune", "iris-sweep"]
+
+
 def test_a_quick_try_never_replaces_the_baseline(trees):
     trees("sweep", "iris")
     baseline = Path("results/iris-sweep.json").read_bytes()

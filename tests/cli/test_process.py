@@ -49,6 +49,29 @@ def test_a_command_loads_only_what_it_needs(trees, start_trees, arguments, unwan
     assert status == 0 and "typer" in loaded and not loaded & unwanted
 
 
+def test_first_runs_at_once_and_without_a_cache_agree(tmp_path):
+    (tmp_path / "unwritable").touch()
+    # One small kernel stands for all, which would take each run many seconds to compile.
+    script = """if True:
+        import numpy
+        from trees.kernels.logarithm import log2
+        from trees_cli.progress import announce_compiling
+
+        announce_compiling()
+        print(log2(numpy.array([8.0])))
+    """
+
+    def start(cache):
+        environment = os.environ | {"XDG_CACHE_HOME": str(tmp_path / cache)}
+        pipes = {"stdout": subprocess.PIPE, "stderr": subprocess.PIPE}
+        return subprocess.Popen([sys.executable, "-c", script], env=environment, **pipes)
+
+    runs = [finish(run) for run in [start("cache"), start("cache"), start("unwritable")]]
+    runs.append(finish(start("cache")))
+    assert [run[:2] for run in runs] == [(0, "[3.]\n")] * 4
+    assert [run[2].count("Compiling") for run in runs[2:]] == [1, 0]
+
+
 def test_ctrl_c_while_compiling(start_trees, tmp_path):
     process = start_trees("sweep", env={"XDG_CACHE_HOME": str(tmp_path / "cache")})
     assert b"Compiling" in process.stderr.readline()
@@ -111,8 +134,8 @@ def test_output_to_a_full_disk_is_an_error(start_trees):
 
 def test_an_ascii_locale_prints_and_writes_the_same_results(trees, start_trees, tmp_path):
     rows = "".join(f"{n},{'có' if n < 20 else 'không'}\n" for n in range(40))
-    (tmp_path / "a.csv").write_text(f"diện tích,bán\n{rows}", "utf-8")
-    command = ["sweep", "--data", "a.csv", "--target", "bán"]
+    (tmp_path / "nhà.csv").write_text(f"diện tích,bán\n{rows}", "utf-8")
+    command = ["sweep", "--data", "nhà.csv", "--target", "bán"]
     status, out, _ = finish(start_trees(*command, env=ASCII))
     assert status == 0 and out.isascii()
     printed = finish(start_trees(*command, "--json", env=ASCII))[1]

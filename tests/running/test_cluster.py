@@ -71,7 +71,7 @@ class LocalCluster:
 
     def parcels(self):
         def list_plugins(dask_scheduler):
-            return [name for name in dask_scheduler.worker_plugins if name.startswith("Client")]
+            return [name for name in dask_scheduler.worker_plugins if "Client-" in name]
 
         return self.client.run_on_scheduler(list_plugins)
 
@@ -145,10 +145,12 @@ def test_a_worker_killed_in_mid_run_changes_nothing(local, tmp_path):
     assert receipts(tmp_path) == ["x", "x"]
 
 
-def test_a_worker_with_other_sources_is_refused(started, tmp_path):
+@pytest.mark.parametrize("patch", ["# another commit", "raise ModuleNotFoundError"])
+def test_a_worker_with_other_sources_or_none_is_refused(started, tmp_path, patch):
     ignore = shutil.ignore_patterns("__pycache__")
     shutil.copytree(Path(package.__file__).parent, tmp_path / "trees", ignore=ignore)
-    (tmp_path / "trees" / "patch.py").touch()
+    with (tmp_path / "trees" / "__init__.py").open("a") as source:
+        source.write(patch)
     others = len(started.client.nthreads())
     with started.worker(path=[tmp_path]):
         started.wait_for(others + 1)

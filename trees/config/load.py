@@ -121,10 +121,8 @@ def _validate(settings: dict[str, Any], folder: Path) -> Config:
 
 def _origin_of(key: Key, given: list[Override]) -> str | None:
     """The last override that set this key, something above it or something inside it."""
-    for override in reversed(given):
-        if key and override.key[: len(key)] == key[: len(override.key)]:
-            return override.origin
-    return None
+    related = (one for one in reversed(given) if one.key[: len(key)] == key[: len(one.key)])
+    return next((one.origin for one in related if key), None)
 
 
 def _line_of(key: Key, path: Path | None, lines: dict[Key, int]) -> str:

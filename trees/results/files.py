@@ -2,6 +2,7 @@
 
 import hashlib
 import json
+import os
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
@@ -55,9 +56,16 @@ def find_results(folder: Path) -> list[Path]:
     return sorted(name for name in names if not any(part[0] == "." for part in name.parts))
 
 
-def default_path(loaded: "LoadedConfig", command: str) -> Path:
+def choose_path(loaded: "LoadedConfig", command: str, out: str | None) -> Path:
+    """`out` names the file itself, or the folder that gets a file of the default name."""
+    if out is None or out.endswith(("/", os.sep)) or os.path.isdir(out):  # noqa: PTH112 (never raises)
+        return default_path(loaded, command, Path(out or RESULTS_FOLDER))
+    return Path(out)
+
+
+def default_path(loaded: "LoadedConfig", command: str, folder: Path = RESULTS_FOLDER) -> Path:
     """Options that change the config change the name, so a quick try never replaces a baseline."""
-    path = RESULTS_FOLDER / f"{loaded.name}-{command}.json"
+    path = folder / f"{loaded.name}-{command}.json"
     # With no config file, the data and its target are the baseline, unless another has the name.
     is_plain = loaded.path is None and set(loaded.changes) <= {"dataset.source", "dataset.target"}
     if _is_free_for(loaded, path) if is_plain else not loaded.changes:
@@ -70,7 +78,7 @@ def _is_free_for(loaded: "LoadedConfig", path: Path) -> bool:
     try:
         return read_result(path).config.model_dump() == loaded.config.model_dump()
     except TreesError:
-        return not path.is_file()
+        return not os.path.isfile(path)  # noqa: PTH113 (never raises)
 
 
 def _parse(content: bytes, path: Path) -> dict[str, Any]:

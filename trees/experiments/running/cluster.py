@@ -1,6 +1,5 @@
 """Running tasks on a Dask cluster."""
 
-import logging
 import pickle
 import time
 from collections import deque
@@ -135,8 +134,6 @@ class _ImpatientClient(Client):
 
 
 def _connect(address: str) -> Any:
-    # Dask logs tracebacks for failures that are reported here in a line.
-    logging.getLogger("distributed").setLevel(logging.CRITICAL)
     fix = "Give the address that `dask scheduler` printed, such as tcp://10.0.0.5:8786."
     if not address.strip():  # Dask would guess
         raise TreesError("The scheduler's address is empty.", fix)
@@ -145,5 +142,7 @@ def _connect(address: str) -> Any:
     except OSError:
         cause = f"No Dask scheduler answered at {address} within {ANSWER_SECONDS} seconds."
         raise TreesError(cause, fix) from None
+    except MemoryError:  # Dask took the first bytes of some other protocol for a length
+        raise TreesError(f"What answered at {address} is no Dask scheduler.", fix) from None
     except Exception as error:
         raise TreesError(f"Cannot use the scheduler address '{address}': {error}", fix) from None

@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING, Self
 
 from trees.config.limits import MAX_JOBS
 from trees.errors import TreesError
+from trees.extras import require_extra
 
 from .store import ResumeStore
 
@@ -66,9 +67,7 @@ class Execution:
 
 
 def _connect(address: str) -> "Cluster":
-    try:
-        from .cluster import Cluster
-    except ModuleNotFoundError:
-        fix = 'Run pip install ".[dask]" in your clone of trees.'
-        raise TreesError("Running on a cluster needs Dask, which is not installed.", fix) from None
+    require_extra("dask", "Running on a cluster", module="distributed")
+    from .cluster import Cluster
+
     return Cluster(address)

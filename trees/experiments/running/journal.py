@@ -41,7 +41,7 @@ class Journal:
         if store:
             store.journals += 1
             stage = (store.journals, function.__module__, function.__qualname__, tasks)
-            self._name = lambda: _fingerprint(key(), stage)
+            self._name: Callable[[], str] = lambda: _fingerprint(key(), stage)
             self._since = store.started
             self._find_finished(store)
 
