@@ -13,7 +13,7 @@ from .console import out
 
 _BRANCH, _LAST_BRANCH, _TRUNK, _CLEAR = "├─ ", "└─ ", "│  ", "   "
 _ASCII = str.maketrans("├─└│…■", "|-`|~*")
-_NARROWEST_TEXT = 18
+_NARROWEST_TEXT, _NARROWEST_COUNTS = 18, 12
 _SHARE_FOR_NUMBERS = 0.55
 _LONGEST_HEADING = 300
 
@@ -66,17 +66,23 @@ def _number_lines(view: TreeView) -> list[str]:
         columns.append(["mean", *map(view.prediction, nodes)])
     widths = [max(map(len, column)) + 2 for column in columns]
     lines = ["".join(map(str.rjust, cells, widths)) for cells in zip(*columns, strict=True)]
-    if not view.schema.classes:
+    room = int(out.width * _SHARE_FOR_NUMBERS) - sum(widths) - 2
+    if not view.schema.classes or room < _NARROWEST_COUNTS:
         return lines
-    room = max(12, int(out.width * _SHARE_FOR_NUMBERS) - sum(widths) - 2)
-    counts = ["counts", *(_fit_counts(view, node, room) for node in nodes)]
+    counts = ["counts", *_fit_counts(view, room)]
     return [f"{line}  {text}" for line, text in zip(lines, counts, strict=True)]
 
 
-def _fit_counts(view: TreeView, node: Node, room: int) -> str:
-    """Of many classes, as many of the largest as there is room for."""
-    choices = (view.brief_counts(node, largest) for largest in (3, 2, 1))
-    return next((text for text in choices if cell_len(text) <= room), view.brief_counts(node, 1))
+def _fit_counts(view: TreeView, room: int) -> list[str]:
+    """Every class, if they are few and fit; or else as many of the largest as there is room for."""
+    if len(view.schema.classes) <= CLASSES_LISTED and len(view.all_counts(view.root)) <= room:
+        return [view.all_counts(node) for node in view.nodes]
+    fitted = []
+    for node in view.nodes:
+        choices = (view.largest_counts(node, listed) for listed in (3, 2, 1))
+        fitting = (text for text in choices if cell_len(text) <= room)
+        fitted.append(next(fitting, None) or shorten(view.largest_counts(node, 1), room))
+    return fitted
 
 
 def _guides(view: TreeView, levels: int) -> Iterator[tuple[Node, str, str]]:

@@ -5,7 +5,7 @@ from itertools import pairwise
 
 from rich.text import Text
 
-from trees.export.curves import Curves, Series, curves_of
+from trees.export.curves import Curves, Series, curves_of, thinned
 from trees.results.document import Result
 from trees.results.scales import Scale, scale_of
 
@@ -30,7 +30,7 @@ def print_curves(result: Result) -> None:
 def draw_curves(curves: Curves, scale: Scale, width: int) -> Iterator[Text]:
     """Nothing, if there is no room, or no line to draw."""
     shown = [one for one in curves.series if one.column == "test" or not curves.is_by_noise]
-    shown = shown[:: -(-len(shown) // len(_SHAPES))]
+    shown = thinned(shown, len(_SHAPES))
     scores = [score for series in shown for score in series.scores if score is not None]
     low, high = min(scores, default=0.0), max(scores, default=0.0)
     ticks = {row: scale.score(high - (high - low) * row / (_ROWS - 1)) for row in (0, 4, 8)}
@@ -44,13 +44,13 @@ def draw_curves(curves: Curves, scale: Scale, width: int) -> Iterator[Text]:
     marked = list(zip(shown, shapes, strict=False))
     for series, shape in marked:
         canvas.draw(curves.positions, series, shape)
-    yield Text()
     for row in range(_ROWS):
         edge = f"{ticks[row]:>{margin}} ┤" if row in ticks else f"{'│':>{margin + 2}}"
         yield Text.assemble((edge, "dim"), canvas.line(row))
     for line in _axis(curves, canvas):
         yield Text(" " * (margin + 1) + line, "dim")
     yield from _legend(marked, scale, curves, margin + 2, width)
+    yield Text()
 
 
 class _Canvas:

@@ -48,7 +48,8 @@ def export(
 
     view = subject.view(max_depth, PICTURE_LIMITS.get(kind))
     write_atomically(out, tree_bytes(view, kind))
-    notice(f"{subject.title}. {cut_advice(view, max_depth)}".strip())
+    notice(f"{subject.title}.")
+    notice(cut_advice(view, max_depth) or f"It has {view.size}.")
     notice(f"Wrote {out}")
 
 

@@ -21,7 +21,7 @@ def has_braille(text):
 
 def test_the_highest_and_lowest_scores_lie_beside_their_labels():
     result = library.sweep("iris", depths=[1, 2, 3])
-    _, top, *_, bottom, _, ticks, legend = drawn(result)
+    top, *_, bottom, _, ticks, legend, _ = drawn(result)
     assert top.startswith("100.0% ┤") and top.endswith("●")
     assert bottom.startswith(f" {result.rows[0].test:.1%} ┤●")
     assert ticks.split() == ["1", "2", "3", "depth"] and legend.split() == [
@@ -34,7 +34,7 @@ def test_the_highest_and_lowest_scores_lie_beside_their_labels():
 
 def test_the_recommended_depth_is_starred():
     result = library.sweep(folds=5, depths="1-6")
-    *_, axis, ticks, _ = drawn(result)
+    *_, axis, ticks, _, _ = drawn(result)
     assert ticks[axis.index("★")] == str(result.recommended.depth)
 
 

@@ -1,5 +1,8 @@
 """`trees show`."""
 
+import re
+from pathlib import Path
+
 import pytest
 from rich.cells import cell_len
 
@@ -89,3 +92,11 @@ def test_sets_of_levels_and_gaps_stay_within_the_width(trees, tmp_path, messy_mo
     save_model(messy_model(1, n_classes=6, text_splits="sets")[0], tmp_path / "messy.npz")
     out = trees("show", "messy.npz", "--max-depth", "none").out
     assert "more}" in out and max(map(cell_len, out.splitlines())) <= 80
+
+
+def test_the_manual_shows_real_output(trees):
+    page = (Path(__file__).parents[2] / "docs" / "pictures.md").read_text("utf-8")
+    examples = re.findall(r"```console\n\$ trees (.*?)\n(.*?)```", page, re.DOTALL)
+    assert len(examples) == 2
+    for command, shown in examples:
+        assert trees(*command.split()).out == shown

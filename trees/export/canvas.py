@@ -44,7 +44,6 @@ _STYLE = {
     "axes.spines.right": False,
     "axes.axisbelow": True,
     "axes.formatter.useoffset": False,
-    "axes.formatter.limits": (-5, 9),
     "grid.color": FAINT,
     "xtick.color": LINE,
     "ytick.color": LINE,
@@ -105,7 +104,11 @@ def format_scores(axis: Axis, scale: Scale, are_gaps: bool = False) -> None:
     ticks = 8 if isinstance(axis, YAxis) else 5 if is_short else 4
     axis.set_major_locator(MaxNLocator(ticks, steps=[1, 2, 5, 10]))
     factor, unit = (100, "" if are_gaps else "%") if scale.is_percent else (1, "")
-    axis.set_major_formatter(lambda value, _: f"{factor * value:z,.9g}{unit}".replace("-", "−"))
+    axis.set_major_formatter(lambda value, _: tick_label(factor * value) + unit)
+
+
+def tick_label(value: float) -> str:
+    return format(value, "z,.9g" if abs(value) >= 1e4 else "z.9g").replace("-", "−")
 
 
 def label_rows(axes: Axes, names: list[str], width: float) -> None:

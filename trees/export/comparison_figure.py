@@ -52,9 +52,9 @@ def _draw_scores(axes: Axes, result: Result, rows: list[Row], scale: Scale) -> N
         alpha = max(0.1, min(0.35, 3 / len(result.repeats) ** 0.6))
         x, y = np.array(dots, float).T
         axes.scatter(x, y, s=9, color=BLUE, alpha=alpha, linewidth=0)
-    for column, marker, colour, size in ("train", "s", ORANGE, 6.5), ("test", "o", BLUE, 9):
-        scores = np.array([getattr(row, column) for row in rows], float)
-        axes.plot(scores, range(len(rows)), marker, c=colour, ms=size, mec=PAPER, label=column)
+    train, test = np.array([(row.train, row.test) for row in rows], float).T
+    axes.plot(train, range(len(rows)), "s", c=ORANGE, mfc="none", ms=9, mew=1.6, label="train")
+    axes.plot(test, range(len(rows)), "o", c=BLUE, mec=PAPER, ms=8.5, label="test")
     axes.set_xlabel(scale.label)
     format_scores(axes.xaxis, scale)
 

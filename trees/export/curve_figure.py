@@ -7,16 +7,16 @@ from matplotlib.figure import Figure
 from ..arrays import Floats
 from ..results.document import Result
 from ..results.scales import Scale, scale_of
-from ..results.words import leaves_label
 from .canvas import NARROW, format_scores, new_figure
 from .captions import describe_run, figure_title
 from .colours import BLUE, INK, LINE, PAPER, mix
-from .curves import Curves, Series, curves_of
+from .curves import Curves, Series, curves_of, thinned
+from .view import count_leaves
 
 _DASHES = {"train": (4, 2), "oob": (1, 1.5), "cv": (6, 1.5, 1, 1.5), "mean_tree_test": (2, 1.5)}
 _MARKERS = {"train": "s", "oob": "^", "cv": "D", "mean_tree_test": "v", "test": "o"}
 _MOST_MARKERS = 30
-_MOST_NAMES = 10
+_MOST_NAMES = 8
 _CHARACTERS_PER_INCH = 12
 
 
@@ -45,7 +45,7 @@ def draw_curves(result: Result, width: float) -> Figure:
     for one in series:
         if (place := one.recommended) is not None:
             _ring(axes, curves.positions[place], _numbers(one.scores)[place])
-    _name_lines(axes, series[:: -(-len(series) // _MOST_NAMES)])
+    _name_lines(axes, thinned(series, _MOST_NAMES))
     return figure
 
 
@@ -112,8 +112,8 @@ def _mark_recommended(axes: Axes, curves: Curves) -> None:
     _ring(axes, x, _numbers(chooser.scores)[place])
     left, right = axes.get_xlim()
     across = (x - left) / (right - left)
-    row = chooser.rows[place]
-    choices = {"depth": f"depth {label}", "trees": f"{label} trees", "leaves": leaves_label(row)}
+    leaves = round(chooser.rows[place].leaves or 1)
+    choices = {"depth": f"depth {label}", "trees": f"{label} trees", "leaves": count_leaves(leaves)}
     axes.annotate(
         f"recommended: {choices[curves.axis]}",
         (across, 1.02),

@@ -1,11 +1,15 @@
 """An experiment's rows as curves, in plain numbers, for the terminal and for figures alike."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from math import ceil, log10
+from typing import TypeVar
 
 from ..results.document import Result, Row, Score
 from ..results.words import depth_label, rate_label, rows_by_rate
 from .colours import BLUE, GREEN, ORANGE, PINK, RED, blend
+
+Item = TypeVar("Item")
 
 _LINEAR_LEAVES = 40  # past this, leaves go on a logarithmic axis
 _NOISE_COLOURS = (BLUE, PINK, RED)  # from the lowest rate to the highest
@@ -69,6 +73,12 @@ class Curves:
             return ticks
         rounds = (step * 10**power for power in range(9) for step in (1, 2, 5))
         return [(log10(size), f"{size:,}") for size in rounds if log10(size) <= self.positions[-1]]
+
+
+def thinned(items: Sequence[Item], most: int) -> list[Item]:
+    """At most `most` items, evenly spread, with the first and the last."""
+    places = {round(step * (len(items) - 1) / (most - 1)) for step in range(most)}
+    return [items[place] for place in sorted(places)]
 
 
 def curves_of(result: Result) -> Curves:

@@ -81,7 +81,7 @@ def _fields(view: TreeView, node: Node, style: DotStyle) -> dict[str, str]:
     if style.proportion:
         fields["value"] = str(np.round(node.value, style.precision).tolist())
     elif style.lists_every_class:
-        fields["value"] = f"[{', '.join(view.counts(node))}]"
+        fields["value"] = view.all_counts(node)
     else:
         fields["value"] = view.brief_counts(node)
     return fields | ({"class": view.schema.classes[node.label]} if style.show_class else {})

@@ -10,6 +10,7 @@ from ..data.wording import counted
 from ..errors import TreesError
 from ..experiments.contender import Contender
 from ..models.forest import Forest
+from .curves import thinned
 from .regrow import Regrown
 from .view import count_leaves
 
@@ -50,9 +51,8 @@ def find_regions(regrown: Regrown) -> list[Regions]:
     config = regrown.config
     forest = Contender(config.tree, config.forest)
     swept = forest if config.sweep_forest else Contender(config.tree)
-    places = np.linspace(0, len(config.depths) - 1, _MOST_DEPTHS).round().astype(int)
     panels: dict[int, Regions] = {}  # by size: a depth that changes nothing replaces the last
-    for depth in (config.depths[place] for place in np.unique(places)):
+    for depth in thinned(config.depths, _MOST_DEPTHS):
         title = f"Depth {depth}" if depth else "No depth limit"
         size, regions = _map(regrown, swept.but(max_depth=depth), title)
         panels[size] = regions

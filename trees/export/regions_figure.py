@@ -11,7 +11,7 @@ from matplotlib.figure import Figure
 from matplotlib.lines import Line2D
 
 from ..arrays import Flags, Floats, Ints
-from .canvas import NARROW, name_label, new_figure
+from .canvas import NARROW, name_label, new_figure, tick_label
 from .captions import subject_of
 from .colours import HUES, INK, MUTED, PAPER, hue
 from .regions import Regions
@@ -135,9 +135,11 @@ def draw_regions(regrown: Regrown, panels: list[Regions], width: float) -> Figur
 def _label_axes(axes: Axes, names: list[str], is_bottom: bool, is_left: bool) -> None:
     axes.spines[:].set_visible(False)
     axes.locator_params(nbins=5, steps=[1, 2, 5, 10])
+    for axis in axes.xaxis, axes.yaxis:
+        axis.set_major_formatter(lambda value, _: tick_label(value))
     axes.tick_params(length=0, labelsize=8, labelbottom=is_bottom, labelleft=is_left)
-    axes.set_xlabel(name_label(names[0], 22) * is_bottom, size=9)
-    axes.set_ylabel(name_label(names[1], 22) * is_left, size=9)
+    axes.set_xlabel(name_label(names[0], 26) * is_bottom, size=9)
+    axes.set_ylabel(name_label(names[1], 26) * is_left, size=9)
 
 
 def _marker(label: int) -> str:

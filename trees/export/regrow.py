@@ -42,11 +42,10 @@ class Regrown:
     @property
     def rows(self) -> str:
         """What the models learn from, in words."""
-        rows, rate = (
-            counted(len(self.holdout.fit_rows), "training row"),
-            self.config.noise.rates[-1],
-        )
-        return f"{rows} with {rate_label(rate)} noise" if rate else rows
+        rate = self.config.noise.rates[-1]
+        noise = f" with {rate_label(rate)} noise" * bool(rate)
+        repeat = " in the first repeat" * (self.config.repeats > 1)
+        return counted(len(self.holdout.fit_rows), "training row") + noise + repeat
 
     def tree(self, settings: TreeSettings | None = None) -> Model:
         return Model(Contender(settings or self.config.tree).grow(self.holdout), self.data.schema)

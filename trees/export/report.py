@@ -134,8 +134,7 @@ def _show_tree(result: Result, regrown: Regrown) -> ShownTree:
     name, model = _telling_tree(result, regrown)
     view = TreeView(model, max_nodes=_NODES_IN_RULES)
     scenes = {screen: draw_tree(TreeView(model, max_nodes=n)) for screen, n in _NODES_DRAWN.items()}
-    first = " of the first repeat" * bool(result.repeats)
-    caption = f"{name}, grown on the {regrown.rows}{first}: {view.size}."
+    caption = f"{name}, grown on the {regrown.rows}: {view.size}."
     return ShownTree(caption, scenes, to_rules(view))
 
 

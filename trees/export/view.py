@@ -15,7 +15,7 @@ from ..text import plain, shorten
 from .colours import BLUE, PAPER, hue, mix
 
 CLASSES_LISTED = 6  # with more, a node names just its largest
-_NAME_LENGTH = 40
+_NAME_LENGTH = 60
 _DARKEST_FILL = 0.42  # dark text stays readable on it
 
 
@@ -120,7 +120,7 @@ class TreeView:
             return f"{node.impurity:z,.{self._decimals if largest < 1e4 else 0}f}"
         return f"{node.impurity:,.0f}" if 1e4 <= largest < 1e7 else f"{node.impurity:.2e}"
 
-    def counts(self, node: Node) -> list[str]:
+    def _counts(self, node: Node) -> list[str]:
         """The weight of each class: its rows, unless rows are weighted or drawn twice."""
         counts = [share * node.weight for share in node.value]
         if all(abs(count - round(count)) <= 1e-9 * count for count in counts):
@@ -129,11 +129,20 @@ class TreeView:
             f"{count:.{self._decimals}g}" if count < 100 else f"{count:.0f}" for count in counts
         ]
 
-    def brief_counts(self, node: Node, listed: int = 3) -> str:
-        """`[40, 41, 39]`, or of many classes just the largest: `[A: 30, Q: 12, 24 more]`."""
-        counts = self.counts(node)
-        if len(counts) <= CLASSES_LISTED:
-            return f"[{', '.join(counts)}]"
+    def brief_counts(self, node: Node) -> str:
+        """`[40, 41, 39]`, unless there are many classes."""
+        return (
+            self.all_counts(node)
+            if len(node.value) <= CLASSES_LISTED
+            else self.largest_counts(node, 3)
+        )
+
+    def all_counts(self, node: Node) -> str:
+        return f"[{', '.join(self._counts(node))}]"
+
+    def largest_counts(self, node: Node, listed: int) -> str:
+        """`[A: 30, Q: 12, 24 more]`."""
+        counts = self._counts(node)
         present = [label for label, share in enumerate(node.value) if share]
         present.sort(key=lambda label: -node.value[label])
         largest = [f"{self.class_name(k)}: {counts[k]}" for k in present[:listed]]

@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from functools import cached_property
 from math import floor, inf, isfinite, ulp
 
 import numpy as np
@@ -45,7 +46,7 @@ class Question:
         """The question on its own, with a long set of levels abridged."""
         return self.condition(self.yes_is_left, brief=True)
 
-    @property
+    @cached_property
     def bound(self) -> str:
         """The threshold, as briefly as it can be written and still part the same values."""
         assert self.threshold is not None
