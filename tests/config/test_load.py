@@ -152,6 +152,7 @@ def test_an_option_beats_the_config_which_beats_the_default():
     ("key", "typed", "value"),
     [
         ("target", "[kg] a: b, #1", "[kg] a: b, #1"),
+        ("target", "None", "None"),
         ("date_format", "%d/%m/%Y", "%d/%m/%Y"),
         ("features", "a, 1.10", ("a", "1.10")),
         ("missing", '["n.d.", "#DIV/0!"]', ("n.d.", "#DIV/0!")),
@@ -166,6 +167,7 @@ def test_text_in_an_option_stays_as_typed(key, typed, value):
 def test_a_bad_option_is_blamed_rather_than_the_file():
     assert refusal("depths: [1]", {"depths": "-1"}).startswith("--set: depths")
     assert refusal("depths: [0]", {"seed": "1"}).startswith("exp.yaml, line 1")
+    assert "sqrt, log2 or all" in refusal("seed: 0", {"forest.max_features": "none"})
     assert "empty" in refusal("seed: 0", {"dataset.source": ""})
 
 

@@ -11,7 +11,7 @@ from .experiment import Config
 from .keys import Key, alternatives, fields_of, type_at, type_inside
 from .limits import MAX_CONFIG_NESTING
 from .paths import PATH_KEYS, absolute, is_file_source
-from .typed import Unquoted, interpret
+from .typed import Unquoted, interpret_entry
 
 
 class Option(NamedTuple):
@@ -47,7 +47,8 @@ def apply_overrides(settings: dict[str, Any], overrides: list[Override]) -> dict
 
 def _read_value(key: Key, value: object) -> Any:
     if isinstance(value, Option):
-        return interpret(_parse_option(value, type_at(Config, key)), type_at(Config, key))
+        typed = _parse_option(value, type_at(Config, key))
+        return interpret_entry(str(key[-1]), typed, type_at(Config, key[:-1]))
     return value.tolist() if hasattr(value, "tolist") else value  # NumPy's numbers and arrays
 
 
@@ -81,7 +82,7 @@ def _with_value(settings: dict[Any, Any], key: Key, value: Any) -> dict[Any, Any
     name, rest = key[0], key[1:]
     if not rest:
         return settings | {name: value}
-    if name == "*":  # every compared model that has the setting
+    if key == ("*", "n_trees"):  # of every compared model that is a forest
         return {
             model: _with_value(own, rest, value)
             if isinstance(own, dict) and rest[0] in own

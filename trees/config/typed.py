@@ -23,7 +23,7 @@ def interpret(value: Any, annotation: Any) -> Any:
     if annotation is None:
         return value
     if isinstance(value, dict):
-        return {name: _entry(name, item, annotation) for name, item in value.items()}
+        return {name: interpret_entry(name, item, annotation) for name, item in value.items()}
     if bare_key := _bare_key(annotation):
         return interpret(value, type_inside(annotation, bare_key))
     item_type = type_inside(annotation, 0)
@@ -41,7 +41,8 @@ def interpret(value: Any, annotation: Any) -> Any:
     return _scalar(value, annotation)
 
 
-def _entry(name: str, value: Any, group: Any) -> Any:
+def interpret_entry(name: str, value: Any, group: Any) -> Any:
+    """The same, for the value of the key `name` in a group of settings."""
     annotation = type_inside(group, name)
     if isinstance(value, Unquoted):
         if name in _NONE_IS_A_WORD and value.lower() == "none":
