@@ -64,15 +64,15 @@ class Config(Settings):
     dataset: DatasetSettings = Field(default_factory=DatasetSettings)
     noise: NoiseSettings = Field(default_factory=NoiseSettings)
     split: SplitSettings = Field(default_factory=SplitSettings)
-    seed: int = Field(0, ge=0, le=MAX_SEED)
-    repeats: int = Field(1, ge=1, le=MAX_REPEATS)
-    folds: int | None = Field(None, ge=2, le=MAX_FOLDS)
+    seed: int = Field(default=0, ge=0, le=MAX_SEED)
+    repeats: int = Field(default=1, ge=1, le=MAX_REPEATS)
+    folds: int | None = Field(default=None, ge=2, le=MAX_FOLDS)
     metric: MetricName | None = None
     depths: Depths = (1, 2, 3, 4, 5, 6, 7, 8, 9, 10, None)
     sweep_forest: bool = False  # `sweep` cuts the forest at each depth, in place of one tree
     tree: TreeSettings = Field(default_factory=TreeSettings)
     forest: ForestSettings = Field(default_factory=ForestSettings)
-    compare: dict[str, ComparedModel] = Field({}, max_length=MAX_COMPARED_MODELS)
+    compare: dict[str, ComparedModel] = Field(default={}, max_length=MAX_COMPARED_MODELS)
 
     @field_validator("noise")
     @classmethod
