@@ -97,7 +97,7 @@ class DatasetSettings(ReadSettings):
     categorical: Texts = ()
     weight: Text | None = None
     skip_test_rows: RowNumbers = ()  # `skip_rows` for `split.test_source`
-    size: int = Field(200, ge=2, le=MAX_ROWS)  # rows of generated data
+    size: int = Field(default=200, ge=2, le=MAX_ROWS)  # rows of generated data
 
 
 class NoiseSettings(Settings):
@@ -123,7 +123,7 @@ class NoiseSettings(Settings):
 class SplitSettings(Settings):
     """Which rows are held out. `test_size` is a share of the rows or, from 1 up, their number."""
 
-    test_size: int | float = Field(0.25, gt=0, le=MAX_ROWS)
+    test_size: int | float = Field(default=0.25, gt=0, le=MAX_ROWS)
     stratify: bool = False
     group: Text | None = None
     time: Text | None = None

@@ -7,6 +7,7 @@ import numpy as np
 import polars as pl
 
 from ..arrays import Floats
+from ..config.dataset import ReadSettings
 from ..errors import TreesError
 from .cells import PLAIN_NUMBER, missing_markers
 from .dates import days_of, parse_dates
@@ -22,13 +23,15 @@ from .levels import (
 )
 from .numbers import parse_numbers, point_is_decimal
 from .schema import Feature, Kind
-from .strays import FEW_WORDS, check_no_units, is_spoiled, stray_error
+from .strays import FEW_WORDS, NEARLY_ALL, check_no_units, is_spoiled, stray_error
 from .table import Table
 from .wording import quoted
 
 _CELLS_TO_GLANCE_AT = 20
 # Whatever is a number, an amount or a date has a digit early on, after no more than a short word.
-_VALUE_START = re.compile(r"^\s*(?:[^\w\s]{0,3}|[A-Za-z]{1,9}[ $.-]|[A-Z]{3})\s?[-+−]?[.,]?[0-9]")
+_VALUE_START = re.compile(
+    r"^\s*(?:[^\w\s]{0,3}|[A-Za-z]{1,9}[ $.-]|[A-Z]{3})\s?[-+−]?[.,]?[0-9]|^[-+]?(?i:inf|infinity)$"
+)
 
 
 def holds_single_values(column: pl.Series) -> bool:
@@ -41,7 +44,7 @@ def type_column(
     """A column's kind and its encoded cells. `categorical` is that setting, for the advice."""
     column = _column(table, name)
     cells = distinct_cells(column) if _starts_as_text(table, column) else None
-    may_be_values = cells is None or not _is_plainly_text(table, cells)
+    may_be_values = cells is None or not is_plainly_text(cells, table.settings)
     if may_be_values and (found := read_values(table, name, categorical)):
         return Feature(name, found[0]), found[1]
     return as_category(table, name, cells)
@@ -54,16 +57,16 @@ def _starts_as_text(table: Table, column: pl.Series) -> bool:
     return 2 * sum(1 for cell in first if cell and not _VALUE_START.match(cell)) > len(first)
 
 
-def _is_plainly_text(table: Table, cells: Levels) -> bool:
+def is_plainly_text(cells: Levels, settings: ReadSettings) -> bool:
     """A verdict from the distinct cells alone, which spares trying each row as a number."""
-    markers = missing_markers(table.settings, among_numbers=True)
-    names = pl.Series(cells.names, dtype=pl.String)
-    is_value = names.str.contains(_VALUE_START.pattern).to_numpy()
-    is_word = ~is_value & ~names.is_in(markers).to_numpy()
+    markers = set(missing_markers(settings, among_numbers=True))
+    is_value = np.array(list(map(_VALUE_START.match, cells.names)), bool)
+    is_word = ~is_value & ~np.array(list(map(markers.__contains__, cells.names)), bool)
     if not is_value.any():
         return bool(is_word.any())
-    counts = np.bincount(cells.codes, minlength=len(names))[: len(names)]
-    return bool(is_word.sum() > FEW_WORDS and counts[is_word].sum() > counts[is_value].sum())
+    counts = np.bincount(cells.codes, minlength=len(is_word))[: len(is_word)]
+    values, words = counts[is_value].sum(), counts[is_word].sum()
+    return bool(is_word.sum() > FEW_WORDS and values < NEARLY_ALL * (values + words))
 
 
 def as_category(table: Table, name: str, cells: Levels | None = None) -> tuple[Feature, Floats]:
@@ -73,7 +76,7 @@ def as_category(table: Table, name: str, cells: Levels | None = None) -> tuple[F
     if pair and are_slips(levels.names):
         levels = merge_similar(levels)
         table.notes.append(f"Read {quoted(pair[0])} and {quoted(pair[1])} in {name} as one level.")
-    return Feature(name, "category", levels.names), levels.recode(range(len(levels.names)))
+    return levels.as_feature(name)
 
 
 def read_levels(table: Table, name: str) -> Levels:

@@ -28,23 +28,32 @@ def encode_features(frame: Any) -> tuple[Features, Floats]:
         header, X = plain
         return tuple(map(Feature, name_columns(header or [""] * X.shape[1]))), X
 
-    from .columns import read_as
+    from .columns import is_plainly_text
+    from .levels import Levels, find_levels, in_lower_case_if_boolean
+    from .readers.frames import read_directly, take_apart
 
-    table = read_rows(frame, (), ReadSettings(similar_text="keep"))
-    X = np.empty((len(table.rows), len(table.columns)), order="F")
+    settings = ReadSettings(similar_text="keep")
+    header, columns = take_apart(frame)
+    X = np.empty((len(columns[0]), len(columns)), order="F")
     features = []
-    for index, (name, column) in enumerate(table.columns.items()):
-        if column.dtype.to_python() is bool:
-            feature, X[:, index] = Feature(name), read_as(table, name, Feature(name))
+    for index, (name, column) in enumerate(zip(name_columns(header), columns, strict=True)):
+        cells = read_directly(column)
+        if isinstance(cells, np.ndarray):
+            feature, X[:, index] = Feature(name), cells
+        elif isinstance(cells, Levels) and is_plainly_text(cells, settings):
+            levels = in_lower_case_if_boolean(find_levels(cells, settings))
+            feature, X[:, index] = levels.as_feature(name)
         else:
-            feature, X[:, index] = _type_for_estimator(table, name)
+            feature, X[:, index] = _type_column(read_rows({name: column}, (), settings), name)
         features.append(feature)
     return tuple(features), X
 
 
-def _type_for_estimator(table: "Table", name: str) -> tuple[Feature, Floats]:
-    from .columns import type_column
+def _type_column(table: "Table", name: str) -> tuple[Feature, Floats]:
+    from .columns import read_as, type_column
 
+    if table.columns[name].dtype.to_python() is bool:
+        return Feature(name), read_as(table, name, Feature(name))
     try:
         return type_column(table, name)
     except TreesError as error:  # an estimator has no dataset settings to advise
@@ -73,17 +82,42 @@ def encode_like(
         if in_order and all(feature.kind == "number" for feature in features):
             return X, {}
 
-    from .columns import read_as
+    is_frame = hasattr(source, "iloc") or hasattr(source, "get_columns")
+    X = _encode_directly(features, source, settings) if takes_plain and is_frame else None
+    if X is None:
+        from .columns import read_as
 
-    table = read_rows(source, features, settings)
-    names = [feature.name for feature in features]
-    X = np.empty((len(table.rows), len(features)), order="F")
-    new_levels = {}
-    for index, (feature, name) in enumerate(zip(features, table.match(names, names), strict=True)):
-        X[:, index] = values = read_as(table, name, feature)
-        if feature.kind == "category" and (count := np.count_nonzero(np.floor(values) < values)):
-            new_levels[feature.name] = int(count)
-    return X, new_levels
+        table, names = read_rows(source, features, settings), [it.name for it in features]
+        X = np.empty((len(table.rows), len(features)), order="F")
+        for index, name in enumerate(table.match(names, names)):
+            X[:, index] = read_as(table, name, features[index])
+    text = [index for index, feature in enumerate(features) if feature.kind == "category"]
+    counts = {features[k].name: np.count_nonzero(np.floor(X[:, k]) < X[:, k]) for k in text}
+    return X, {name: int(count) for name, count in counts.items() if count}
+
+
+def _encode_directly(
+    features: Sequence[Feature], frame: Any, settings: ReadSettings | None
+) -> Floats | None:
+    """A frame that has each feature under its own name and as its own kind, or else None."""
+    from .levels import Levels, encode_as
+    from .readers.frames import read_directly, take_apart
+
+    header, columns = take_apart(frame)
+    by_name, settings = (
+        dict(zip(name_columns(header), columns, strict=True)),
+        settings or ReadSettings(),
+    )
+    X = np.empty((len(frame), len(features)), order="F")
+    for index, feature in enumerate(features):
+        cells = read_directly(by_name[feature.name]) if feature.name in by_name else None
+        if isinstance(cells, np.ndarray) and feature.kind == "number":
+            X[:, index] = cells
+        elif isinstance(cells, Levels) and feature.kind == "category":
+            X[:, index] = encode_as(feature.levels, cells, settings)
+        else:
+            return None
+    return X
 
 
 def read_rows(

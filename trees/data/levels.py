@@ -4,7 +4,7 @@ import re
 import unicodedata
 from bisect import bisect_left
 from collections import Counter
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 
 import numpy as np
@@ -13,6 +13,7 @@ import polars as pl
 from ..arrays import Floats, Ints
 from ..config.dataset import ReadSettings
 from .cells import missing_markers
+from .schema import Feature
 
 
 @dataclass(frozen=True)
@@ -26,7 +27,10 @@ class Levels:
         """For each row the value of its level, or NaN."""
         return np.array([*values, np.nan]).take(self.codes)
 
-    def rename(self, names: list[str | None]) -> "Levels":
+    def as_feature(self, name: str) -> tuple[Feature, Floats]:
+        return Feature(name, "category", self.names), self.recode(range(len(self.names)))
+
+    def rename(self, names: Sequence[str | None]) -> "Levels":
         """Give each level a new name. Equal names merge, and None means missing."""
         if tuple(names) == self.names and names:
             return self
@@ -37,16 +41,27 @@ class Levels:
 
 
 def distinct_cells(column: pl.Series) -> Levels:
-    """The cells as they are, but for spaces around them and the way accents and 12.0 are stored."""
-    cells = column.drop_nulls().unique()
+    cells = column.unique().drop_nulls()
     if column.dtype == pl.String:
-        codes = column.cast(pl.Enum(cells)).to_physical().cast(pl.Int32).fill_null(len(cells))
+        codes = column.cast(pl.Enum(cells)).to_physical().cast(pl.Int32)
     else:
         indices = np.arange(len(cells))
-        codes = column.replace_strict(cells, indices, default=len(cells), return_dtype=pl.Int32)
-    tidy = cells.cast(pl.String).str.strip_chars().str.strip_chars("\0").str.normalize("NFC")
-    tidy = tidy.str.replace(r"^(-?[0-9]+)\.0$", "${1}").str.replace_all("\r\n", "\n", literal=True)
-    return Levels((), codes.to_numpy()).rename(tidy.to_list())
+        codes = column.replace_strict(cells, indices, default=None, return_dtype=pl.Int32)
+    codes = codes.fill_null(-1) if codes.has_nulls() else codes
+    return tidy_cells(cells.cast(pl.String).to_list(), codes.to_numpy())
+
+
+def tidy_cells(cells: list[str], codes: Ints) -> Levels:
+    """Distinct cells as they are, but for spaces around them and how accents and 12.0 are stored.
+
+    `codes` gives each row's cell, or -1 for none.
+    """
+
+    def tidy(cell: str) -> str:
+        cell = unicodedata.normalize("NFC", cell.strip().strip("\0")).replace("\r\n", "\n")
+        return cell[:-2] if cell[-2:] == ".0" and re.fullmatch("-?[0-9]+", cell[:-2]) else cell
+
+    return Levels((), codes).rename(list(map(tidy, cells)))
 
 
 def find_levels(cells: Levels, settings: ReadSettings) -> Levels:
@@ -102,8 +117,10 @@ def encode_as(known: tuple[str, ...], cells: Levels, settings: ReadSettings) -> 
     """Each row's index among the `known` levels, as `Feature` lays down."""
     index = {name: code for code, name in enumerate(known)}
     markers = set(missing_markers(settings, among_numbers=False))
-    similar = {_folded(name): code for name, code in index.items()}
     choice = settings.similar_text
+    similar = {}
+    if not markers.union(index).issuperset(cells.names):
+        similar = {_folded(name): code for name, code in index.items()}
     if len(similar) < len(known) or (choice == "keep" and not index.keys() <= {"true", "false"}):
         similar = {}
 

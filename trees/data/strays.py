@@ -8,7 +8,7 @@ from ..errors import TreesError
 from .table import Table
 from .wording import counted, option, quoted
 
-_NEARLY_ALL = 0.9
+NEARLY_ALL = 0.9
 FEW_WORDS = 3
 _FEW_UNITS = 5
 _MOST_ADVISED = 10
@@ -22,7 +22,7 @@ _AMOUNT = (
 
 def is_spoiled(text: pl.Series, parsed: pl.Series) -> bool:
     """Whether a column is values with a few stray cells, and not text that has some values."""
-    if parsed.sum() >= _NEARLY_ALL * text.count():
+    if parsed.sum() >= NEARLY_ALL * text.count():
         return True
     strays = text.filter(~parsed).drop_nulls()
     if not parsed.any() or strays.n_unique() > FEW_WORDS:
@@ -60,7 +60,7 @@ def check_no_units(
 ) -> None:
     """Refuse numbers with a unit or a currency sign, which would otherwise pass for text."""
     has_unit = text.str.contains(_AMOUNT).fill_null(False) & ~parsed
-    if not has_unit.any() or (has_unit | parsed).sum() < _NEARLY_ALL * text.count():
+    if not has_unit.any() or (has_unit | parsed).sum() < NEARLY_ALL * text.count():
         return
     amounts = text.filter(has_unit).unique(maintain_order=True)
     parts = amounts.str.extract_groups(_AMOUNT).struct.unnest()

@@ -1,6 +1,6 @@
 """A short cut for a few clean rows of a frame, as a service predicts them.
 
-Reading a column in general costs about a millisecond, however short it is.
+Taking a frame apart into columns costs more than looking at so few cells.
 """
 
 from collections.abc import Sequence
@@ -12,7 +12,7 @@ import numpy as np
 from ..arrays import Floats
 from ..data.schema import Feature
 
-_MOST_CELLS = 2_000
+_MOST_CELLS = 500
 _NUMBERS = (float, int, bool)
 
 

@@ -2,6 +2,7 @@
 
 import operator
 from collections.abc import Mapping
+from contextlib import suppress
 from functools import partial
 from types import NoneType
 from typing import Any
@@ -9,8 +10,10 @@ from typing import Any
 import numpy as np
 import polars as pl
 
+from ...arrays import Array, Floats
 from ...config.dataset import ReadSettings
 from ...errors import TreesError
+from ..levels import Levels, distinct_cells, tidy_cells
 from ..names import name_columns
 from ..table import Origin, Table, check_size
 
@@ -20,19 +23,13 @@ _WIDEST = {"b": np.bool_, "i": np.int64, "u": np.uint64}
 
 def read_frame(frame: Any, settings: ReadSettings, origin: Origin | None = None) -> Table:
     origin = origin or Origin(_FRAME, settings.skip_rows)
-    header, columns = _take_apart(frame.collect() if isinstance(frame, pl.LazyFrame) else frame)
-    lengths = sorted({len(column) for column in columns})
-    if len(lengths) != 1:
-        raise TreesError(
-            f"{origin.name} has {'columns of different lengths' if columns else 'no columns'}.",
-            "Give one or more columns, each with a value for every row.",
-        )
-    check_size(origin.name, lengths[0], len(columns))
+    header, columns = take_apart(frame, origin.name)
     names = name_columns(header)
+    pairs = zip(names, map(_as_series, columns), strict=True)
     table = Table(
         origin,
-        {name: _simplify(column).alias(name) for name, column in zip(names, columns, strict=True)},
-        np.arange(1, lengths[0] + 1),
+        {name: _simplify(column).alias(name) for name, column in pairs},
+        np.arange(1, len(columns[0]) + 1),
         settings,
         frozenset(name for name, given in zip(names, header, strict=True) if not given.strip()),
     )
@@ -40,25 +37,75 @@ def read_frame(frame: Any, settings: ReadSettings, origin: Origin | None = None)
     return table
 
 
-def _take_apart(frame: Any) -> tuple[list[str], list[pl.Series]]:
+def take_apart(frame: Any, name: str = _FRAME) -> tuple[list[str], list[Any]]:
+    """The header and the columns, which have one length. Each is a series or an array."""
+    header, columns = _list_columns(frame.collect() if isinstance(frame, pl.LazyFrame) else frame)
+    columns = [
+        column if isinstance(column, pl.Series) or hasattr(column, "iloc") else _as_array(column)
+        for column in columns
+    ]
+    lengths = sorted({len(column) for column in columns})
+    if len(lengths) != 1:
+        raise TreesError(
+            f"{name} has {'columns of different lengths' if columns else 'no columns'}.",
+            "Give one or more columns, each with a value for every row.",
+        )
+    check_size(name, lengths[0], len(columns))
+    return header, columns
+
+
+def read_directly(column: Any) -> Floats | Levels | None:
+    """A column of plain numbers, or the distinct cells of one of plain text; otherwise None.
+
+    This spares a frame the way through a `Table`, which costs a millisecond or more a column.
+    """
+    if isinstance(column, pl.Series):
+        if column.dtype.is_numeric():
+            return column.cast(pl.Float64).to_numpy()
+        return distinct_cells(column) if column.dtype == pl.String else None
+    if isinstance(column.dtype, np.dtype) and column.dtype.kind in "biuf":
+        return np.asarray(column.values if hasattr(column, "iloc") else column, np.float64)
+    if hasattr(column, "iloc") and column.dtype.kind == "O":
+        with suppress(TypeError):  # a cell that cannot be hashed is no text
+            codes, distinct = column.array.factorize()
+            if set(map(type, cells := distinct.tolist())) == {str}:
+                return tidy_cells(cells, codes)
+    return None
+
+
+def _list_columns(frame: Any) -> tuple[list[str], list[Any]]:
     if isinstance(frame, np.ndarray) and frame.dtype.names:
         frame = {name: frame[name] for name in frame.dtype.names}
     elif isinstance(frame, list) and frame and all(isinstance(row, dict) for row in frame):
         frame = pl.from_dicts(frame, strict=False, infer_schema_length=None)
-    elif hasattr(frame, "__arrow_c_stream__") and not hasattr(frame, "iloc"):
+    elif (
+        not isinstance(frame, pl.DataFrame)
+        and hasattr(frame, "__arrow_c_stream__")
+        and not hasattr(frame, "iloc")
+    ):
         frame = pl.DataFrame(frame)
     if isinstance(frame, pl.DataFrame):
         return frame.columns, frame.get_columns()
     if isinstance(frame, Mapping) or hasattr(frame, "columns"):
         pairs = list(frame.items())
-        return [str(name) for name, _ in pairs], [_as_series(column) for _, column in pairs]
+        return [str(name) for name, _ in pairs], [column for _, column in pairs]
     array = frame if isinstance(frame, np.ndarray) else np.array(frame, dtype=object)
     if array.ndim != 2:
         raise TreesError(
             f"{_FRAME} must have rows and columns, but its shape is {array.shape}.",
             "Give a data frame, a dictionary of columns or a two-dimensional array.",
         )
-    return [""] * array.shape[1], [_as_series(column) for column in array.T]
+    return [""] * array.shape[1], list(array.T)
+
+
+def _as_array(column: Any) -> Array:
+    values = column if isinstance(column, np.ndarray) else np.array(column, dtype=object)
+    if values.ndim != 1 or values.dtype.kind == "c":
+        raise TreesError(
+            f"{_FRAME} has a column that is not a list of real numbers, dates or text.",
+            "Give each column as one value for every row.",
+        )
+    return values
 
 
 def _as_series(column: Any) -> pl.Series:
@@ -66,12 +113,7 @@ def _as_series(column: Any) -> pl.Series:
         return column
     if hasattr(column, "iloc"):
         return _from_pandas(column)
-    values = column if isinstance(column, np.ndarray) else np.array(column, dtype=object)
-    if values.ndim != 1 or values.dtype.kind == "c":
-        raise TreesError(
-            f"{_FRAME} has a column that is not a list of real numbers, dates or text.",
-            "Give each column as one value for every row.",
-        )
+    values = _as_array(column)
     if values.dtype.kind in "mM":
         return pl.Series(values.astype(f"{values.dtype.kind}8[us]"))
     if values.dtype.kind in "biuf":
