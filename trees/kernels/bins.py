@@ -26,7 +26,7 @@ from .lanes import (
 from .spans import add_to_lanes
 from .state import MAX_BINS, SMALL_NODE, Record, Table, Work
 
-_ROWS_PER_BIN = 3
+_ROWS_PER_BIN = 4
 
 
 class Bins(NamedTuple):

@@ -11,8 +11,8 @@ Record = Any  # for annotations: one item of a structured array, held by referen
 # An entry is one training row of the current tree: label << 48 | times drawn << 32 | row.
 LOW_HALF = 0xFFFFFFFF
 NO_CHOICE = 2**63 - 1
-MAX_BINS = 256
-SMALL_NODE = 48
+MAX_BINS = 512
+SMALL_NODE = 40
 
 
 class Table(NamedTuple):
