@@ -39,7 +39,7 @@ def inlined(function: Function) -> Function:
 
 
 def on_compile(callback: Callable[[], None]) -> None:
-    """Call back once, just before the first kernel that is not on disk is compiled."""
+    """Call back once, just before a long compile: the very first, or the grower's."""
     _compile_callbacks.append(callback)
 
 
@@ -69,7 +69,8 @@ class _KernelCache(caching.NullCache):  # type: ignore[misc]
         with suppress(Exception):  # a missing or damaged file only costs a compile
             stored = self._file(signature, context.codegen()).load("code")
             return numba.core.compiler.CompileResult._rebuild(context, *stored)
-        while _compile_callbacks:
+        is_long = self._name.endswith(".grow_trees") or not _cache_folder().exists()
+        while is_long and _compile_callbacks:
             _compile_callbacks.pop()()
         return None
 

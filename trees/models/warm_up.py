@@ -1,0 +1,49 @@
+"""Compile the kernels that use a model, on another core, while the first run compiles the grower."""
+
+import subprocess
+import sys
+
+import numpy as np
+
+from ..kernels.crown import BLOCK
+from ..kernels.layout import NODE
+from ..threads import count_threads
+from .forest import Forest
+from .grow import count_in_bag
+from .nodes import Leaves
+from .pruning import collapse_alphas
+from .ranks import rank_table
+from .shuffling import shuffled_vote_changes
+from .training import TrainingSet
+
+
+def warm_up_alongside() -> None:
+    """Start this module as a process. It ends by itself, and only fills the kernels' cache."""
+    if count_threads(None) > 1:
+        quiet = subprocess.DEVNULL
+        subprocess.Popen([sys.executable, "-Pm", __name__], stdin=quiet, stdout=quiet, stderr=quiet)
+
+
+def use_a_model() -> None:
+    X, rows = np.zeros((BLOCK, 1)), np.arange(BLOCK)
+    one_leaf = Forest(
+        packed=np.zeros(1, NODE),
+        roots=np.array([0, 1]),
+        pool=np.empty(0),
+        leaves=Leaves(np.ones(1, np.uint32), np.ones(1, np.uint32), np.empty(0)),
+        set_levels=np.zeros(1, np.int64),
+        n_classes=1,
+        criterion="entropy",
+        spacing=np.ones(1),
+        has_gaps=np.zeros(1, bool),
+    )
+    leaves = one_leaf.apply(X)
+    one_leaf.add_votes(leaves, np.zeros_like(X))
+    shuffled_vote_changes(one_leaf, X, rows, leaves, "soft")
+    count_in_bag(TrainingSet(rank_table(X, [0]), rows, 0), 0, range(1))
+    collapse_alphas(one_leaf)
+    one_leaf.nodes.ancestors_at(1)
+
+
+if __name__ == "__main__":
+    use_a_model()
