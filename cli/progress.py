@@ -13,7 +13,13 @@ _PATIENCE = 0.7  # seconds of work before a bar is worth showing
 def announce_compiling() -> None:
     from trees.kernels.jit import on_compile
 
-    on_compile(lambda: notice("Compiling for this machine. Later runs start at once."))
+    def announce() -> None:
+        from trees.models.warm_up import warm_up_alongside
+
+        notice("Compiling for this machine. Later runs start at once.")
+        warm_up_alongside()
+
+    on_compile(announce)
 
 
 @contextmanager

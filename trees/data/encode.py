@@ -83,8 +83,10 @@ def encode_like(
             return X, {}
 
     is_frame = hasattr(source, "iloc") or hasattr(source, "get_columns")
-    X = _encode_directly(features, source, settings) if takes_plain and is_frame else None
-    if X is None:
+    direct = _encode_directly(features, source, settings) if takes_plain and is_frame else None
+    if direct is not None:
+        X = direct
+    else:
         from .columns import read_as
 
         table, names = read_rows(source, features, settings), [it.name for it in features]
