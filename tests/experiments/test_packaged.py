@@ -30,7 +30,7 @@ def test_apartments_unlimited_depth_memorises_every_flipped_label(by_depth):
 
 def test_apartments_forest_beats_its_average_tree():
     result = trees.forest()
-    assert (result.rows[-1].n_trees, result.forest.features_per_split) == (200, 1)
+    assert (result.rows[-1].n_trees, result.rows[-1].features_drawn) == (200, 1)
     assert result.rows[-1].test > result.rows[-1].mean_tree_test
 
 

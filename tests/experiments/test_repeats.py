@@ -64,6 +64,7 @@ def test_an_experiment_can_be_sent_to_a_worker(command):
         ("sweep", {"criterion": "squared_error"}, "does not suit"),
         ("compare", {"config": "iris", "compare": {"one": {"max_depth": 1}}}, "at least two"),
         ("compare", {"compare": {"x": {"prune": True, "n_trees": 3}}}, "remove n_trees"),
+        ("sweep", {"depths": "1-5000", "repeats": 5000}, "Use --repeats 400"),
         ("sweep", {"depth": 3}, "depths"),
     ],
 )

@@ -5,7 +5,7 @@ import pytest
 from scipy import stats
 
 import trees
-from trees.experiments.statistics.paired import lead_over_repeats
+from trees.experiments.statistics.paired import lead_over_repeats, resplit_overlap
 from trees.experiments.statistics.student import critical_value, p_value
 from trees.experiments.statistics.verdict import judge_over_repeats
 from trees.results.findings import findings
@@ -22,12 +22,12 @@ def test_students_t_agrees_with_scipy(freedom):
 def test_fresh_samples_get_the_plain_paired_test_and_resplits_a_wider_one():
     differences = np.random.RandomState(0).randn(20) + 0.5
     plain, corrected = (lead_over_repeats(differences, overlap, 0.0) for overlap in (0, 1 / 3))
-    assert plain.p_value(1) == pytest.approx(stats.ttest_1samp(differences, 0).pvalue)
+    assert plain.p_value() == pytest.approx(stats.ttest_1samp(differences, 0).pvalue)
     assert corrected.error == pytest.approx(plain.error * np.sqrt(1 + 20 / 3))
 
 
 def test_two_repeats_that_agree_by_chance_prove_nothing():
-    assert lead_over_repeats(np.full(2, 1 / 60), 0.0, step=1 / 60).p_value(1) > 0.05
+    assert lead_over_repeats(np.full(2, 1 / 60), 0.0, step=1 / 60).p_value() > 0.05
 
 
 def test_the_luckiest_of_many_equal_models_is_rarely_called_better():
@@ -43,21 +43,31 @@ def twin_table(seed, rows=200):
     return {"a": y + random.randn(rows), "b": y + random.randn(rows), "y": y}
 
 
-def one_column_scores(table, column, **options):
-    dataset = {"features": [column]}
-    return trees.sweep(data=table, target="y", dataset=dataset, depths=[2], jobs=1, **options)
+def one_column_scores(table, column):
+    """Test scores of shape (depths, repeats)."""
+    options = {"dataset": {"features": [column]}, "depths": [1, 2, 4, None], "repeats": 15}
+    result = trees.sweep(data=table, target="y", jobs=1, **options)
+    return np.array([[row.test for row in repeat.rows] for repeat in result.repeats]).T
 
 
 def test_equally_good_trees_on_one_resplit_table_are_rarely_called_different():
     corrected, uncorrected = [], []
     for seed in range(100):
         table = twin_table(seed)
-        runs = [one_column_scores(table, column, repeats=10).repeats for column in "ab"]
-        merits = np.array([[repeat.rows[0].test for repeat in run] for run in runs]).T
-        for calls, overlap in ((corrected, 1 / 3), (uncorrected, 0.0)):
-            calls.append(judge_over_repeats(["a", "b"], merits, overlap, 1 / 50).pairs[0].different)
-    assert np.mean(corrected) <= 0.06
-    assert np.mean(uncorrected) > 0.2
+        for merits in np.stack([one_column_scores(table, column) for column in "ab"], axis=2):
+            for calls, overlap in ((corrected, resplit_overlap(150, 50)), (uncorrected, 0.0)):
+                (pair,) = judge_over_repeats(["a", "b"], merits, overlap, 1 / 50).pairs
+                calls.append(pair.different)
+    assert np.mean(corrected) <= 0.05
+    assert np.mean(uncorrected) > 0.3
+
+
+def test_a_lead_is_called_real_exactly_when_its_interval_stays_above_zero():
+    random = np.random.RandomState(0)
+    for _ in range(30):
+        merits = random.randn(12, 5) + np.arange(5) / 2
+        pairs = judge_over_repeats(list("abcde"), merits, 0.0, 0.0).pairs
+        assert [pair.different for pair in pairs] == [pair.low > 0 for pair in pairs]
 
 
 @pytest.mark.parametrize(("repeats", "trials"), [(1, 300), (8, 150)])
@@ -123,3 +133,10 @@ def test_copies_within_a_group_do_not_narrow_the_interval(make_table):
     table["customer"] = np.arange(120).repeat(10)
     luck = trees.sweep(data=table, target="y", depths=[1], split={"group": "customer"}).uncertainty
     assert luck.high - luck.low > 0.2  # as for 30 rows; 300 would give about 0.1
+
+
+def test_a_steady_lead_that_a_small_table_cannot_prove_is_explained():
+    result = trees.compare("boston", repeats=20, n_trees=30)
+    unproven = [pair for pair in result.verdict.pairs[:3] if not pair.different]
+    assert unproven[0].wins >= 18
+    assert "the same 506 rows" in findings(result)[-2]

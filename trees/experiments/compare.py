@@ -15,6 +15,7 @@ from .contender import Contender
 from .holdout import Holdout
 from .plan import Experiment, Key, Outcome, Part, Sums
 from .prune import PruningPath, chosen_row
+from .statistics.paired import resplit_overlap
 from .statistics.verdict import judge_over_repeats, judge_over_rows
 from .study import Study
 from .votes import Poll
@@ -61,7 +62,7 @@ class Compare(Experiment):
             influences = study.scale.sign * sums["influences"] / len(tests)
             return {"verdict": judge_over_rows(names, merits, influences)}
         n_train, n_test = len(study.first.train_rows), len(study.first.test_rows)
-        overlap = 0.0 if study.data.generated else n_test / n_train
+        overlap = 0.0 if study.data.generated else resplit_overlap(n_train, n_test)
         step = 1 / n_test if study.scale.is_share else 0.0
         return {"verdict": judge_over_repeats(names, merits, overlap, step)}
 

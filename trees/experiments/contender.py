@@ -49,6 +49,10 @@ class Contender:
         max_features = self.forest.max_features if self.forest else "all"
         return count_features(max_features, len(study.data.schema.features), study.n_classes)
 
+    def describe(self, study: Study) -> dict[str, int]:
+        """What its rows in the results say of it, beside their scores."""
+        return {"features_drawn": self.columns_per_split(study)} if self.forest else {}
+
     def work_per_tree(self, study: Study) -> int:
         return len(study.data.y) * self.columns_per_split(study)
 

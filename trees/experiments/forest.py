@@ -53,7 +53,8 @@ class ForestSizes(Experiment):
             add_sums(sums, next(outputs))
             if trees.stop in self._sizes:
                 rows.append(_score_size(holdout, sums, trees.stop))
-        outcome = Outcome.of_rows([{"n_trees": size} for size in self._sizes], rows)
+        about = self._model.describe(self.study)
+        outcome = Outcome.of_rows([{"n_trees": size} | about for size in self._sizes], rows)
         if not holdout.is_fold:
             held_outputs = sums["votes"][holdout.held_rows] / self._model.n_trees
             outcome.sums = self._explain(holdout, sums, held_outputs)
@@ -67,7 +68,6 @@ class ForestSizes(Experiment):
         columns = zip(self.study.data.schema.names, impurity, permutation, strict=True)
         confusion = {"confusion": sums["confusion"].tolist()} if "confusion" in sums else {}
         summary = ForestSummary(
-            features_per_split=self._model.columns_per_split(self.study),
             permuted_rows=self._shuffled_rows,
             importances=[
                 Importance(feature=name, impurity=rounded(share), permutation=rounded(loss))

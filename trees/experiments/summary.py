@@ -7,6 +7,8 @@ from typing import Any
 import numpy as np
 
 from trees.arrays import Floats
+from trees.config.limits import MAX_RECORDED_ROWS
+from trees.errors import TreesError
 from trees.results.document import Repeat, Row, Uncertainty, rounded
 
 from .plan import Experiment, Key, Outcome, Sums, add_sums
@@ -32,6 +34,7 @@ def _summarise_repeats(
     experiment: Experiment, first: Outcome, later: Iterator[Outcome]
 ) -> dict[str, Any]:
     """Outcomes are folded in as they arrive, so that memory does not follow their number."""
+    _check_size(experiment.config.repeats, len(experiment.record(first).keys))
     averages = _Averages(first.columns)
     n_rates = len(experiment.config.noise.rates)
     sign = experiment.study.scale.sign
@@ -55,6 +58,15 @@ def _summarise_repeats(
         columns["recommended"] = _recommend_at_each_rate(experiment, columns, n_rates)
     rows = _make_rows(first.keys, columns, are_means=True)
     return {"rows": rows, "repeats": repeats} | experiment.conclude(first.keys, tests, sums)
+
+
+def _check_size(repeats: int, rows: int) -> None:
+    if repeats * rows > MAX_RECORDED_ROWS:
+        raise TreesError(
+            f"{repeats:,} repeats of {rows:,} rows each are more than the "
+            f"{MAX_RECORDED_ROWS:,} rows that a results file may hold.",
+            f"Use --repeats {MAX_RECORDED_ROWS // rows}, or fewer depths, noise rates or models.",
+        )
 
 
 class _Averages:

@@ -18,6 +18,7 @@ class Poll:
 
     def __init__(self, study: Study, model: Contender, depths: Sequence[int | None]) -> None:
         self._n_trees, self._scale = model.n_trees, study.scale
+        self._about = model.describe(study)
         work = model.work_per_tree(study) + (len(depths) - 1) * len(study.data.y) // 4
         self.parts = [
             Part(_vote, (model, depths, trees), len(trees) * work)
@@ -30,7 +31,7 @@ class Poll:
             add_sums(sums, output)
         means, leaves = sums["votes"] / self._n_trees, sums["leaves"] / self._n_trees
         rows = [{"leaves": n} | holdout.score(mean) for n, mean in zip(leaves, means, strict=True)]
-        outcome = Outcome.of_rows(keys, rows)
+        outcome = Outcome.of_rows([key | self._about for key in keys], rows)
         if holdout.wants_influences:
             best = self._scale.best(outcome.columns["test"].tolist()) or 0
             outcome.influences[best] = holdout.influences(means[best][holdout.held_rows])

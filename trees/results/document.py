@@ -65,7 +65,8 @@ class Row(Section):
     n_trees: int | None = None
     alpha: float | None = None
 
-    leaves: Count | None = None
+    features_drawn: int | None = None  # by a forest, at each split or for each tree
+    leaves: Count | None = None  # in a forest, per tree
     train: Score
     test: Score
 
@@ -134,7 +135,6 @@ class Importance(Section):
 class ForestSummary(Section):
     """The full forest. `confusion[actual][predicted]` counts test rows, over all repeats."""
 
-    features_per_split: int
     permuted_rows: int
     importances: list[Importance]
     confusion: list[list[int]] | None = None

@@ -5,9 +5,9 @@ from itertools import pairwise
 
 from trees.data.wording import counted, listed
 
-from .document import ForestSummary, Result, Row, Verdict
+from .document import Result, Row, Verdict
 from .scales import Scale, count, number, scale_of, share
-from .words import capitalised, leaves_label, rate_label, row_name, rows_by_rate
+from .words import capitalised, rate_label, row_name, rows_by_rate
 
 MANY_REPEATED = 0.1  # of the test rows
 CRITERIA = {"gini": "Gini impurity", "entropy": "entropy", "squared_error": "mean squared error"}
@@ -40,7 +40,8 @@ def findings(result: Result) -> list[str]:
     if result.command == "prune" and (chosen := result.recommended):
         lines.append(_choice(result, result.rows, chosen, scale))
     if result.forest:
-        lines += _forest(result, result.forest, scale)
+        lines += _forest(result, scale)
+    lines += _draws(result)
     lines += _luck(result, scale)
     if result.verdict:
         lines += _verdict(result, result.verdict, scale)
@@ -68,34 +69,31 @@ def _sweep(result: Result, scale: Scale) -> Iterator[str]:
             tail = often if result.repeats else f", at {scale.score(row.test)}"
             yield capitalised(f"{start}{row_name(row)} tests best{tail}.")
         if rate is None:
-            yield from _dip(result, scale)
+            yield from list(_dip(result, "cv", scale)) or _dip(result, "test", scale)
     if not result.folds and not result.repeats and len(result.config.depths) > 1:
         yield "To choose a depth without looking at the test rows, add --folds 5."
 
 
 def _choice(result: Result, rows: list[Row], chosen: Row, scale: Scale) -> str:
     best = rows[scale.best(row.cv for row in rows) or 0]
-    why = "the best score, and nothing simpler is within one standard error"
-    if best is not chosen:
-        rival = leaves_label(best) if best.has("alpha") else row_name(best)
-        why = f"the simplest within one standard error of the best ({rival})"
-    else:
-        why = f"it has {why}"
+    why = f"the simplest within one standard error of the best ({row_name(best)})"
+    if best is chosen:
+        why = "it has the best score, and nothing simpler is within one standard error"
     return (
         f"Cross-validation recommends {row_name(chosen)}: {why}. "
         f"It tests at {scale.score(chosen.test)}{' on average' if result.repeats else ''}."
     )
 
 
-def _dip(result: Result, scale: Scale) -> Iterator[str]:
+def _dip(result: Result, field: str, scale: Scale) -> Iterator[str]:
     """The curve's first drop, if it later climbs above where it fell from."""
-    rows, field = result.rows, "cv" if result.folds else "test"
+    rows = result.rows
     merits = [scale.sign * score for row in rows if (score := getattr(row, field)) is not None]
     if len(merits) < len(rows) or not (drop := _first_drop(merits)):
         return
     peak = max(range(drop, len(rows)), key=merits.__getitem__)
     if merits[peak] > merits[drop - 1]:
-        curve = "cross-validated" if result.folds else "test"
+        curve = "cross-validated" if field == "cv" else "test"
         yield (
             f"The {curve} score dips at {row_name(rows[drop])} and recovers: stopping at the "
             f"first drop would choose {row_name(rows[drop - 1])} "
@@ -121,18 +119,16 @@ def _first_drop(merits: list[float]) -> int | None:
     return next((at for at, (a, b) in enumerate(pairwise(merits), 1) if b < a), None)
 
 
-def _forest(result: Result, forest: ForestSummary, scale: Scale) -> Iterator[str]:
-    settings, full = result.config.forest, result.rows[-1]
-    columns = f"{forest.features_per_split:,} of {counted(len(result.data.features), 'column')}"
+def _forest(result: Result, scale: Scale) -> Iterator[str]:
+    full = result.rows[-1]
     yield (
         f"{capitalised(row_name(full))} tests at {scale.score(full.test)}, and its average tree at "
-        f"{scale.score(full.mean_tree_test)}. It draws {columns} per {settings.feature_sampling}."
+        f"{scale.score(full.mean_tree_test)}."
     )
     if full.oob is not None:
-        yield (
-            f"Out of bag it scores {scale.score(full.oob)}, over {count(full.oob_rows)} of the "
-            f"{result.data.train_rows:,} training rows."
-        )
+        part = "all" if full.oob_rows == result.data.train_rows else f"{count(full.oob_rows)} of"
+        rows = counted(result.data.train_rows, "training row")
+        yield f"Out of bag it scores {scale.score(full.oob)}, over {part} {rows}."
     field, curve = ("test", "test") if full.oob is None else ("oob", "out-of-bag")
     if len(result.rows) > 1 and (final := getattr(full, field)) is not None:
         near = 0.005 if scale.is_share or result.metric == "r2" else 0.01 * final
@@ -148,6 +144,21 @@ def _forest(result: Result, forest: ForestSummary, scale: Scale) -> Iterator[str
             )
 
 
+def _draws(result: Result) -> Iterator[str]:
+    """What `max_features` came to, for the forests that share each setting."""
+    config, columns = result.config, counted(len(result.data.features), "column")
+    forests: dict[str, list[str]] = {}
+    for row in result.rows if result.command == "compare" else result.rows[-1:]:
+        if row.features_drawn:
+            model = config.compare.get(row.model or "")
+            settings = (model and model.resolve(config)[1]) or config.forest
+            draw = f"{row.features_drawn:,} of {columns} per {settings.feature_sampling}"
+            forests.setdefault(draw, []).append(row.model or "")
+    for draw, names in forests.items():
+        owners = f" in {listed(names)}" if result.command == "compare" else ""
+        yield f"The trees{owners} draw {draw}."
+
+
 def _luck(result: Result, scale: Scale) -> Iterator[str]:
     split, rows = result.config.split, counted(result.data.test_rows, "test row")
     is_fixed = split.time or split.test_source
@@ -157,10 +168,11 @@ def _luck(result: Result, scale: Scale) -> Iterator[str]:
         yield f"Every repeat has the same {rows}, so the spread leaves out the luck of those rows."
     elif luck := result.uncertainty:
         row = result.rows[luck.row]
-        rate = "" if row.noise is None else f" at {rate_label(row.noise)} noise"
+        name = {"forest": "forest", "prune": "chosen"}.get(result.command, row_name(row))
+        name += "" if row.noise is None else f", {rate_label(row.noise)} noise"
         yield (
-            f"With {rows}, the {scale.score(row.test)} of {row_name(row)}{rate} could well be "
-            f"{scale.score(luck.low)} to {scale.score(luck.high)} (95% interval)."
+            f"On {rows}, {scale.score(row.test)} ({name}) is uncertain: 95% interval "
+            f"{scale.score(luck.low)} to {scale.score(luck.high)}."
         )
     elif not result.repeats:
         yield f"With {rows}, there is too little to tell how uncertain the test score is."
@@ -179,6 +191,13 @@ def _verdict(result: Result, verdict: Verdict, scale: Scale) -> Iterator[str]:
 
     leader = verdict.pairs[0].better
     own = [pair for pair in verdict.pairs if pair.better == leader]
+    splits = len(result.repeats)
+    steady = [pair.worse for pair in own if not pair.different and pair.wins >= 0.9 * splits]
+    if steady and verdict.method == "resplits" and splits >= 10:
+        yield (
+            f"{leader} scored above {listed(steady)} in at least 9 splits of 10. But they all come "
+            f"from the same {result.data.rows:,} rows, too few to be sure of the same on new rows."
+        )
     beaten = listed([pair.worse for pair in own if pair.different])
     close = listed([pair.worse for pair in own if not pair.different])
     if not close:

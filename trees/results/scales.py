@@ -67,7 +67,8 @@ def scale_of(result: Result) -> Scale:
     if result.metric == "f1":
         return replace(scale, label=f"F1 of {classes[1]}" if len(classes) == 2 else "macro F1")
     if result.metric in ("rmse", "mae"):
-        return replace(scale, style=style_for(max(row.test or 0.0 for row in result.rows)))
+        errors = (error for row in result.rows for error in (row.train, row.test, row.cv, row.oob))
+        return replace(scale, style=style_for(max(filter(None, errors), default=0.0)))
     return scale
 
 

@@ -8,9 +8,9 @@ from itertools import pairwise
 from .document import Result, Row, Score
 from .grid import MARK, Column, Table, aligned, fits, narrowed
 from .scales import Scale, count, scale_of, share
-from .words import depth_label, rate_label, rows_by_rate, setting, title
+from .words import alpha_label, depth_label, rate_label, rows_by_rate, setting, title
 
-MOST_DEPTHS, MOST_ALPHAS = 60, 16
+MOST_ROWS = {"sweep": 60, "prune": 24}  # a longer table is cut to two thirds of this
 LEAST_NEEDED_FIRST = ("clean test", "oob rows", "memorised", "first", "leaves", "chosen", "train")
 
 Cells = Callable[[list[Row]], list[str]]
@@ -20,9 +20,7 @@ def score_tables(result: Result) -> list[Table]:
     if len(result.config.noise.rates) > 1:
         return _two_way_tables(result)
     scale = scale_of(result)
-    limit = {"sweep": MOST_DEPTHS, "prune": MOST_ALPHAS}.get(result.command, len(result.rows))
-    shown = _abridge(result.rows, limit, scale)
-    rows = [result.rows[position] for position in shown]
+    rows = _abridge(result.rows, MOST_ROWS.get(result.command, len(result.rows)), scale)
     columns = _columns(result, rows, scale, train_spread=True)
     if not fits(columns):
         columns = narrowed(_columns(result, rows, scale, train_spread=False), LEAST_NEEDED_FIRST)
@@ -33,19 +31,19 @@ def score_tables(result: Result) -> list[Table]:
     return [Table(title(result), columns, note, marked)]
 
 
-def _abridge(rows: list[Row], limit: int, scale: Scale) -> list[int]:
+def _abridge(rows: list[Row], limit: int, scale: Scale) -> list[Row]:
     """Both ends, the chosen row and its neighbours, the best, and others ever further apart."""
     if len(rows) <= limit:
-        return list(range(len(rows)))
+        return rows
     chosen = next((position for position, row in enumerate(rows) if row.recommended), 0)
     best = [scale.best(getattr(row, name) for row in rows) or 0 for name in ("cv", "test")]
     kept = {0, len(rows) - 1, chosen, max(chosen - 1, 0), min(chosen + 1, len(rows) - 1), *best}
-    while len(kept) < limit:
+    while len(kept) < limit * 2 // 3:
         ordered = sorted(kept)
         gaps = [(low, high) for low, high in pairwise(ordered) if high - low > 1]
         low, high = max(gaps, key=lambda gap: (gap[1] + 1) / (gap[0] + 1))
         kept.add(max(low + 1, math.isqrt((low + 1) * (high + 1)) - 1))
-    return sorted(kept)
+    return [rows[position] for position in sorted(kept)]
 
 
 def _columns(result: Result, rows: list[Row], scale: Scale, train_spread: bool) -> list[Column]:
@@ -81,12 +79,8 @@ def _names(rows: list[Row]) -> Column:
     if rows[0].has("n_trees"):
         return Column("trees", [count(row.n_trees) for row in rows])
     if rows[0].has("alpha"):
-        return Column("alpha", [_alpha_label(row.alpha or 0.0) for row in rows])
+        return Column("alpha", [alpha_label(row.alpha) for row in rows])
     return Column("depth", [depth_label(row.depth) for row in rows])
-
-
-def _alpha_label(alpha: float) -> str:
-    return f"{alpha:,.0f}" if 1e3 <= alpha < 1e7 else f"{alpha:.3g}"
 
 
 def _spread_cells(rows: list[Row], field: str, spread: str, scale: Scale) -> list[str]:

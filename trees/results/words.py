@@ -10,12 +10,12 @@ def depth_label(depth: int | None) -> str:
     return "none" if depth is None else str(depth)
 
 
+def alpha_label(alpha: float | None) -> str:
+    return f"{alpha:,.0f}" if alpha and 1e3 <= alpha < 1e12 else f"{alpha or 0:.3g}"
+
+
 def rate_label(rate: float | None) -> str:
     return f"{100 * (rate or 0):g}%"
-
-
-def leaves_label(row: Row) -> str:
-    return "1 leaf" if row.leaves == 1 else f"{count(row.leaves)} leaves"
 
 
 def row_name(row: Row) -> str:
@@ -25,7 +25,11 @@ def row_name(row: Row) -> str:
     if row.n_trees is not None:
         return f"the forest of {counted(row.n_trees, 'tree')}"
     if row.alpha is not None:
-        return f"the tree of {leaves_label(row)}"
+        leaves = "1 leaf" if row.leaves == 1 else f"{count(row.leaves)} leaves"
+        is_mean = row.has("test_sd")
+        return (
+            f"alpha {alpha_label(row.alpha)}, with {leaves}" if is_mean else f"the tree of {leaves}"
+        )
     return "unlimited depth" if row.depth is None else f"depth {row.depth}"
 
 

@@ -9,7 +9,7 @@ from trees.arrays import Floats
 
 from ..scoring.sums import total
 from .student import critical_value, p_value
-from .uncertainty import RISK, standard_error
+from .uncertainty import standard_error
 
 
 @dataclass(frozen=True)
@@ -21,25 +21,32 @@ class Lead:
     freedom: int
     slack: float = 0.0
 
-    def p_value(self, n_pairs: int) -> float:
-        """Multiplied by the number of pairs (Bonferroni), as any of them might have stood out."""
+    def p_value(self) -> float:
         credited = abs(self.size) - self.slack
         if math.isnan(self.error) or not credited > 0:
             return 1.0
-        t = credited / self.error if self.error else math.inf
-        return min(1.0, n_pairs * p_value(t, self.freedom))
+        return p_value(credited / self.error if self.error else math.inf, self.freedom)
 
-    def margin(self, n_pairs: int) -> float:
-        """Half the width of intervals that, 19 times in 20, all hold their true differences."""
+    def margin(self, risk: float) -> float:
+        """Half the width of an interval that misses the true difference with this chance."""
         if math.isnan(self.error):
             return math.nan
-        return self.slack + self.error * critical_value(RISK / n_pairs, self.freedom)
+        return self.slack + self.error * critical_value(risk, self.freedom)
+
+
+def resplit_overlap(n_train: int, n_test: int) -> float:
+    """The variance that more splits of one table cannot average away, as a share of one split's.
+
+    Nadeau and Bengio take test rows ÷ training rows, which covers the table's luck in testing.
+    Trees are also trained on that luck, and equal ones are then called different in up to 11%
+    of simulated tables. Counting it twice brings that under 5%.
+    """
+    return 2 * n_test / n_train
 
 
 def lead_over_repeats(differences: Floats, overlap: float, step: float) -> Lead:
-    """The paired t test, with Nadeau and Bengio's correction for repeats that share rows.
+    """The paired t test, widened by the `overlap` of the repeats, which is 0 for fresh samples.
 
-    `overlap` is test rows ÷ training rows when one table is split again, and 0 for fresh samples.
     `step` is what one test row is worth, for scores that move in steps.
     """
     n = len(differences)

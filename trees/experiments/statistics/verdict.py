@@ -34,18 +34,16 @@ def judge_over_rows(names: list[str], merits: Floats, influences: Floats) -> Ver
 def _judge_pairs(
     names: list[str], merits: Floats, measure: Callable[[int, int, Floats], Lead]
 ) -> list[Pair]:
-    """The leader was picked for being ahead, so each test allows for all the pairs."""
     merits = merits[~np.isnan(merits).any(axis=1)]
     if not len(merits):
         return []
-    means = [rounded(mean) or 0.0 for mean in mean_of_defined(merits, axis=0)]
+    means = [rounded(mean) for mean in mean_of_defined(merits, axis=0)]
     pairs = list(combinations(sorted(range(len(names)), key=lambda model: -means[model]), 2))
+    leads = [measure(better, worse, _subtract(merits, better, worse)) for better, worse in pairs]
+    adjusted = _allow_for_many([lead.p_value() for lead in leads])
     judged = []
-    for better, worse in pairs:
-        is_tie = are_tied(merits[:, better], merits[:, worse])
-        differences = np.where(is_tie, 0.0, merits[:, better] - merits[:, worse])
-        lead = measure(better, worse, differences)
-        p_value, margin = lead.p_value(len(pairs)), lead.margin(len(pairs))
+    for (better, worse), lead, (p_value, risk) in zip(pairs, leads, adjusted, strict=True):
+        differences, margin = _subtract(merits, better, worse), lead.margin(risk)
         judged.append(
             Pair(
                 better=names[better],
@@ -56,8 +54,28 @@ def _judge_pairs(
                 p_value=rounded(p_value),
                 different=p_value < RISK,
                 wins=int(np.count_nonzero(differences > 0)),
-                ties=int(np.count_nonzero(is_tie)),
+                ties=int(np.count_nonzero(differences == 0)),
                 losses=int(np.count_nonzero(differences < 0)),
             )
         )
     return judged
+
+
+def _subtract(merits: Floats, better: int, worse: int) -> Floats:
+    first, second = merits[:, better], merits[:, worse]
+    return np.where(are_tied(first, second), 0.0, first - second)
+
+
+def _allow_for_many(p_values: list[float]) -> list[tuple[float, float]]:
+    """Holm's method, since the leader was picked for being ahead and any pair might stand out.
+
+    From the clearest pair down, the risk is shared among the pairs not yet found different.
+    Gives each pair's adjusted p-value, and its share of the risk.
+    """
+    adjusted = [(1.0, RISK)] * len(p_values)
+    highest, undecided = 0.0, len(p_values)
+    for rank, pair in enumerate(sorted(range(len(p_values)), key=p_values.__getitem__)):
+        highest = max(highest, min(1.0, (len(p_values) - rank) * p_values[pair]))
+        adjusted[pair] = (highest, RISK / undecided)
+        undecided -= highest < RISK
+    return adjusted
