@@ -1,4 +1,4 @@
-"""Compile the kernels that use a model, on another core, while the first run compiles the grower."""
+"""Compile the kernels that use a model on another core, while a first run compiles the grower."""
 
 import subprocess
 import sys
