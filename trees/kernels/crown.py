@@ -25,24 +25,34 @@ from .spans import Span, flat, spans
 BLOCK = 256  # rows at a time
 EXITS = 256
 SIZES = 512  # node sizes told apart: the last stands for a sixteenth of the rows or more
+_LONGEST_SET = 128  # levels; a longer set costs more here than in the walk
 
-# A question is `node`, and the slots of its two ancestors' sets. Slot 0 holds all rows, slot 1
-# none, and slot k + 2 question k's. Item k also says which slot parts exit k from exit k + 1.
+# A question's set goes in slot `own`, and its ancestors' are in `left` and `right`. Slot 0 holds all
+# rows, and slot 1 none. Questions are listed by depth, so that few wait for the one before.
 QUESTION = np.dtype(
-    [("left", "u2"), ("right", "u2"), ("parting", "u2"), ("node", "u4")], align=True
+    [("cut", "u4"), ("own", "u2"), ("left", "u2"), ("right", "u2"), ("depth", "u2")]
 )
+
+# A question of several terms is their union, made in the slot of `passing` with its own number.
+TERM = np.dtype([("cut", "u4"), ("question", "u1"), ("continues", "u1")], align=True)
+_NO_ROWS = EXITS  # the slot after those
 
 
 class Crowns(NamedTuple):
-    """The rows that answer a question "left" are the exclusive or of its terms, each `x <= cut`."""
+    """The rows that go left at a question are those that pass its cut, or any of its terms' cuts.
+
+    A row passes a cut in a column of numbers if x <= cut. Where the column splits into sets, it
+    passes only the first such cut. Each column's last cut is passed by just its missing values.
+    """
 
     questions: Span  # EXITS per tree
     sizes: Span  # per tree: how many questions it has
-    exits: Span  # EXITS per tree: the node for each Gray code
-    cuts: Span  # column by column, ascending, each ending in a cut that every row passes
+    partings: Span  # EXITS per tree: the slot of the question that parts exit k from exit k + 1
+    exits: Span  # EXITS per tree: for each Gray code, node << 1 | whether it has children
+    cuts: Span  # column by column, ascending
     column_starts: Span
-    term_cuts: Span
-    term_questions: Span
+    levels: Span  # per column: above 0 if it splits into sets
+    terms: Span
     term_starts: Span  # per tree
 
 
@@ -51,9 +61,8 @@ class Sets(NamedTuple):
 
     values: Span  # per row, in one column
     first_cuts: Span  # per row: the first cut that it passes
-    slot_of_cut: Span
+    slot_of_cut: Span  # and then, for a question of several terms, its number
     passing: Span  # per slot: the rows that pass a cut. Many cuts share a slot.
-    lefts: Span  # per question; empty between trees
     beyond: Span
     bits: Span  # per bit of the Gray code
 
@@ -84,45 +93,53 @@ def _least_size(
 
 
 @kernel
-def choose_crowns(
-    forest: Trees, rows: Span, scratch: Span, chosen: Span, counts: Span, ends: Span
-) -> None:
-    """Fill in the questions, sizes and exits of `Crowns`. A set of many levels stays outside."""
-    nodes, roots, leaf_rows, room = (
-        spans(forest.nodes),
-        spans(forest.roots),
+def choose_crowns(forest: Trees, rows: Span, scratch: Span, out: Crowns, chosen: Span) -> None:
+    """Shape the crowns, and note in `chosen` the node of each question."""
+    trees, leaf_rows, room, crowns, asked = (
+        spans(forest),
         spans(rows),
         spans(scratch),
+        spans(out),
+        spans(chosen),
     )
-    questions, sizes, exit_nodes = spans(chosen), spans(counts), spans(ends)
-    for tree in range(len(roots) - 1):
-        root, end, first = roots[tree], roots[tree + 1], tree * EXITS
+    nodes, questions = trees.nodes, crowns.questions
+    for tree in range(len(trees.roots) - 1):
+        root, end, first = trees.roots[tree], trees.roots[tree + 1], tree * EXITS
         least = _least_size(nodes, leaf_rows, root, end, (end + tree + 1) // 2, room)
         stack = top = end - root
-        node, left, right, size, exits = root, 0, 1, 0, 0
+        at, left, right, depth, size, exits = root, 0, 1, 0, 0, 0
         while True:
-            asks = (nodes[node].child != 0) & (
-                nodes[node].question & (IS_SET | POOLED) != IS_SET | POOLED
+            node = nodes[at]
+            is_long = (
+                node.question & IS_SET
+                and node.question & POOLED
+                and trees.pool[int(node.value)] > _LONGEST_SET
             )
-            if asks & (room[node - root] >= least) & (size < EXITS - 1):
-                question = questions[first + size]
-                question.node, question.left, question.right = node, left, right
+            if node.child and not is_long and room[at - root] >= least and size < EXITS - 1:
+                asked[first + size], question = at, questions[first + size]
+                question.own, question.left, question.right, question.depth = (
+                    size + 2,
+                    left,
+                    right,
+                    depth,
+                )
                 room[top], top = size, top + 1
-                node, right, size = node + nodes[node].child, size + 2, size + 1
+                at, right, depth, size = at + node.child, size + 2, depth + 1, size + 1
                 continue
-            exit_nodes[first + (exits ^ exits >> 1)] = node
+            crowns.exits[first + (exits ^ exits >> 1)] = at << 1 | (node.child != 0)
             if top == stack:
                 break
             top -= 1
-            question = questions[first + room[top]]
-            node, left, right = (
-                question.node + nodes[question.node].child + 1,
-                room[top] + 2,
-                question.right,
+            parent = first + room[top]
+            at = asked[parent] + nodes[asked[parent]].child + 1
+            left, right, depth = (
+                questions[parent].own,
+                questions[parent].right,
+                questions[parent].depth + 1,
             )
-            questions[first + exits].parting = left
+            crowns.partings[first + exits] = left
             exits += 1
-        sizes[tree] = size
+        crowns.sizes[tree] = size
 
 
 @helper
@@ -145,20 +162,24 @@ def _find_passing_rows(crowns: Crowns, sets: Sets, column: int, count: int, slot
         sets.slot_of_cut[cut] = 0
     for row in range(count):
         sets.slot_of_cut[sets.first_cuts[row]] = 1
-    first_slot = slot
+    first_slot, last_cumulative = slot, first - 1 if crowns.levels[column] else last - 2
     for cut in range(first, last):
-        slot += sets.slot_of_cut[cut]
-        sets.slot_of_cut[cut] = slot
+        is_first_cut = sets.slot_of_cut[cut]
+        slot += is_first_cut
+        sets.slot_of_cut[cut] = where(
+            (is_first_cut != 0) | (cut <= last_cumulative), slot, _NO_ROWS
+        )
     for at in range(first_slot, slot + 1):
         sets.passing[at] = spread(0)
     for row in range(count):
         # Byte k of the bits holds rows k, k + 32 and so on, as `_transpose` needs.
         at = 4 * sets.slot_of_cut[sets.first_cuts[row]] + (row >> 3 & 3)
         flat(sets.passing)[at] |= 1 << ((row & 7) << 3 | row >> 5)
-    passing = spread(0)
-    for at in range(first_slot, slot + 1):
-        passing |= sets.passing[at]
-        sets.passing[at] = passing
+    if last_cumulative >= first:
+        passing = spread(0)
+        for at in range(first_slot, sets.slot_of_cut[last_cumulative] + 1):
+            passing |= sets.passing[at]
+            sets.passing[at] = passing
     return slot + 1
 
 
@@ -179,19 +200,20 @@ def _transpose(bits: Span) -> None:
 def _find_exits(crowns: Crowns, sets: Sets, tree: int) -> None:
     """Leave in `sets.bits` a byte for each row: the Gray code of its exit."""
     first, size, beyond = tree * EXITS, crowns.sizes[tree], sets.beyond
-    for term in range(crowns.term_starts[tree], crowns.term_starts[tree + 1]):
-        sets.lefts[crowns.term_questions[term]] ^= sets.passing[
-            sets.slot_of_cut[crowns.term_cuts[term]]
-        ]
+    union = spread(0)
+    for k in range(crowns.term_starts[tree], crowns.term_starts[tree + 1]):
+        term = crowns.terms[k]
+        union = union & -np.int64(term.continues) | sets.passing[sets.slot_of_cut[term.cut]]
+        sets.passing[term.question] = union
     beyond[0], beyond[1] = spread(-1), spread(0)
     for k in range(size):
         question = crowns.questions[first + k]
-        beyond[k + 2] = beyond[question.right] | beyond[question.left] & (sets.lefts[k] ^ -1)
-        sets.lefts[k] = spread(0)
+        goes_right = sets.passing[sets.slot_of_cut[question.cut]] ^ -1
+        beyond[question.own] = beyond[question.right] | beyond[question.left] & goes_right
     for bit in range(8):
         flips, parting = spread(0), (1 << bit) - 1
         while parting < size:
-            flips ^= beyond[crowns.questions[first + parting].parting]
+            flips ^= beyond[crowns.partings[first + parting]]
             parting += 2 << bit
         sets.bits[bit] = flips
     _transpose(sets.bits)
@@ -203,8 +225,9 @@ def cross_crowns(forest: Crowns, block: Rows, scratch: Sets, out: Span) -> None:
     crowns, rows, sets, codes = spans(forest), spans(block), spans(scratch), spans(out)
     n_trees = len(crowns.sizes)
     per_tree = len(codes) // n_trees
+    sets.passing[_NO_ROWS] = spread(0)
     for first in range(0, rows.number, BLOCK):
-        count, slot = lesser(rows.number - first, BLOCK), 0
+        count, slot = lesser(rows.number - first, BLOCK), _NO_ROWS + 1
         for column in range(len(crowns.column_starts) - 1):
             if crowns.column_starts[column] < crowns.column_starts[column + 1]:
                 start = (rows.first + first) * rows.row_step + column * rows.column_step

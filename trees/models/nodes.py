@@ -10,6 +10,7 @@ from ..config.model import Criterion
 from ..kernels.layout import COLUMN_SHIFT, IS_SET, MISSING_LEFT, POOLED
 from ..kernels.logarithm import log2
 from ..kernels.summaries import sum_downwards, sum_upwards
+from .lists import places_in_runs
 
 
 class Leaves(NamedTuple):
@@ -20,16 +21,30 @@ class Leaves(NamedTuple):
     variance: Array  # empty for classes
 
 
+def find_in_pool(pool: Floats, addresses: Floats, width: int) -> tuple[Ints, Ints]:
+    """The counts at these addresses, and where each of the items that follow them is."""
+    starts = addresses.astype(np.intp)
+    counts = pool[starts].astype(np.intp)
+    return counts, np.repeat(starts + 1, counts) + width * places_in_runs(counts)
+
+
 def read_shares(leaves: Array, pool: Floats, n_classes: int) -> Floats:
     """The class shares of some packed leaves."""
-    shares = np.zeros((len(leaves), n_classes))
-    values, mixed = leaves["value"].astype(np.intp), leaves["question"] == POOLED
-    shares[~mixed, values[~mixed]] = 1
-    counts = pool[values[mixed]].astype(np.intp)
-    pairs = np.repeat(values[mixed] + 1 - 2 * (counts.cumsum() - counts), counts)
-    pairs += 2 * np.arange(len(pairs))
+    shares, mixed = np.zeros((len(leaves), n_classes)), leaves["question"] == POOLED
+    shares[~mixed, leaves["value"][~mixed].astype(np.intp)] = 1
+    counts, pairs = find_in_pool(pool, leaves["value"][mixed], width=2)
     shares[np.repeat(np.flatnonzero(mixed), counts), pool[pairs].astype(np.intp)] = pool[pairs + 1]
     return shares
+
+
+def read_sets(questions: Array, pool: Floats) -> tuple[Ints, Ints]:
+    """Each member of some packed sets: its set, and its level plus 1, or 0 for "missing"."""
+    is_long = questions["question"] & POOLED > 0
+    masks = np.where(is_long, 0, questions["value"].view(np.uint64)).astype("<u8")
+    bits = np.flatnonzero(np.unpackbits(masks.view(np.uint8), bitorder="little").view(bool))
+    counts, places = find_in_pool(pool, questions["value"][is_long], width=1)
+    owners = np.append(bits >> 6, np.repeat(np.flatnonzero(is_long), counts))
+    return owners, np.append(bits & 63, pool[places].astype(np.intp))
 
 
 class NodeTable:
@@ -78,12 +93,8 @@ class NodeTable:
 
     def left_levels(self, node: int) -> list[int]:
         """The levels that a set question sends left. All others go right, to the heavier child."""
-        value, question, _ = self._packed[node]
-        if question & POOLED:
-            listed = self._pool[int(value) + 1 :][: int(self._pool[int(value)])]
-            return [int(rank) - 1 for rank in listed if rank]
-        mask = int(value.view(np.uint64)) >> 1
-        return [level for level in range(mask.bit_length()) if mask >> level & 1]
+        ranks = read_sets(self._packed[node : node + 1], self._pool)[1]
+        return [rank - 1 for rank in ranks.tolist() if rank]
 
     @cached_property
     def parent(self) -> Ints:

@@ -35,6 +35,15 @@ def flatten(X: Floats) -> tuple[Floats, int, int]:
     return (cells, 1, X.shape[0]) if by_column else (cells, X.shape[1], 1)
 
 
+def as_ordered_integers(numbers: Floats) -> Ints:
+    """Integers in the order of the floats. They sort faster, whether or not there is a NaN."""
+    bits = numbers.view(np.int64)
+    ordered = bits >> 63
+    ordered &= 2**63 - 1
+    ordered ^= bits
+    return ordered
+
+
 def rank_table(X: Floats, level_counts: Sequence[int], jobs: int | None = None) -> RankedTable:
     """Rank each column. `level_counts` is 0 for a column of numbers."""
     n_rows, n_columns = X.shape
@@ -70,10 +79,7 @@ def _rank_numbers(columns: Floats) -> tuple[Ints, Array]:
     """
     n_rows = columns.shape[1]
     row_mask = (1 << n_rows.bit_length()) - 1
-    bits = columns.view(np.int64)
-    order = bits >> 63
-    order &= 2**63 - 1
-    order ^= bits  # as integers, these are in the order of the floats
+    order = as_ordered_integers(columns)
     order |= row_mask
     order ^= np.arange(row_mask, row_mask - n_rows, -1)
     order.sort()

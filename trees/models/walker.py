@@ -5,7 +5,7 @@ import numpy as np
 from ..arrays import Floats, Ints
 from ..kernels.crown import BLOCK, Crowns
 from ..kernels.layout import Rows, Trees
-from ..kernels.walk import WALKS, Walks, walk_rows
+from ..kernels.walk import WALKS, Exits, Walks, walk_rows
 from ..threads import count_threads, ordered_map
 from .crowns import build_crowns, find_exit_codes
 from .ranks import flatten
@@ -18,7 +18,7 @@ _WALKS_FOR_THREADS = 20_000
 # Crowns cost a little for each cell, and save a little for each tree.
 _COLUMNS_PER_TREE = 2
 
-_NO_EXITS, _NO_CODES = np.empty(0, np.uint32), np.empty(0, np.uint8)
+_NO_EXITS = Exits(np.empty(0, np.uint32), np.empty(0, np.uint8))
 
 
 class Walker:
@@ -35,23 +35,19 @@ class Walker:
         has_missing = n_rows < 8 or bool(np.isnan(cells[0].min()))
         row_cells = (n_columns + 1) << has_missing
         use_crowns = n_rows >= BLOCK and n_columns <= _COLUMNS_PER_TREE * n_trees
-        if use_crowns and has_missing not in self._crowns:
-            self._crowns[has_missing] = build_crowns(self.trees, self._leaf_rows, has_missing)
+        crowns = self._find_crowns(has_missing) if use_crowns else None
 
         def walk_block(first: int) -> None:
             rows = Rows(*cells, first, min(size, n_rows - first), has_missing)
-            exits, codes = _NO_EXITS, _NO_CODES
-            if use_crowns:
-                crowns = self._crowns[has_missing]
-                exits, codes = crowns.exits, find_exit_codes(crowns, rows)
+            exits = Exits(crowns.exits, find_exit_codes(crowns, rows)) if crowns else _NO_EXITS
             walks = Walks(
                 cells=np.empty(rows.number * row_cells),
+                row_cells=row_cells,
                 ends=np.empty(WALKS, np.uint32),
-                first_cells=np.empty(WALKS, np.uint32),
                 nodes=np.empty(WALKS, np.int64),
                 places=np.empty(WALKS, np.int64),
             )
-            walk_rows(self.trees, rows, exits, codes, walks, majority, sums, leaves)
+            walk_rows(self.trees, rows, exits, walks, majority, sums, leaves)
 
         threads = count_threads(jobs) if n_rows * n_trees >= _WALKS_FOR_THREADS else 1
         most = max(1, min(_CELLS_PER_BLOCK // row_cells, _WALKS_PER_BLOCK // n_trees))
@@ -59,3 +55,8 @@ class Walker:
         size = max(1, -(-n_rows // blocks))
         for _ in ordered_map(walk_block, range(0, n_rows, size), threads):
             pass
+
+    def _find_crowns(self, has_missing: bool) -> Crowns:
+        if has_missing not in self._crowns:
+            self._crowns[has_missing] = build_crowns(self.trees, self._leaf_rows, has_missing)
+        return self._crowns[has_missing]
