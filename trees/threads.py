@@ -2,7 +2,7 @@
 
 import os
 import threading
-from collections import deque
+from collections import defaultdict, deque
 from collections.abc import Callable, Generator, Iterable
 from concurrent.futures import CancelledError, Future, ThreadPoolExecutor
 from typing import TypeVar
@@ -11,6 +11,11 @@ Item = TypeVar("Item")
 Output = TypeVar("Output")
 
 _worker = threading.local()
+
+# Starting threads takes longer than a small prediction, so they are kept. A fork loses them.
+_idle_pools: defaultdict[int, list[ThreadPoolExecutor]] = defaultdict(list)
+if hasattr(os, "register_at_fork"):
+    os.register_at_fork(after_in_child=_idle_pools.clear)
 
 
 def count_threads(jobs: int | None) -> int:
@@ -39,16 +44,26 @@ def ordered_map(
 
     stop = threading.Event()
     stops = (*getattr(_worker, "stops", ()), stop)  # a nested map also stops with its caller
-    pool = ThreadPoolExecutor(threads, initializer=lambda: setattr(_worker, "stops", stops))
+
+    def work(item: Item) -> Output:
+        _worker.stops = stops
+        return function(item)
+
+    try:
+        pool = _idle_pools[threads].pop()
+    except IndexError:
+        pool = ThreadPoolExecutor(threads)
     pending: deque[Future[Output]] = deque()
     try:
         for item in items:
             stop_if_cancelled()
-            pending.append(pool.submit(function, item))
+            pending.append(pool.submit(work, item))
             if len(pending) > 2 * threads:
                 yield pending.popleft().result()
         while pending:
             yield pending.popleft().result()
     finally:
         stop.set()
-        pool.shutdown(wait=False, cancel_futures=True)
+        for future in pending:
+            future.cancel()
+        _idle_pools[threads].append(pool)

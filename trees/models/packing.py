@@ -6,8 +6,8 @@ from ..arrays import Array, Flags, Floats, Ints
 from ..config.model import Criterion
 from ..kernels.layout import COLUMN_SHIFT, IS_SET, MASK_LEVELS, MISSING_LEFT, NODE, POOLED
 from .forest import Forest
-from .lists import ForestLists, places_in_runs, starts_of
-from .nodes import Leaves
+from .lists import ForestLists, starts_of
+from .nodes import Leaves, find_in_pool, read_sets
 
 # Node tables are much larger than their trees, and quickest while they fit in cache.
 _NODES_AT_ONCE = 50_000
@@ -139,33 +139,19 @@ def _unpack_trees(forest: Forest) -> ForestLists:
 
 
 def _unpack_sets(questions: Array, pool: Floats) -> tuple[Ints, Ints]:
-    is_long = questions["question"] & POOLED > 0
-    masks = np.where(is_long, 0, questions["value"].view(np.uint64) >> 1).astype("<u8")
-    owners, levels = np.divmod(
-        np.flatnonzero(np.unpackbits(masks.view(np.uint8), bitorder="little").view(bool)), 64
-    )
-    counts, places = _find_in_pool(pool, questions["value"][is_long], width=1)
-    ranks = pool[places].astype(np.intp)
-    owners = np.append(owners, np.repeat(np.flatnonzero(is_long), counts)[ranks > 0])
-    levels = np.append(levels, ranks[ranks > 0] - 1)
+    owners, ranks = read_sets(questions, pool)
+    owners, levels = owners[ranks > 0], ranks[ranks > 0] - 1
     return np.bincount(owners, minlength=len(questions)), levels[owners.argsort(kind="stable")]
 
 
 def _unpack_classes(leaves: Array, pool: Floats) -> tuple[Ints, Ints, Floats]:
     mixed, counts = leaves["question"] == POOLED, np.ones(len(leaves), np.int64)
-    counts[mixed], places = _find_in_pool(pool, leaves["value"][mixed], width=2)
+    counts[mixed], places = find_in_pool(pool, leaves["value"][mixed], width=2)
     places = places[np.lexsort([pool[places], np.repeat(np.flatnonzero(mixed), counts[mixed])])]
     labels, shares = np.repeat(leaves["value"].astype(np.intp), counts), np.ones(counts.sum())
     listed = np.repeat(mixed, counts)
     labels[listed], shares[listed] = pool[places], pool[places + 1]
     return counts, labels, shares
-
-
-def _find_in_pool(pool: Floats, addresses: Floats, width: int) -> tuple[Ints, Ints]:
-    """The counts at these addresses, and where each of the items that follow them is."""
-    starts = addresses.astype(np.intp)
-    counts = pool[starts].astype(np.intp)
-    return counts, np.repeat(starts + 1, counts) + width * places_in_runs(counts)
 
 
 def find_leaves(forest: Forest) -> Flags:
