@@ -53,7 +53,7 @@ def test_threads_and_pickling_change_no_bit(table):
     assert one.predict(table["X"]).tobytes() == copy.predict(by_column, jobs=3).tobytes()
 
 
-@pytest.mark.parametrize("rows", [0, 1, 7, 300, 700])
+@pytest.mark.parametrize("rows", [0, 1, 7, 300, 1100])
 def test_predictions_match_a_plain_walk(table, rows):
     forest = fit_forest(**table, n_trees=6, tree={"min_samples_leaf": 2})
     X, nodes = table["X"][:rows], forest.nodes
@@ -166,5 +166,5 @@ def test_a_batch_reaches_the_same_leaves_as_its_rows_alone(gaps):
         odd = [*nodes.threshold[(nodes.feature == column) & ~nodes.is_set], -0.0, np.inf, -np.inf]
         odd = np.arange(count + 1) - 0.25 if count else odd
         X[random.randint(0, 1500, 300), column] = random.choice(odd, 300)
-    alone = np.hstack([forest.apply(X[first : first + 100]) for first in range(0, 1500, 100)])
+    alone = np.hstack([forest.apply(X[first : first + 50]) for first in range(0, 1500, 50)])
     np.testing.assert_array_equal(forest.apply(X), alone)

@@ -27,8 +27,8 @@ EXITS = 256
 SIZES = 512  # node sizes told apart: the last stands for a sixteenth of the rows or more
 _LONGEST_SET = 128  # levels; a longer set costs more here than in the walk
 
-# A question's set goes in slot `own`, and its ancestors' are in `left` and `right`. Slot 0 holds all
-# rows, and slot 1 none. Questions are listed by depth, so that few wait for the one before.
+# A question's set goes in slot `own`, and its ancestors' are in `left` and `right`. Slot 0 holds
+# all rows, and slot 1 none. Questions are listed by depth, so that few wait for the one before.
 QUESTION = np.dtype(
     [("cut", "u4"), ("own", "u2"), ("left", "u2"), ("right", "u2"), ("depth", "u2")]
 )

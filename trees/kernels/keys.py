@@ -21,8 +21,11 @@ _SPARSE = 16
 @helper
 def gather_ranks(
     table: Table, work: Work, branch: Record, columns: Lanes, keys: int
-) -> tuple[Lanes, Lanes]:
-    """Copy four columns' ranks to `work.keys`, from index `keys`. Returns their range."""
+) -> tuple[Lanes, Lanes, Lanes]:
+    """Copy four columns' ranks to `work.keys`, from index `keys`.
+
+    Returns the lowest, the lowest but for missing values, and the highest.
+    """
     start, size, width = branch.start, branch.size, table.rank_bytes
     row_step, starts = width, columns * (table.n_rows * width)
     if size * _SPARSE < table.n_rows:
@@ -30,7 +33,7 @@ def gather_ranks(
         starts = columns * width + table.n_rows * row_step
     a, b, c, d = starts[0], starts[1], starts[2], starts[3]
     ranks, mask = table.ranks, (1 << 8 * width) - 1
-    low, high = spread(_NO_KEY), spread(np.int32(0))
+    low, below_present, high = spread(_NO_KEY), spread(_NO_KEY), spread(np.int32(0))
     for i in range(size):
         at = (work.entries[start + i] & LOW_HALF) * row_step
         key = mask & lanes_of(
@@ -41,17 +44,15 @@ def gather_ranks(
         )
         work.keys[keys + i] = key
         low, high = lesser(low, key), greater(high, key)
-    return low, high
+        below_present = lesser(below_present, key - 1 & _NO_KEY)
+    return low, lesser(below_present, high - 1) + 1, high
 
 
 @helper
 def place_missing(
-    work: Work, size: int, keys: int, low: Lanes, high: Lanes, go_left: Lanes
+    work: Work, size: int, keys: int, low: Lanes, lowest: Lanes, high: Lanes, go_left: Lanes
 ) -> tuple[Lanes, Lanes]:
     """Key missing values just below or just above the others. Returns the new range of keys."""
-    lowest = high
-    for i in range(keys, keys + size):
-        lowest = lesser(lowest, where(work.keys[i] == 0, high, work.keys[i]))
     missing = where(low == 0, where(go_left, lowest - 1, high + 1), low)
     missing = where(high == 0, 0, missing)
     for i in range(keys, keys + size):

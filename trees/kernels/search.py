@@ -29,7 +29,7 @@ def try_candidates(
     node, best, used_lanes = work.node[0], work.best[0], (1 << used) - 1
     size, columns = node.size, pick(work.columns, candidates >> 1)
     keys = where(best.keys == 0, size, 0)
-    low, high = gather_ranks(table, work, branch, columns, keys)
+    low, lowest_present, high = gather_ranks(table, work, branch, columns, keys)
     constant = where((low == high) & (columns < 63), 1 << (columns & 63), 0)
     branch.constant |= constant[0] | constant[1] | constant[2] | constant[3]
     if not lane_bits(low < high):
@@ -38,7 +38,9 @@ def try_candidates(
     is_set, missing_left = pick(table.levels, columns) > 0, candidates & 1 == 1
     gaps = lane_bits((low == 0) & (low < high)) & ~lane_bits(is_set)
     if gaps:
-        low, high = place_missing(work, size, keys, low, high, missing_left | is_set)
+        low, high = place_missing(
+            work, size, keys, low, lowest_present, high, missing_left | is_set
+        )
     unordered = is_set & (low + 1 < high)
     bins = choose_bins(work, size, candidates, keys, low, high, unordered)
     fill_bins(table, work, node, bins)

@@ -9,7 +9,6 @@ from .spans import Span, flat
 TAG_BITS = 28
 TAG = (1 << TAG_BITS) - 1
 DIGIT_BITS = 10
-_FEW = 56
 
 
 @helper
@@ -17,7 +16,7 @@ def sort_tagged(sorting: Span, count: int, key_bits: int) -> int:
     """Sort the first `count` numbers of `sorting`. Returns where in it they then start."""
     numbers = flat(sorting)
     source, target = 0, count + LANES
-    if count <= _FEW:
+    if count <= 3 * key_bits + 8:
         # A number's place is how many are below it.
         for i in range(LANES):
             numbers[count + i] = 2**63 - 1

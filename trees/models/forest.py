@@ -10,7 +10,7 @@ from ..arrays import Array, Flags, Floats, Ints
 from ..config.model import Criterion, Voting
 from ..kernels.layout import POOLED, Trees
 from ..kernels.walk import vote_leaves
-from .memory import extend
+from .memory import Appender
 from .nodes import Leaves, NodeTable, read_shares
 from .walker import Walker
 
@@ -109,21 +109,26 @@ class Forest:
         )
 
     @staticmethod
-    def concatenate(parts: Iterable["Forest"]) -> "Forest":
-        """Join forests of one table as they arrive, never holding them all twice."""
+    def concatenate(parts: Iterable["Forest"], n_trees: int) -> "Forest":
+        """Join forests of one table, `n_trees` in all, never holding them all twice."""
         remaining = iter(parts)
         first = next(remaining)
-        owned: tuple[Array, ...] = first.packed, first.pool, first.roots, *first.leaves
-        packed, pool, roots, *leaves = arrays = [numbers.copy() for numbers in owned]
+        if first.n_trees == n_trees:
+            return first
+        owned = first.packed, first.pool, first.roots, *first.leaves
+        packed, pool, roots, *leaves = (Appender(it, n_trees / first.n_trees) for it in owned)
         for part in remaining:
-            nodes, pooled = len(packed), len(pool)
-            additions = part.packed, part.pool, part.roots[1:] + nodes, *part.leaves
-            for array, addition in zip(arrays, additions, strict=True):
-                extend(array, addition)
-            if pooled:
-                added = packed[nodes:]
-                added["value"][added["question"] & POOLED > 0] += pooled
-        return replace(first, packed=packed, roots=roots, pool=pool, leaves=Leaves(*leaves))
+            roots.append(part.roots[1:] + packed.size)
+            added = packed.append(part.packed)
+            if len(part.pool):
+                added["value"][added["question"] & POOLED > 0] += pool.size
+                pool.append(part.pool)
+            for appender, numbers in zip(leaves, part.leaves, strict=True):
+                appender.append(numbers)
+        joined = Leaves(*(appender.finish() for appender in leaves))
+        return replace(
+            first, packed=packed.finish(), roots=roots.finish(), pool=pool.finish(), leaves=joined
+        )
 
     def __reduce__(self) -> tuple[type["Forest"], tuple[object, ...]]:
         """Pickle without what is cached."""

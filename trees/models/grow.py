@@ -95,4 +95,4 @@ def _grow(
     threads = min(count_threads(jobs), len(trees)) if rows * len(trees) >= _ROWS_FOR_THREADS else 1
     size = min(max(1, _ROWS_PER_BATCH // rows), -(-len(trees) // threads))
     batches = (trees[first : first + size] for first in range(0, len(trees), size))
-    return Forest.concatenate(ordered_map(grow_batch, batches, threads))
+    return Forest.concatenate(ordered_map(grow_batch, batches, threads), len(trees))

@@ -46,7 +46,9 @@ class Grower:
             self._make_room()
 
         output, progress = self._output, work.progress[0]
-        output = output._replace(nodes=output.nodes[: progress["nodes"]].copy())
+        output = output._replace(
+            nodes=output.nodes[: progress["nodes"]].view(np.uint8).copy().view(NODE)
+        )
         count = finish_trees(output, *flatten(self._ranked.X))
         leaves = Leaves(
             rows=output.rows[:count].copy(),

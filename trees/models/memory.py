@@ -15,8 +15,27 @@ def empty_lanes(count: int, dtype: DTypeLike) -> Array:
     return memory[start : start + size].view(dtype).reshape(count, LANES)
 
 
-def extend(array: Array, addition: Array) -> None:
-    """Append in place. The system grows a large block without copying it."""
-    size = len(array)
-    array.resize(size + len(addition), refcheck=False)
-    array[size:].view(np.uint8)[:] = addition.view(np.uint8)
+class Appender:
+    """Joins arrays as they arrive. Room that is reserved but never written costs no memory."""
+
+    def __init__(self, first: Array, times: float) -> None:
+        """Expect about `times` as much as the `first` in all."""
+        self.size, self._room = 0, np.empty(int(1.5 * times * len(first)), first.dtype)
+        self.append(first)
+
+    def append(self, addition: Array) -> Array:
+        """Returns the addition in its new place."""
+        start, self.size = self.size, self.size + len(addition)
+        if self.size > len(self._room):
+            written, self._room = self._room[:start], np.empty(2 * self.size, addition.dtype)
+            _copy(written, self._room[:start])
+        return _copy(addition, self._room[start : self.size])
+
+    def finish(self) -> Array:
+        self._room.resize(self.size, refcheck=False)
+        return self._room
+
+
+def _copy(source: Array, target: Array) -> Array:
+    target.view(np.uint8)[:] = source.view(np.uint8)  # NumPy would copy records field by field
+    return target

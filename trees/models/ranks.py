@@ -7,7 +7,7 @@ import numpy as np
 
 from ..arrays import Array, Flags, Floats, Ints
 from ..kernels.ranking import FACTS, pack_ranks, rank_columns
-from ..threads import ordered_map
+from ..threads import for_each
 
 # Smaller tables are ranked sooner than threads start.
 _CELLS_FOR_THREADS = 50_000
@@ -57,11 +57,8 @@ def rank_table(X: Floats, level_counts: Sequence[int], jobs: int | None = None) 
             np.ascontiguousarray(X.T[columns], np.float64)
         )
 
-    list(
-        ordered_map(
-            rank_some, range(0, len(numeric), step), jobs if X.size >= _CELLS_FOR_THREADS else 1
-        )
-    )
+    threads = jobs if X.size >= _CELLS_FOR_THREADS else 1
+    for_each(rank_some, range(0, len(numeric), step), threads)
     for column in np.flatnonzero(levels):
         ranks[column] = np.fmax(X[:, column] + 1, 0)
         facts[column] = levels[column], 1, not ranks[column].all()

@@ -6,17 +6,19 @@ from ..arrays import Floats, Ints
 from ..kernels.crown import BLOCK, Crowns
 from ..kernels.layout import Rows, Trees
 from ..kernels.walk import WALKS, Exits, Walks, walk_rows
-from ..threads import count_threads, ordered_map
+from ..threads import count_threads, for_each
 from .crowns import build_crowns, find_exit_codes
 from .ranks import flatten
 
 # Each tree takes a whole block of rows while its nodes are in cache.
 _CELLS_PER_BLOCK = 1 << 20
 _WALKS_PER_BLOCK = 1 << 22
-_WALKS_FOR_THREADS = 20_000
+_WALKS_FOR_THREADS = 25_000
 
 # Crowns cost a little for each cell, and save a little for each tree.
 _COLUMNS_PER_TREE = 2
+# Building them costs about what they save on this many rows, in one call or several.
+_ROWS_TO_BUILD_CROWNS = 4 * BLOCK
 
 _NO_EXITS = Exits(np.empty(0, np.uint32), np.empty(0, np.uint8))
 
@@ -24,6 +26,7 @@ _NO_EXITS = Exits(np.empty(0, np.uint32), np.empty(0, np.uint8))
 class Walker:
     def __init__(self, trees: Trees, leaf_rows: Ints) -> None:
         self.trees, self._leaf_rows = trees, leaf_rows
+        self._rows_seen = 0
         self._crowns: dict[bool, Crowns] = {}
 
     def walk(self, X: Floats, jobs: int | None, majority: bool, sums: Floats, leaves: Ints) -> None:
@@ -34,7 +37,9 @@ class Walker:
         cells = flatten(X)
         has_missing = n_rows < 8 or bool(np.isnan(cells[0].min()))
         row_cells = (n_columns + 1) << has_missing
-        use_crowns = n_rows >= BLOCK and n_columns <= _COLUMNS_PER_TREE * n_trees
+        self._rows_seen += n_rows
+        use_crowns = self._rows_seen >= _ROWS_TO_BUILD_CROWNS and n_rows >= BLOCK // 4
+        use_crowns &= n_columns <= _COLUMNS_PER_TREE * n_trees
         crowns = self._find_crowns(has_missing) if use_crowns else None
 
         def walk_block(first: int) -> None:
@@ -53,8 +58,7 @@ class Walker:
         most = max(1, min(_CELLS_PER_BLOCK // row_cells, _WALKS_PER_BLOCK // n_trees))
         blocks = threads * max(1, -(-n_rows // (most * threads)))
         size = max(1, -(-n_rows // blocks))
-        for _ in ordered_map(walk_block, range(0, n_rows, size), threads):
-            pass
+        for_each(walk_block, range(0, n_rows, size), threads)
 
     def _find_crowns(self, has_missing: bool) -> Crowns:
         if has_missing not in self._crowns:

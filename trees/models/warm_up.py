@@ -5,7 +5,6 @@ import sys
 
 import numpy as np
 
-from ..kernels.crown import BLOCK
 from ..kernels.layout import NODE
 from ..threads import count_threads
 from .forest import Forest
@@ -25,7 +24,7 @@ def warm_up_alongside() -> None:
 
 
 def use_a_model() -> None:
-    X, rows = np.zeros((BLOCK, 1)), np.arange(BLOCK)
+    X, rows = np.zeros((10_000, 1)), np.arange(10_000)
     one_leaf = Forest(
         packed=np.zeros(1, NODE),
         roots=np.array([0, 1]),
