@@ -3,9 +3,11 @@
 import os
 import threading
 from collections import defaultdict, deque
-from collections.abc import Callable, Generator, Iterable
+from collections.abc import Callable, Generator, Iterable, Iterator, Sequence
 from concurrent.futures import CancelledError, Future, ThreadPoolExecutor
-from typing import TypeVar
+from contextlib import contextmanager
+from functools import partial
+from typing import Any, TypeVar
 
 Item = TypeVar("Item")
 Output = TypeVar("Output")
@@ -42,28 +44,54 @@ def ordered_map(
             yield function(item)
         return
 
-    stop = threading.Event()
-    stops = (*getattr(_worker, "stops", ()), stop)  # a nested map also stops with its caller
-
-    def work(item: Item) -> Output:
-        _worker.stops = stops
-        return function(item)
-
-    try:
-        pool = _idle_pools[threads].pop()
-    except IndexError:
-        pool = ThreadPoolExecutor(threads)
     pending: deque[Future[Output]] = deque()
-    try:
+    with _borrow_threads(threads) as submit:
         for item in items:
             stop_if_cancelled()
-            pending.append(pool.submit(work, item))
+            pending.append(submit(partial(function, item)))
             if len(pending) > 2 * threads:
                 yield pending.popleft().result()
         while pending:
             yield pending.popleft().result()
+
+
+def for_each(function: Callable[[Item], None], items: Sequence[Item], jobs: int | None) -> None:
+    """Call `function` on every item, in any order. The caller joins in, and so starts at once."""
+    remaining = iter(items)
+
+    def work_through() -> None:
+        for item in remaining:
+            stop_if_cancelled()
+            function(item)
+
+    helpers = min(count_threads(jobs), len(items)) - 1
+    if helpers < 1:
+        work_through()
+        return
+    with _borrow_threads(helpers) as submit:
+        futures = [submit(work_through) for _ in range(helpers)]
+        work_through()
+        for future in futures:
+            future.result()
+
+
+@contextmanager
+def _borrow_threads(count: int) -> Iterator[Callable[[Callable[[], Any]], Future[Any]]]:
+    """Gives a function that submits work. Whatever is unfinished after the block is cancelled."""
+    stop = threading.Event()
+    stops = (*getattr(_worker, "stops", ()), stop)  # nested work also stops with its caller
+
+    def run(work: Callable[[], Any]) -> Any:
+        _worker.stops = stops
+        stop_if_cancelled()
+        return work()
+
+    try:
+        pool = _idle_pools[count].pop()
+    except IndexError:
+        pool = ThreadPoolExecutor(count)
+    try:
+        yield partial(pool.submit, run)
     finally:
         stop.set()
-        for future in pending:
-            future.cancel()
-        _idle_pools[threads].append(pool)
+        _idle_pools[count].append(pool)

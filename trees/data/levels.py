@@ -6,6 +6,7 @@ from bisect import bisect_left
 from collections import Counter
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
+from functools import lru_cache
 
 import numpy as np
 import polars as pl
@@ -113,14 +114,17 @@ def _is_word(name: str) -> bool:
     return is_long and name in spellings and not re.search("[0-9]", name)
 
 
+@lru_cache(maxsize=256)
+def _index_levels(known: tuple[str, ...]) -> tuple[dict[str, int], dict[str, int]]:
+    """Each level's index by its name, and by its folded name."""
+    index = {name: code for code, name in enumerate(known)}
+    return index, {_folded(name): code for name, code in index.items()}
+
+
 def encode_as(known: tuple[str, ...], cells: Levels, settings: ReadSettings) -> Floats:
     """Each row's index among the `known` levels, as `Feature` lays down."""
-    index = {name: code for code, name in enumerate(known)}
-    markers = set(missing_markers(settings, among_numbers=False))
-    choice = settings.similar_text
-    similar = {}
-    if not markers.union(index).issuperset(cells.names):
-        similar = {_folded(name): code for name, code in index.items()}
+    index, similar = _index_levels(known)
+    markers, choice = set(missing_markers(settings, among_numbers=False)), settings.similar_text
     if len(similar) < len(known) or (choice == "keep" and not index.keys() <= {"true", "false"}):
         similar = {}
 
@@ -129,7 +133,7 @@ def encode_as(known: tuple[str, ...], cells: Levels, settings: ReadSettings) -> 
             return index[name]
         if name in markers:
             return np.nan
-        if _folded(name) in similar and (choice == "merge" or _is_word(name)):
+        if similar and _folded(name) in similar and (choice == "merge" or _is_word(name)):
             return similar[_folded(name)]
         return bisect_left(known, name) - 0.25
 

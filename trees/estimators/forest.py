@@ -153,7 +153,7 @@ def _join(old: Forest, new: Forest) -> Forest:
     is_alike = old.criterion == new.criterion and old.leaves.weight.dtype == new.leaves.weight.dtype
     if not (is_alike and np.array_equal(old.set_levels, new.set_levels)):
         raise _cannot_extend()
-    return Forest.concatenate([old, new])
+    return Forest.concatenate([old, new], old.n_trees + new.n_trees)
 
 
 def _cannot_extend() -> TreesError:
