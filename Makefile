@@ -23,6 +23,7 @@ check: $(VENV)/with-nothing
 docs: $(VENV)/with-nothing
 	$(BIN)/python docs/make_commands.py
 	$(BIN)/python docs/make_pictures.py
+	$(BIN)/python docs/make_tutorial.py
 
 bench: $(VENV)/with-bench
 	$(BIN)/python -m benchmarks $(ARGS)
@@ -32,4 +33,5 @@ $(BIN)/python:
 
 $(VENV)/with-%: pyproject.toml | $(BIN)/python
 	$(BIN)/python -m pip install --quiet --editable ".$(if $(filter nothing,$*),,[$*])"
+	@$(BIN)/python -m compileall -q trees cli
 	@touch $@

@@ -91,7 +91,7 @@ def _borrow_threads(count: int) -> Iterator[Callable[[Callable[[], Any]], Future
     except IndexError:
         pool = ThreadPoolExecutor(count)
     try:
-        yield partial(pool.submit, run)
+        yield lambda work: pool.submit(run, work)
     finally:
         stop.set()
         _idle_pools[count].append(pool)

@@ -18,7 +18,7 @@ from typing import NamedTuple
 import numpy as np
 
 from .jit import helper, inlined, kernel
-from .lanes import lesser, spread, where
+from .lanes import LANES, lanes_of, lesser, spread, where
 from .layout import IS_SET, POOLED, Rows, Trees
 from .spans import Span, flat, spans
 
@@ -59,8 +59,8 @@ class Crowns(NamedTuple):
 class Sets(NamedTuple):
     """Scratch space."""
 
-    values: Span  # per row, in one column
-    first_cuts: Span  # per row: the first cut that it passes
+    values: Span  # per row of one column, lanes
+    first_cuts: Span  # per row, lanes: the first cut that it passes
     slot_of_cut: Span  # and then, for a question of several terms, its number
     passing: Span  # per slot: the rows that pass a cut. Many cuts share a slot.
     beyond: Span
@@ -146,22 +146,27 @@ def choose_crowns(forest: Trees, rows: Span, scratch: Span, out: Crowns, chosen:
 def _find_passing_rows(crowns: Crowns, sets: Sets, column: int, count: int, slot: int) -> int:
     """Give each cut of a column the slot of the rows that pass it. Returns the next free slot."""
     first, last = crowns.column_starts[column], crowns.column_starts[column + 1]
-    for row in range(count):
-        sets.first_cuts[row] = first
+    cuts, first_cuts, groups = crowns.cuts, flat(sets.first_cuts), (count + LANES - 1) // LANES
+    for group in range(groups):
+        sets.first_cuts[group] = spread(first)
     remaining = last - first
     while remaining > 1:  # all the binary searches advance together
         half = remaining >> 1
-        for row in range(count):
-            cut = sets.first_cuts[row]
-            sets.first_cuts[row] = where(
-                sets.values[row] <= crowns.cuts[cut + half - 1], cut, cut + half
+        for group in range(groups):
+            at, probe = LANES * group, half - 1
+            tried = lanes_of(
+                cuts[first_cuts[at] + probe],
+                cuts[first_cuts[at + 1] + probe],
+                cuts[first_cuts[at + 2] + probe],
+                cuts[first_cuts[at + 3] + probe],
             )
+            sets.first_cuts[group] += where(sets.values[group] <= tried, 0, spread(half))
         remaining -= half
 
     for cut in range(first, last):
         sets.slot_of_cut[cut] = 0
     for row in range(count):
-        sets.slot_of_cut[sets.first_cuts[row]] = 1
+        sets.slot_of_cut[first_cuts[row]] = 1
     first_slot, last_cumulative = slot, first - 1 if crowns.levels[column] else last - 2
     for cut in range(first, last):
         is_first_cut = sets.slot_of_cut[cut]
@@ -173,7 +178,7 @@ def _find_passing_rows(crowns: Crowns, sets: Sets, column: int, count: int, slot
         sets.passing[at] = spread(0)
     for row in range(count):
         # Byte k of the bits holds rows k, k + 32 and so on, as `_transpose` needs.
-        at = 4 * sets.slot_of_cut[sets.first_cuts[row]] + (row >> 3 & 3)
+        at = LANES * sets.slot_of_cut[first_cuts[row]] + (row >> 3 & 3)
         flat(sets.passing)[at] |= 1 << ((row & 7) << 3 | row >> 5)
     if last_cumulative >= first:
         passing = spread(0)
@@ -232,7 +237,7 @@ def cross_crowns(forest: Crowns, block: Rows, scratch: Sets, out: Span) -> None:
             if crowns.column_starts[column] < crowns.column_starts[column + 1]:
                 start = (rows.first + first) * rows.row_step + column * rows.column_step
                 for row in range(count):
-                    sets.values[row] = rows.values[start + row * rows.row_step]
+                    flat(sets.values)[row] = rows.values[start + row * rows.row_step]
                 slot = _find_passing_rows(crowns, sets, column, count, slot)
         for tree in range(n_trees):
             _find_exits(crowns, sets, tree)

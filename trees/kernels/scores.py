@@ -10,14 +10,6 @@ from .jit import kernel
 
 
 @kernel
-def add_to_ancestors(parent: Ints, sums: Floats) -> None:
-    """Turn (nodes, columns) sums at the leaves into sums at every node."""
-    for node in range(len(parent) - 1, 0, -1):
-        for column in range(sums.shape[1]):
-            sums[parent[node], column] += sums[node, column]
-
-
-@kernel
 def add_errors(
     parent: Ints,
     mean: Floats,

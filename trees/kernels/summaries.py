@@ -22,3 +22,16 @@ def sum_downwards(parent_nodes: Span, per_node: Span) -> None:
     for node in range(len(parents)):
         if parents[node] >= 0:
             numbers[node] += numbers[parents[node]]
+
+
+@kernel
+def measure_gaps(left_children: Span, width: int, per_node: Span, out: Span) -> None:
+    """For each inner node, the squared distance between its two children's `width` numbers."""
+    lefts, numbers, gaps = spans(left_children), spans(per_node), spans(out)
+    for node in range(len(lefts)):
+        if lefts[node] >= 0:
+            squares = 0.0
+            for left in range(lefts[node] * width, (lefts[node] + 1) * width):
+                gap = numbers[left] - numbers[left + width]
+                squares += gap * gap
+            gaps[node] = squares

@@ -14,6 +14,7 @@ from ..kernels.crown import (
     choose_crowns,
     cross_crowns,
 )
+from ..kernels.lanes import LANES
 from ..kernels.layout import COLUMN_SHIFT, IS_SET, MISSING_LEFT, Rows, Trees
 from .memory import empty_lanes
 from .nodes import read_sets
@@ -112,8 +113,8 @@ def find_exit_codes(crowns: Crowns, rows: Rows) -> Array:
     """A byte for each tree and row, which `crowns.exits` turns into a node."""
     n_cuts, n_columns = len(crowns.cuts), len(crowns.levels)
     sets = Sets(
-        values=np.empty(BLOCK),
-        first_cuts=np.empty(BLOCK, np.uint32),
+        values=empty_lanes(BLOCK // LANES, np.float64),
+        first_cuts=empty_lanes(BLOCK // LANES, np.int64),
         slot_of_cut=np.empty(n_cuts + EXITS, np.uint32),
         passing=empty_lanes(EXITS + 1 + n_columns + min(n_cuts, BLOCK * n_columns), np.int64),
         beyond=empty_lanes(EXITS + 1, np.int64),

@@ -1,6 +1,6 @@
 """A fitted model. A single tree is a forest of one."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, replace
 from functools import cached_property
 
@@ -14,6 +14,7 @@ from .memory import Appender
 from .nodes import Leaves, NodeTable, read_shares
 from .walker import Walker
 
+_NUMBERS_AT_ONCE = 300_000
 _NO_SUMS, _NO_LEAVES = np.empty(0), np.empty(0, np.uint32)
 
 
@@ -57,7 +58,10 @@ class Forest:
             return np.ascontiguousarray(self.packed["value"])
         labels = np.where(self.packed["question"] == 0, self.packed["value"], 0).astype(np.int32)
         mixed = np.flatnonzero(self.packed["question"] == POOLED)
-        labels[mixed] = read_shares(self.packed[mixed], self.pool, self.n_classes).argmax(axis=1)
+        owners, classes, shares = read_shares(self.packed.take(mixed), self.pool)
+        dense = np.zeros((len(mixed), self.n_classes))
+        dense[owners, classes] = shares
+        labels[mixed] = dense.argmax(axis=1)
         return labels
 
     def predict(self, X: Floats, voting: Voting = "soft", jobs: int | None = 1) -> Floats:
@@ -107,6 +111,13 @@ class Forest:
             roots=roots - roots[0],
             leaves=Leaves(*(numbers[leaves] for numbers in self.leaves)),
         )
+
+    def in_small_parts(self) -> Iterator["Forest"]:
+        """A few trees at a time: node tables are much larger than trees, and quickest in cache."""
+        numbers_per_tree = len(self.packed) * (self.n_classes + 8) // self.n_trees
+        step = max(1, _NUMBERS_AT_ONCE // numbers_per_tree)
+        for first in range(0, self.n_trees, step):
+            yield self.select(range(first, min(first + step, self.n_trees)))
 
     @staticmethod
     def concatenate(parts: Iterable["Forest"], n_trees: int) -> "Forest":

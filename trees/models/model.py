@@ -12,10 +12,10 @@ from ..arrays import Array, Floats
 from ..config.dataset import ReadSettings
 from ..config.model import Voting
 from ..data.encode import encode_like
+from ..data.few_rows import FewRows
 from ..data.schema import Schema
 from ..data.wording import counted, listed
 from ..errors import TreesError
-from .few_rows import FewRows
 from .forest import Forest
 from .quantiles import LeafTargets, read_levels
 
@@ -74,9 +74,8 @@ class Model:
 
     def encode(self, table: object) -> Floats:
         """The table as the trees see it: a float64 column for each feature, as `Feature` says."""
-        if self._few_rows and (X := self._few_rows.encode(table)) is not None:
-            return X
-        X, new_levels = encode_like(self.schema.features, table, self.read_settings)
+        quickly = self._few_rows and self._few_rows.encode(table)
+        X, new_levels = quickly or encode_like(self.schema.features, table, self.read_settings)
         if new_levels:
             warnings.warn(describe_new_levels(new_levels), stacklevel=3)
         return X

@@ -9,7 +9,7 @@ from ..arrays import Array, Flags, Floats, Ints
 from ..config.model import Criterion
 from ..kernels.layout import COLUMN_SHIFT, IS_SET, MISSING_LEFT, POOLED
 from ..kernels.logarithm import log2
-from ..kernels.summaries import sum_downwards, sum_upwards
+from ..kernels.summaries import measure_gaps, sum_downwards, sum_upwards
 from .lists import places_in_runs
 
 
@@ -28,13 +28,13 @@ def find_in_pool(pool: Floats, addresses: Floats, width: int) -> tuple[Ints, Int
     return counts, np.repeat(starts + 1, counts) + width * places_in_runs(counts)
 
 
-def read_shares(leaves: Array, pool: Floats, n_classes: int) -> Floats:
-    """The class shares of some packed leaves."""
-    shares, mixed = np.zeros((len(leaves), n_classes)), leaves["question"] == POOLED
-    shares[~mixed, leaves["value"][~mixed].astype(np.intp)] = 1
+def read_shares(leaves: Array, pool: Floats) -> tuple[Ints, Ints, Floats]:
+    """Each class that some packed leaves hold: its leaf, its label and its share."""
+    pure, mixed = (np.flatnonzero(leaves["question"] == flag) for flag in (0, POOLED))
     counts, pairs = find_in_pool(pool, leaves["value"][mixed], width=2)
-    shares[np.repeat(np.flatnonzero(mixed), counts), pool[pairs].astype(np.intp)] = pool[pairs + 1]
-    return shares
+    owners = np.append(pure, np.repeat(mixed, counts))
+    labels = np.append(leaves["value"][pure], pool[pairs]).astype(np.intp)
+    return owners, labels, np.append(np.ones(len(pure)), pool[pairs + 1])
 
 
 def read_sets(questions: Array, pool: Floats) -> tuple[Ints, Ints]:
@@ -121,18 +121,20 @@ class NodeTable:
     @cached_property
     def value(self) -> Floats:
         """Class shares, or the mean target: shape (nodes, outputs)."""
-        leaves, weight = self._packed[self._outer], self._leaves.weight[:, None]
+        leaves, weight = self._packed.take(self._outer), self._leaves.weight
         if self._n_classes:
-            outcomes = read_shares(leaves, self._pool, self._n_classes)
-            sums = outcomes * weight
+            owners, labels, outcomes = read_shares(leaves, self._pool)
+            sums = outcomes * weight[owners]
             if weight.dtype.kind == "u":
                 sums = np.rint(sums)  # counts, so that classes that tie stay tied
         else:
-            outcomes = leaves["value"][:, None]
+            owners, labels, outcomes = np.arange(len(leaves)), np.zeros(1, int), leaves["value"]
             sums = outcomes * weight
-        value = self.sum_over_leaves(sums)
+        value = np.zeros((len(self), max(1, self._n_classes)))
+        value[self._outer[owners], labels] = sums
+        self.sum_over_subtree(value)
         value /= self.weight[:, None]
-        value[self._outer] = outcomes
+        value[self._outer[owners], labels] = outcomes
         return value
 
     @cached_property
@@ -161,8 +163,8 @@ class NodeTable:
             sides = [weight[side] * (impurity[inner] - impurity[side]) for side in (left, right)]
             drop[inner] = np.maximum(sides[0] + sides[1], 0)
         else:
-            gap = self.value[left] - self.value[right]
-            drop[inner] = _sum_rows(gap * gap) * (weight[left] * weight[right] / weight[inner])
+            measure_gaps(self.left, self.value.shape[1], self.value.reshape(-1), drop)
+            drop[inner] *= weight[left] * weight[right] / weight[inner]
         return drop
 
     def ancestors_at(self, depth: int) -> Ints:

@@ -7,10 +7,7 @@ from ..config.model import Criterion
 from ..kernels.layout import COLUMN_SHIFT, IS_SET, MASK_LEVELS, MISSING_LEFT, NODE, POOLED
 from .forest import Forest
 from .lists import ForestLists, starts_of
-from .nodes import Leaves, find_in_pool, read_sets
-
-# Node tables are much larger than their trees, and quickest while they fit in cache.
-_NODES_AT_ONCE = 50_000
+from .nodes import Leaves, read_sets, read_shares
 
 
 def pack_forest(
@@ -96,11 +93,7 @@ def _add_to_pool(
 
 def unpack_forest(forest: Forest) -> ForestLists:
     """The inverse of `pack_forest`, with whole numbers as narrow as they can be."""
-    step = max(1, _NODES_AT_ONCE * forest.n_trees // int(forest.roots[-1]))
-    parts = [
-        _unpack_trees(forest.select(range(first, min(first + step, forest.n_trees))))
-        for first in range(0, forest.n_trees, step)
-    ]
+    parts = map(_unpack_trees, forest.in_small_parts())
     return ForestLists(*map(np.concatenate, zip(*parts, strict=True)))
 
 
@@ -145,13 +138,9 @@ def _unpack_sets(questions: Array, pool: Floats) -> tuple[Ints, Ints]:
 
 
 def _unpack_classes(leaves: Array, pool: Floats) -> tuple[Ints, Ints, Floats]:
-    mixed, counts = leaves["question"] == POOLED, np.ones(len(leaves), np.int64)
-    counts[mixed], places = find_in_pool(pool, leaves["value"][mixed], width=2)
-    places = places[np.lexsort([pool[places], np.repeat(np.flatnonzero(mixed), counts[mixed])])]
-    labels, shares = np.repeat(leaves["value"].astype(np.intp), counts), np.ones(counts.sum())
-    listed = np.repeat(mixed, counts)
-    labels[listed], shares[listed] = pool[places], pool[places + 1]
-    return counts, labels, shares
+    owners, labels, shares = read_shares(leaves, pool)
+    order = np.argsort(owners * (labels.max(initial=0) + 1) + labels, kind="stable")
+    return np.bincount(owners, minlength=len(leaves)), labels[order], shares[order]
 
 
 def find_leaves(forest: Forest) -> Flags:

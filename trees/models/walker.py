@@ -11,7 +11,7 @@ from .crowns import build_crowns, find_exit_codes
 from .ranks import flatten
 
 # Each tree takes a whole block of rows while its nodes are in cache.
-_CELLS_PER_BLOCK = 1 << 20
+_CELLS_PER_BLOCK = 1 << 19
 _WALKS_PER_BLOCK = 1 << 22
 _WALKS_FOR_THREADS = 25_000
 

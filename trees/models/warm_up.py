@@ -2,6 +2,7 @@
 
 import subprocess
 import sys
+from dataclasses import replace
 
 import numpy as np
 
@@ -41,6 +42,7 @@ def use_a_model() -> None:
     shuffled_vote_changes(one_leaf, X, rows, leaves, "soft")
     count_in_bag(TrainingSet(rank_table(X, [0]), rows, 0), 0, range(1))
     collapse_alphas(one_leaf)
+    collapse_alphas(replace(one_leaf, criterion="gini"))
     one_leaf.nodes.ancestors_at(1)
 
 
