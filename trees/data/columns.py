@@ -10,7 +10,7 @@ from ..arrays import Floats
 from ..config.dataset import ReadSettings
 from ..errors import TreesError
 from .cells import PLAIN_NUMBER, missing_markers
-from .dates import days_of, parse_dates
+from .dates import MONTH, days_of, parse_dates
 from .levels import (
     Levels,
     are_slips,
@@ -23,14 +23,15 @@ from .levels import (
 )
 from .numbers import parse_numbers, point_is_decimal
 from .schema import Feature, Kind
-from .strays import FEW_WORDS, NEARLY_ALL, check_no_units, is_spoiled, stray_error
+from .strays import CURRENCY_WORDS, FEW_WORDS, NEARLY_ALL, check_no_units, is_spoiled, stray_error
 from .table import Table
 from .wording import quoted
 
 _CELLS_TO_GLANCE_AT = 20
-# Whatever is a number, an amount or a date has a digit early on, after no more than a short word.
+# Whatever is a number, an amount or a date has a digit after no more than a currency or a month.
 _VALUE_START = re.compile(
-    r"^\s*(?:[^\w\s]{0,3}|[A-Za-z]{1,9}[ $.-]|[A-Z]{3})\s?[-+−]?[.,]?[0-9]|^[-+]?(?i:inf|infinity)$"
+    rf"\s*(?:[-+−(]?(?:[A-Z]{{0,2}}[^\w\s]|{CURRENCY_WORDS})?|{MONTH}[- ])\s?[-+−–]?[.,]?[0-9]"
+    r"|[-+]?(?i:inf|infinity)$"
 )
 
 
@@ -51,7 +52,7 @@ def type_column(
 
 
 def _starts_as_text(table: Table, column: pl.Series) -> bool:
-    if column.dtype != pl.String or table.settings.date_format:
+    if column.dtype != pl.String or table.settings.date_format or table.settings.strip:
         return False
     first = column.head(_CELLS_TO_GLANCE_AT).to_list()
     return 2 * sum(1 for cell in first if cell and not _VALUE_START.match(cell)) > len(first)

@@ -12,17 +12,17 @@ from .wording import option, quoted
 
 _MICROSECONDS_A_DAY = 86_400_000_000
 _PARTS = {"d": "day", "m": "month", "y": "year"}
-_MONTH = r"(?i:jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec)[A-Za-z]*"
+MONTH = r"(?i:jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec)[A-Za-z]*"
 # Each way to write a day, with the formats it may follow once its marks are hyphens.
 _DAYS = {
     r"\d{4}[-/.]\d\d?[-/.]\d\d?": ["%Y-%m-%d"],
     r"\d\d?[-/.]\d\d?[-/.]\d{4}": ["%d-%m-%Y", "%m-%d-%Y"],
     r"\d\d?/\d\d?/\d\d|\d\d\.\d\d\.\d\d": ["%d-%m-%y", "%m-%d-%y"],
     r"\d\d-\d\d-\d\d": ["%d-%m-%y", "%m-%d-%y", "%y-%m-%d"],
-    rf"\d\d?[- ]{_MONTH}[-, ]+\d{{4}}": ["%d-%B-%Y"],
-    rf"\d\d?[- ]{_MONTH}[- ]\d\d": ["%d-%B-%y"],
-    rf"{_MONTH} \d\d?,? \d{{4}}": ["%B-%d-%Y"],
-    rf"{_MONTH}[- ]\d{{4}}": ["%B-%Y"],
+    rf"\d\d?[- ]{MONTH}[-, ]+\d{{4}}": ["%d-%B-%Y"],
+    rf"\d\d?[- ]{MONTH}[- ]\d\d": ["%d-%B-%y"],
+    rf"{MONTH} \d\d?,? \d{{4}}": ["%B-%d-%Y"],
+    rf"{MONTH}[- ]\d{{4}}": ["%B-%Y"],
     r"(?:1[89]|20)\d\d[-/](?:0[1-9]|1[0-2])": ["%Y-%m"],
 }
 _TIME = (
@@ -30,7 +30,7 @@ _TIME = (
     r" ?(?<half>(?i:[ap]m))? ?(?:Z|UTC|(?<zone>[+-]\d\d):?(?<zone_minute>\d\d)?)?)?"
 )
 _DATE = f"^(?<day>{'|'.join(_DAYS)}){_TIME}$"
-_LOOSE_DATE = rf"^(?:\d+[-/.]\d|\d+[- ]{_MONTH}|{_MONTH}[- ]\d)"
+_LOOSE_DATE = rf"^(?:\d+[-/.]\d|\d+[- ]{MONTH}|{MONTH}[- ]\d)"
 
 
 def days_of(moments: pl.Series) -> Floats:

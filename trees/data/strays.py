@@ -12,7 +12,8 @@ NEARLY_ALL = 0.9
 FEW_WORDS = 3
 _FEW_UNITS = 5
 _MOST_ADVISED = 10
-_CURRENCY = r"[A-Z]{0,2}\p{Sc}|USD|EUR|GBP|CHF|INR|JPY|Rs\.?|kr\.?"
+CURRENCY_WORDS = r"USD|EUR|GBP|CHF|INR|JPY|Rs\.?|kr\.?"
+_CURRENCY = rf"[A-Z]{{0,2}}\p{{Sc}}|{CURRENCY_WORDS}"
 _UNIT = r"[\p{L}\p{Sc}\p{So}%‰][\p{L}\p{So}²³/.%]{0,11}"
 _AMOUNT = (
     rf"^[-+−(]?(?<before>{_CURRENCY})?\s?[-+−]?[.,]?[0-9](?:[0-9.,'\s]*[0-9])?"

@@ -64,7 +64,8 @@ def choose_bins(
                     where(lane_numbers() == lane, highest, high),
                 )
 
-    most = lesser(size // _ROWS_PER_BIN, MAX_BINS - 2)
+    levels = greatest(where(unordered, high - low, 0))  # the others may as well have as many bins
+    most = lesser(greater(size // _ROWS_PER_BIN, levels), MAX_BINS - 2)
     shift = narrow(bit_length(to_floats(widen(high - low)) * (1 / most)))
     shift = where(unordered, 0, greater(shift, 0))
     # The lowest key gets a bin to itself: in real tables it is often a zero that most rows share.
@@ -74,7 +75,7 @@ def choose_bins(
 
 
 @helper
-def fill_bins(table: Table, work: Work, node: Record, bins: Bins) -> None:
+def fill_bins(table: Table, work: Work, node: Record, bins: Bins, used: int) -> None:
     size, channels, histogram = node.size, node.channels, work.histogram
     keys, origin, shift = bins.keys, bins.origin, bins.shift
     for cell in range((bins.number + 1) * channels):
@@ -82,6 +83,6 @@ def fill_bins(table: Table, work: Work, node: Record, bins: Bins) -> None:
     regression = table.n_classes == 0
     for i in range(size):
         cells = (work.keys[keys + i] - origin >> shift) * channels
-        add_to_lanes(histogram, channels + work.channels[i], cells, work.amounts[i])
+        add_to_lanes(histogram, channels + work.channels[i], cells, work.amounts[i], used)
         if regression:
-            add_to_lanes(histogram, channels + 2, cells, work.masses[i])
+            add_to_lanes(histogram, channels + 2, cells, work.masses[i], used)

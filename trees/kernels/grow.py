@@ -41,7 +41,8 @@ def plant(table: Table, rules: Rules, work: Work, key: int, root: Record) -> Non
     if rules.tree_columns < n_columns:
         for drawn in range(rules.tree_columns):
             draw_column(work.columns, derive(key, TREE_COLUMNS), drawn, n_columns)
-    root.start, root.size, root.depth, root.key, root.constant = 0, size, 0, key, 0
+    root.start, root.size, root.depth, root.key = 0, size, 0, key
+    root.constant = root.complete = 0
 
 
 @helper
@@ -85,6 +86,7 @@ def split(table: Table, work: Work, output: Output, node: Record, column: int) -
     low, high = work.stack[top + low_first], work.stack[top + 1 - low_first]
     low.depth = high.depth = parent.depth + 1
     low.constant = high.constant = parent.constant
+    low.complete = high.complete = parent.complete
     low.start, low.size, low.key = low_start, low_size, derive(key, LEFT_CHILD)
     high.start, high.size, high.key = (
         low_start + low_size,

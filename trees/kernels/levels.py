@@ -47,7 +47,7 @@ def order_levels(table: Table, work: Work, node: Record, lane: int, n_bins: int)
         means[count] = int((mean - lowest) * steps) << TAG_BITS | level
         count += mass > 0
 
-    ordered = sort_tagged(work.sorting, count, _MEAN_BITS)
+    ordered = sort_tagged(work.sorting, count, _MEAN_BITS) if count > 2 else 0  # two part one way
     for place in range(count):
         level = means[ordered + place] & TAG
         flat(work.places)[LANES * level + lane] = place

@@ -19,53 +19,60 @@ from .state import NO_CHOICE, Record, Rules, Table, Work
 
 
 @inlined
+def _column_bits(columns: Lanes, holds: Lanes) -> int:
+    """A bit for each column, of the first 63, in whose lane something holds."""
+    bits = where(holds & (columns < 63), 1 << (columns & 63), 0)
+    return bits[0] | bits[1] | bits[2] | bits[3]
+
+
+@inlined
+def _count_candidates(table: Table, branch: Record, column: int) -> int:
+    """None if it is known to be constant here; a second if missing values might do better left."""
+    bit = 1 << lesser(column, 63)
+    has_gaps = table.gaps[column] & (branch.complete & bit == 0)
+    return where(branch.constant & bit != 0, 0, 1 + has_gaps)
+
+
+@inlined
 def try_candidates(
     table: Table, rules: Rules, work: Work, branch: Record, candidates: Lanes, used: int
-) -> int:
-    """Offer the best split of the first `used` lanes; the others repeat the last of those.
-
-    Returns a bit for each lane whose missing values have yet to be tried on the left.
-    """
+) -> None:
+    """Offer the best split of the first `used` lanes; the others repeat the last of those."""
     node, best, used_lanes = work.node[0], work.best[0], (1 << used) - 1
     size, columns = node.size, pick(work.columns, candidates >> 1)
-    keys = where(best.keys == 0, size, 0)
+    keys = where(best.keys == 0, size, 0)  # beside those of the best so far
     low, lowest_present, high = gather_ranks(table, work, branch, columns, keys)
-    constant = where((low == high) & (columns < 63), 1 << (columns & 63), 0)
-    branch.constant |= constant[0] | constant[1] | constant[2] | constant[3]
+    branch.constant |= _column_bits(columns, low == high)
+    branch.complete |= _column_bits(columns, low > 0)
     if not lane_bits(low < high):
-        return 0
+        return
 
-    is_set, missing_left = pick(table.levels, columns) > 0, candidates & 1 == 1
+    is_set = pick(table.levels, columns) > 0
     gaps = lane_bits((low == 0) & (low < high)) & ~lane_bits(is_set)
     if gaps:
-        low, high = place_missing(
-            work, size, keys, low, lowest_present, high, missing_left | is_set
-        )
-    unordered = is_set & (low + 1 < high)
+        missing_left = (candidates & 1 == 1) | is_set
+        low, high = place_missing(work, size, keys, low, lowest_present, high, missing_left)
+    unordered = is_set & (low + 1 < high) & (size > 2)
     bins = choose_bins(work, size, candidates, keys, low, high, unordered)
-    fill_bins(table, work, node, bins)
+    fill_bins(table, work, node, bins, used)
 
-    reordered = lanes = lane_bits(unordered) & used_lanes if size > 2 else 0
+    reordered = lanes = lane_bits(unordered) & used_lanes
     while lanes:
         lane, lanes = lowest_bit(lanes), lanes & (lanes - 1)
         order_levels(table, work, node, lane, bins.last[lane] + 1)
     score_edges(table, rules, work, node, bins, used)
 
-    lanes = (
-        mark_live_bins(table, rules, work, node, bins) & used_lanes
-        if lane_bits(bins.shift > 0)
-        else 0
-    )
-    while lanes:
-        lane, lanes = lowest_bit(lanes), lanes & (lanes - 1)
-        refine(table, rules, work, node, bins, lane)
+    if lane_bits(bins.shift > 0):
+        lanes = mark_live_bins(table, rules, work, node, bins) & used_lanes
+        while lanes:
+            lane, lanes = lowest_bit(lanes), lanes & (lanes - 1)
+            refine(table, rules, work, node, bins, lane)
 
-    if best.keys == keys:
+    if best.keys == keys:  # one of these four is now the best
         lane = best.choice & (LANES - 1)
         best.missing_seen = gaps >> lane & 1
         if reordered >> lane & 1:
             rekey_levels(work, size, bins, lane)
-    return gaps & used_lanes & ~lane_bits(missing_left)
 
 
 @inlined
@@ -78,18 +85,15 @@ def find_split(table: Table, rules: Rules, work: Work, branch: Record) -> int:
         while (drawn < wanted) & (queued < tried + LANES):
             if rules.shuffle:
                 work.swaps[drawn] = draw_column(columns, branch.key, drawn, rules.tree_columns)
-            queue[queued] = 2 * drawn
-            queued += branch.constant >> lesser(columns[drawn], 63) & 1 == 0
+            queue[queued], queue[queued + 1] = 2 * drawn, 2 * drawn + 1
+            queued += _count_candidates(table, branch, columns[drawn])
             drawn += 1
         if tried < queued:
             used = lesser(queued - tried, LANES)
             candidates = pick(queue, tried + lesser(lane_numbers(), used - 1))
-            lanes = try_candidates(table, rules, work, branch, candidates, used)
+            try_candidates(table, rules, work, branch, candidates, used)
             if (branch.size == 2) & (best.choice != NO_CHOICE):
                 break  # two rows split one way only, and ties go to the earlier column
-            while lanes:
-                queue[queued] = queue[tried + lowest_bit(lanes)] + 1
-                queued, lanes = queued + 1, lanes & (lanes - 1)
             tried += used
         elif (best.choice == NO_CHOICE) & (drawn < rules.tree_columns):
             wanted += 1  # none of them could split, so draw another

@@ -152,11 +152,11 @@ def write_int32(_: Any, span: Any, index: Any, number: Any) -> Any:
 
 
 @intrinsic
-def add_to_lanes(_: Any, span: Any, first: Any, indices: Any, amount: Any) -> Any:
-    """For each lane k, add `amount` to lane k of `span[first + indices[k]]`."""
+def add_to_lanes(_: Any, span: Any, first: Any, indices: Any, amount: Any, used: Any) -> Any:
+    """For each lane k, or at least each below `used`, add `amount` to lane k of `span[first + indices[k]]`."""
 
     def emit(context: Any, builder: Any, _s: Any, values: Any) -> Any:
-        items, first, indices, amount = values
+        items, first, indices, amount, used = values
         word = amount.type
         # Indices leave their vector two at a time, which is about twice as fast as singly.
         scaled = builder.mul(indices, ir.Constant(indices.type, [LANES] * LANES))
@@ -164,7 +164,8 @@ def add_to_lanes(_: Any, span: Any, first: Any, indices: Any, amount: Any) -> An
         start = builder.bitcast(
             _address(context, builder, span.dtype, items, first), word.as_pointer()
         )
-        for lane in range(LANES):
+
+        def add(lane: int) -> None:
             pair = builder.extract_element(pairs, word(lane // 2))
             offset = builder.and_(builder.lshr(pair, word(lane % 2 * 32)), word(0xFFFFFFFF))
             _address(
@@ -177,7 +178,13 @@ def add_to_lanes(_: Any, span: Any, first: Any, indices: Any, amount: Any) -> An
             cell = builder.gep(builder.gep(start, [offset]), [word(lane)])
             builder.store(builder.add(builder.load(cell), amount), cell)
 
-    return types.none(span, types.int64, indices, types.int64), emit
+        add(0)
+        add(1)
+        with builder.if_then(builder.icmp_signed(">", used, word(2))):
+            add(2)
+            add(3)
+
+    return types.none(span, types.int64, indices, types.int64, types.int64), emit
 
 
 @intrinsic

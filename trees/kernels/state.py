@@ -22,6 +22,7 @@ class Table(NamedTuple):
     rank_bytes: int
     n_rows: int
     levels: Span  # per column: how many levels it has if it splits into sets, else 0
+    gaps: Span  # per column: 1 if it splits at thresholds and has missing values
     rows: Span  # the training rows
     targets: Span
     weights: Span  # empty if every row weighs 1
@@ -93,8 +94,9 @@ def _record(integers: str, floats: str = "") -> np.dtype[np.void]:
 # How far the grower has come, so that it can return to Python and carry on.
 PROGRESS = _record("trees waiting nodes pooled", "root_weight")
 
-# A node yet to be grown. `constant` has a bit for each of the first 64 columns known to be so.
-BRANCH = _record("node start size depth key constant")
+# A node yet to be grown. `constant` and `complete` have a bit for each of the first 63 columns that
+# is known to have one value in it, or no missing one.
+BRANCH = _record("node start size depth key constant complete")
 
 # The current node's targets, in integers. `unit` is what a weight of 1 became, and `scale` what
 # a target of 1 became. `steepest_up` and `steepest_down` bound the residuals per unit of weight.

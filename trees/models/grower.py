@@ -111,7 +111,7 @@ def _allocate_work(table: Table) -> Work:
         entries=np.empty(2 * rows + 2, np.int64),
         columns=np.empty(columns, np.uint32),
         swaps=np.empty(columns, np.uint32),
-        queue=np.empty(2 * columns + 1, np.uint32),
+        queue=np.empty(2 * columns + 2, np.uint32),
         keys=empty_lanes(2 * rows + 1, np.int32),
         places=empty_lanes(max(SMALL_NODE + 1, bins), np.int32),
         masses=np.empty(rows, np.int64),

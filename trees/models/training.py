@@ -50,13 +50,14 @@ class TrainingSet:
 
     def as_table(self, tree: TreeSettings) -> Table:
         """What the grower needs, under these settings."""
-        ranked = self.ranked
+        ranked, levels = self.ranked, self._set_levels(tree.text_splits)
         weights = self._balanced_weights() if tree.class_weight else self.weight
         return Table(
             ranks=ranked.packed,
             rank_bytes=ranked.rank_bytes,
             n_rows=len(self.targets),
-            levels=self._set_levels(tree.text_splits),
+            levels=levels,
+            gaps=(ranked.has_gaps & (levels == 0)).view(np.uint8),
             rows=self.rows,
             targets=self.targets,
             weights=np.empty(0) if weights is None else weights,
