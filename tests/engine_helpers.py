@@ -99,7 +99,9 @@ def goes_left(nodes, node, x):
     return np.where(np.isnan(x), nodes.missing_left[node], left)
 
 
-def assert_every_split_is_best(forest, X, y, weight, levels, min_leaf=1, ties_in_order=True):
+def assert_every_split_is_best(
+    forest, X, y, weight, levels, min_leaf=1, ties_in_order=True, max_depth=None
+):
     """Walk the rows down a tree, and at each node try everything."""
     nodes, n_classes, criterion = forest.nodes, forest.n_classes, forest.criterion
     reached = forest.apply(X)[0]
@@ -111,6 +113,9 @@ def assert_every_split_is_best(forest, X, y, weight, levels, min_leaf=1, ties_in
         targets = np.eye(n_classes)[y[rows]] if n_classes else y[rows, None]
         mean = np.average(targets, axis=0, weights=weight[rows])
         np.testing.assert_allclose(nodes.value[node], mean, rtol=1e-8, atol=1e-9)
+        if nodes.depth[node] == max_depth:
+            assert nodes.is_leaf[node]
+            continue
         options = []
         for column, x in enumerate(X[rows].T):
             optimal = n_classes <= 2 and min_leaf == 1

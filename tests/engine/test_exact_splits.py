@@ -57,6 +57,15 @@ def test_a_forests_tree_is_exact_on_its_bootstrap(n_classes, criterion):
     assert_every_split_is_best(tree, X, y, drawn, levels, ties_in_order=False)
 
 
+@pytest.mark.parametrize(("n_classes", "criterion"), TASKS)
+def test_large_nodes_of_pure_noise_where_many_bins_are_live(n_classes, criterion):
+    random = np.random.RandomState(0)
+    X = random.randn(3000, 3)
+    y = random.randint(0, n_classes, 3000) if n_classes else random.standard_t(2, 3000)
+    tree = fit_tree(X, y, n_classes, criterion=criterion, max_depth=2)
+    assert_every_split_is_best(tree, X, y, np.ones(3000), [0] * 3, max_depth=2)
+
+
 @settings(derandomize=True, max_examples=150, deadline=None, database=None)
 @given(st.data(), st.integers(2, 90), st.sampled_from(TASKS), st.integers(1, 3))
 def test_small_tables_full_of_ties(data, rows, task, min_leaf):

@@ -26,7 +26,11 @@ from .lanes import (
 from .spans import add_to_lanes
 from .state import MAX_BINS, SMALL_NODE, Record, Table, Work
 
+# Bins cost time by their number and channels, and looking inside them by their rows. The two
+# balance at a multiple of the square root of rows / channels.
+_BINS_PER_ROOT = 12
 _ROWS_PER_BIN = 4
+_MOST_SINGLE_KEYS = 512
 
 
 class Bins(NamedTuple):
@@ -42,12 +46,18 @@ class Bins(NamedTuple):
 
 @inlined
 def choose_bins(
-    work: Work, size: int, candidates: Lanes, keys: int, low: Lanes, high: Lanes, unordered: Lanes
+    work: Work,
+    node: Record,
+    candidates: Lanes,
+    keys: int,
+    low: Lanes,
+    high: Lanes,
+    unordered: Lanes,
 ) -> Bins:
     """A bin for every key where that is cheap, or the keys are levels; else wider bins."""
-    zero = spread(np.int32(0))
+    size, zero = node.size, spread(np.int32(0))
     widest = greatest(high - low)
-    if widest < lesser(size + 4, MAX_BINS):
+    if widest < lesser(size + 4, _MOST_SINGLE_KEYS):
         return Bins(candidates, keys, low, zero, high - low, widest + 1)
     if size <= SMALL_NODE:
         close_gaps(work, size, keys)
@@ -65,7 +75,8 @@ def choose_bins(
                 )
 
     levels = greatest(where(unordered, high - low, 0))  # the others may as well have as many bins
-    most = lesser(greater(size // _ROWS_PER_BIN, levels), MAX_BINS - 2)
+    most = lesser(size // _ROWS_PER_BIN, int(_BINS_PER_ROOT * np.sqrt(size / node.channels)))
+    most = lesser(greater(most, levels), MAX_BINS - 2)
     shift = narrow(bit_length(to_floats(widen(high - low)) * (1 / most)))
     shift = where(unordered, 0, greater(shift, 0))
     # The lowest key gets a bin to itself: in real tables it is often a zero that most rows share.

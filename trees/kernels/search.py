@@ -13,7 +13,7 @@ from .jit import inlined
 from .keys import gather_ranks, place_missing
 from .lanes import LANES, Lanes, lane_bits, lane_numbers, lesser, lowest_bit, where
 from .levels import order_levels, rekey_levels
-from .refine import refine
+from .refine import refine, shortlist_rows
 from .spans import pick
 from .state import NO_CHOICE, Record, Rules, Table, Work
 
@@ -53,7 +53,7 @@ def try_candidates(
         missing_left = (candidates & 1 == 1) | is_set
         low, high = place_missing(work, size, keys, low, lowest_present, high, missing_left)
     unordered = is_set & (low + 1 < high) & (size > 2)
-    bins = choose_bins(work, size, candidates, keys, low, high, unordered)
+    bins = choose_bins(work, node, candidates, keys, low, high, unordered)
     fill_bins(table, work, node, bins, used)
 
     reordered = lanes = lane_bits(unordered) & used_lanes
@@ -64,9 +64,10 @@ def try_candidates(
 
     if lane_bits(bins.shift > 0):
         lanes = mark_live_bins(table, rules, work, node, bins) & used_lanes
+        listed = shortlist_rows(work, size, bins, lanes) if lanes else 0
         while lanes:
             lane, lanes = lowest_bit(lanes), lanes & (lanes - 1)
-            refine(table, rules, work, node, bins, lane)
+            refine(table, rules, work, node, bins, lane, listed)
 
     if best.keys == keys:  # one of these four is now the best
         lane = best.choice & (LANES - 1)

@@ -153,7 +153,7 @@ def write_int32(_: Any, span: Any, index: Any, number: Any) -> Any:
 
 @intrinsic
 def add_to_lanes(_: Any, span: Any, first: Any, indices: Any, amount: Any, used: Any) -> Any:
-    """For each lane k, or at least each below `used`, add `amount` to lane k of `span[first + indices[k]]`."""
+    """Add `amount` to lane k of `span[first + indices[k]]`, for each k below `used` at least."""
 
     def emit(context: Any, builder: Any, _s: Any, values: Any) -> Any:
         items, first, indices, amount, used = values

@@ -11,7 +11,7 @@ Record = Any  # for annotations: one item of a structured array, held by referen
 # An entry is one training row of the current tree: label << 48 | times drawn << 32 | row.
 LOW_HALF = 0xFFFFFFFF
 NO_CHOICE = 2**63 - 1
-MAX_BINS = 512
+MAX_BINS = 4096
 SMALL_NODE = 40
 
 
@@ -70,6 +70,7 @@ class Work(NamedTuple):
     left_masses: Span  # per edge, lanes
     edge_gains: Span  # per edge, lanes
     live: Span  # per bin: a bit for each lane in which the best split may lie inside it
+    shortlist: Span  # rows that may be in a live bin
     held_cells: Span  # one lane of the histogram, while its levels are put in order
     seen: Span  # per level: zero between uses
     sorting: Span  # two halves, as lanes

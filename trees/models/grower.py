@@ -125,6 +125,7 @@ def _allocate_work(table: Table) -> Work:
         left_masses=left_masses,
         edge_gains=empty_lanes(bins + 1, np.float64),
         live=np.empty(bins, np.uint8),
+        shortlist=np.empty(rows + 1, np.uint32),
         held_cells=np.empty(bins * channels, np.int64),
         seen=np.zeros(levels, np.uint8),
         sorting=empty_lanes((2 * rows + (1 << DIGIT_BITS)) // LANES + 4, np.int64),
