@@ -23,7 +23,7 @@ check: $(VENV)/with-nothing
 docs: $(VENV)/with-nothing
 	$(BIN)/python docs/make_commands.py
 	$(BIN)/python docs/make_pictures.py
-	$(BIN)/python docs/make_tutorial.py
+	$(BIN)/python docs/make_examples.py
 
 bench: $(VENV)/with-bench
 	$(BIN)/python -m benchmarks $(ARGS)

@@ -1,4 +1,4 @@
-"""Run the commands in tutorial.md, and put what they print under each."""
+"""Run the commands in the README and the tutorial, and put what they print under each."""
 
 import os
 import re
@@ -8,7 +8,7 @@ import sys
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
-PAGE = Path(__file__).with_name("tutorial.md")
+PAGES = [Path(__file__).parents[1] / name for name in ("README.md", "docs/tutorial.md")]
 EXAMPLE = re.compile(r"```console\n\$ trees (.*?)\n.*?```", re.DOTALL)
 TREES = [sys.executable, "-c", "from trees_cli.main import main; main()"]
 PLAIN = {"COLUMNS": "80", "PYTHONIOENCODING": "utf-8", "TERM": "dumb"}
@@ -25,4 +25,5 @@ def run(arguments: str) -> str:
 
 
 if __name__ == "__main__":
-    PAGE.write_text(with_fresh_output(PAGE.read_text(encoding="utf-8")), encoding="utf-8")
+    for page in PAGES:
+        page.write_text(with_fresh_output(page.read_text(encoding="utf-8")), encoding="utf-8")
