@@ -10,6 +10,7 @@ from trees.models.importances import impurity_importances
 from trees.models.ranks import rank_table
 from trees.models.shuffling import shuffled_vote_changes
 from trees.models.training import TrainingSet
+from trees.results.findings import findings
 
 
 def test_every_figure_matches_a_forest_kept_whole(make_table):
@@ -97,3 +98,12 @@ def test_folds_score_each_size_and_repeats_add_up_the_confusion_matrix():
     assert all(0.6 < row.cv < 0.9 for row in result.rows)
     assert np.sum(result.forest.confusion) == 3 * 60
     assert np.trace(result.forest.confusion) / 180 == pytest.approx(result.rows[-1].test, abs=1e-6)
+
+
+@pytest.mark.parametrize("rule", ["group", "time"])
+def test_out_of_bag_does_not_leak_what_the_split_keeps_apart(make_table, rule):
+    table = {name: column.repeat(5) for name, column in make_table(rows=40).items()}
+    table["visit"] = np.arange(40).repeat(5)
+    result = trees.forest(data=table, target="y", n_trees=10, split={rule: "visit"})
+    assert {row.oob for row in result.rows} == {None}
+    assert any("no out-of-bag score" in line for line in findings(result))

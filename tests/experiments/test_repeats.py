@@ -89,3 +89,15 @@ def test_a_file_and_a_frame_give_the_same_rows(make_table, tmp_path):
     options = {"target": "y", "set": {"split.stratify": True}}
     assert trees.sweep(data=path, **options).rows == trees.sweep(data=table, **options).rows
     assert list(tmp_path.iterdir()) == [path]
+
+
+def test_a_test_file_that_shares_groups_with_the_training_rows_is_pointed_out(tmp_path):
+    for name, customers in (("train", range(30)), ("test", range(18, 35))):
+        rows = "".join(f"c{k},{k % 7},{k % 2}\n" for k in customers)
+        (tmp_path / f"{name}.csv").write_text("customer,x,y\n" + rows)
+    split = {"group": "customer", "test_source": tmp_path / "test.csv"}
+    *_, shared, repeated = notices(
+        trees.sweep(data=tmp_path / "train.csv", target="y", split=split)
+    )
+    assert "has 12 rows whose customer is in the training rows" in shared
+    assert repeated.endswith("remove them.")

@@ -112,6 +112,16 @@ def test_a_dip_is_pointed_out_only_where_the_curve_recovers():
     assert not any("dips" in line for line in findings(trees.sweep(depths=[1, 2, None])))
 
 
+def test_each_noise_rate_has_its_own_dip_counted_over_its_own_repeats():
+    def dips(noise):
+        lines = findings(trees.sweep(noise={"rate": noise}, depths=[1, 2, 3], repeats=2))
+        return [line.lower() for line in lines if "dips" in line or "tested worse" in line]
+
+    alone = dips(0.12)
+    assert len(alone) == 2
+    assert dips([0, 0.12])[-2:] == [f"at 12% noise, {line}" for line in alone]
+
+
 def test_the_best_error_is_the_lowest():
     result = trees.sweep("boston", metric="rmse")
     best = min(result.rows, key=lambda row: row.test)

@@ -123,6 +123,12 @@ def _read_group(table: Table, name: str) -> Ints:
     levels = read_levels(table, name)
     if unknown := int(np.count_nonzero(levels.codes == len(levels.names))):
         table.notes.append(f"Kept {counted(unknown, 'row')} with no {name} together as one group.")
+    is_test = table.rows < 0
+    if shared := int(np.isin(levels.codes[is_test], levels.codes[~is_test]).sum()):
+        table.notes.append(
+            f"split.test_source has {counted(shared, 'row')} whose {name} is in the training "
+            "rows too, which flatters the test score."
+        )
     return levels.codes
 
 

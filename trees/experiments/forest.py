@@ -100,7 +100,9 @@ def _examine(holdout: Holdout, model: Contender, trees: range) -> Sums:
     sums: Sums = {"votes": _add_votes(forest, leaves, model.voting)}
     if holdout.is_fold:
         return sums
-    if model.forest and model.forest.bootstrap:
+    # A bootstrap ignores groups and time, so out of bag would leak what the split keeps apart.
+    are_rows_independent = holdout.data.group is None and holdout.data.time is None
+    if model.forest and model.forest.bootstrap and are_rows_independent:
         is_out = count_in_bag(holdout.training, holdout.seed, trees) == 0
         sums["oob_votes"] = _add_votes(forest, leaves, model.voting, is_out)
         sums["oob_voters"] = is_out.sum(axis=0, dtype=np.int32)

@@ -20,13 +20,15 @@ METHODS = {
 
 def notices(result: Result) -> list[str]:
     """What was read, and what in the data could flatter the scores."""
-    data = result.data
+    data, split = result.data, result.config.split
     lines = data.reading.lines() if data.reading else []
     if data.repeated_test_rows >= MANY_REPEATED * data.test_rows and data.repeated_test_rows > 10:
+        can_group = not (split.group or split.time or split.test_source)
+        advice = ", or keep them together with split.group" if can_group else ""
         lines.append(
             f"{share(data.repeated_test_rows / data.test_rows)} of the test rows "
             f"({data.repeated_test_rows:,}) repeat a training row, which flatters models that "
-            "memorise. If they are copies, remove them, or keep them together with split.group."
+            f"memorise. If they are copies, remove them{advice}."
         )
     return lines
 
@@ -68,8 +70,8 @@ def _sweep(result: Result, scale: Scale) -> Iterator[str]:
             often = f" on average, and came first in {share(row.first)} of the repeats"
             tail = often if result.repeats else f", at {scale.score(row.test)}"
             yield capitalised(f"{start}{row_name(row)} tests best{tail}.")
-        if rate is None:
-            yield from list(_dip(result, "cv", scale)) or _dip(result, "test", scale)
+        dip = list(_dip(result, rows, "cv", scale)) or list(_dip(result, rows, "test", scale))
+        yield from (capitalised(start + sentence) for sentence in dip)
     if not result.folds and not result.repeats and len(result.config.depths) > 1:
         yield "To choose a depth without looking at the test rows, add --folds 5."
 
@@ -85,9 +87,8 @@ def _choice(result: Result, rows: list[Row], chosen: Row, scale: Scale) -> str:
     )
 
 
-def _dip(result: Result, field: str, scale: Scale) -> Iterator[str]:
+def _dip(result: Result, rows: list[Row], field: str, scale: Scale) -> Iterator[str]:
     """The curve's first drop, if it later climbs above where it fell from."""
-    rows = result.rows
     merits = [scale.sign * score for row in rows if (score := getattr(row, field)) is not None]
     if len(merits) < len(rows) or not (drop := _first_drop(merits)):
         return
@@ -95,13 +96,13 @@ def _dip(result: Result, field: str, scale: Scale) -> Iterator[str]:
     if merits[peak] > merits[drop - 1]:
         curve = "cross-validated" if field == "cv" else "test"
         yield (
-            f"The {curve} score dips at {row_name(rows[drop])} and recovers: stopping at the "
+            f"the {curve} score dips at {row_name(rows[drop])} and recovers: stopping at the "
             f"first drop would choose {row_name(rows[drop - 1])} "
             f"({scale.score(getattr(rows[drop - 1], field))}) and miss {row_name(rows[peak])} "
             f"({scale.score(getattr(rows[peak], field))})."
         )
         if result.repeats:
-            yield _count_drops(result, drop, scale)
+            yield _count_drops(result, result.rows.index(rows[drop]), scale)
 
 
 def _count_drops(result: Result, drop: int, scale: Scale) -> str:
@@ -109,7 +110,7 @@ def _count_drops(result: Result, drop: int, scale: Scale) -> str:
     changes = [scale.sign * (b - a) for a, b in tests if a is not None and b is not None]
     worse, better = sum(c < 0 for c in changes), sum(c > 0 for c in changes)
     return (
-        f"{capitalised(row_name(result.rows[drop]))} tested worse than "
+        f"{row_name(result.rows[drop])} tested worse than "
         f"{row_name(result.rows[drop - 1])} in {share(worse / len(result.repeats))} of the "
         f"repeats, and better in {share(better / len(result.repeats))}."
     )
@@ -120,7 +121,7 @@ def _first_drop(merits: list[float]) -> int | None:
 
 
 def _forest(result: Result, scale: Scale) -> Iterator[str]:
-    full = result.rows[-1]
+    full, split = result.rows[-1], result.config.split
     yield (
         f"{capitalised(row_name(full))} tests at {scale.score(full.test)}, and its average tree at "
         f"{scale.score(full.mean_tree_test)}."
@@ -129,6 +130,9 @@ def _forest(result: Result, scale: Scale) -> Iterator[str]:
         part = "all" if full.oob_rows == result.data.train_rows else f"{count(full.oob_rows)} of"
         rows = counted(result.data.train_rows, "training row")
         yield f"Out of bag it scores {scale.score(full.oob)}, over {part} {rows}."
+    elif result.config.forest.bootstrap and (split.group or split.time):
+        seen = "other rows of its group" if split.group else "later rows"
+        yield f"There is no out-of-bag score: the trees that missed a row still saw {seen}."
     field, curve = ("test", "test") if full.oob is None else ("oob", "out-of-bag")
     if len(result.rows) > 1 and (final := getattr(full, field)) is not None:
         near = 0.005 if scale.is_share or result.metric == "r2" else 0.01 * final
