@@ -37,11 +37,11 @@ class Lead:
 def resplit_overlap(n_train: int, n_test: int) -> float:
     """The variance that more splits of one table cannot average away, as a share of one split's.
 
-    Nadeau and Bengio take test rows ÷ training rows, which covers the table's luck in testing.
-    Trees are also trained on that luck, and equal ones are then called different in up to 11%
-    of simulated tables. Counting it twice brings that under 5%.
+    Endless splits test on the whole table, whose luck is test rows ÷ all rows of one split's.
+    Trees are also trained on that luck, so it counts twice. Nadeau and Bengio's test rows ÷
+    training rows calls equal trees different in up to 13% of simulated tables; this, in about 5%.
     """
-    return 2 * n_test / n_train
+    return 2 * n_test / (n_train + n_test)
 
 
 def lead_over_repeats(differences: Floats, overlap: float, step: float) -> Lead:
