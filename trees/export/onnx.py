@@ -134,19 +134,19 @@ def _describe_trees(lists: ForestLists, uses_sets: Array, leaf_values: Floats) -
     members = members[1:] if len(members) and np.isnan(members[0]) else members
     return {
         "n_targets": len(sizes),
-        "tree_roots": question_numbers[roots].tolist(),
-        "nodes_featureids": spread(lists.column).tolist(),
+        "tree_roots": question_numbers[roots],
+        "nodes_featureids": spread(lists.column),
         "nodes_modes": _tensor(np.where(has_members, _MEMBER, _AT_MOST).astype(np.uint8)),
         "nodes_splits": _tensor(
             np.where(is_set, -np.inf, spread(lists.threshold, is_real & ~is_set))
         ),
-        "nodes_missing_value_tracks_true": spread(lists.missing_left).astype(int).tolist(),
-        "nodes_truenodeids": numbers[left].tolist(),
-        "nodes_trueleafs": is_leaf[left].astype(int).tolist(),
-        "nodes_falsenodeids": numbers[right].tolist(),
-        "nodes_falseleafs": is_leaf[right].astype(int).tolist(),
+        "nodes_missing_value_tracks_true": spread(lists.missing_left),
+        "nodes_truenodeids": numbers[left],
+        "nodes_trueleafs": is_leaf[left],
+        "nodes_falsenodeids": numbers[right],
+        "nodes_falseleafs": is_leaf[right],
         "membership_values": _tensor(members) if len(members) else None,
-        "leaf_targetids": np.repeat(np.arange(len(sizes)), sizes // 2 + 1).tolist(),
+        "leaf_targetids": np.repeat(np.arange(len(sizes)), sizes // 2 + 1),
         "leaf_weights": _tensor(leaf_values),
     }
 
@@ -168,9 +168,15 @@ def _add_tree_by_tree(n_classes: int) -> Any:
 
 
 def _node(operator: str, inputs: str, output: str, **attributes: Any) -> Any:
-    from onnx import helper
+    """An attribute that is an array is a list of whole numbers."""
+    from onnx import AttributeProto, helper
 
-    return helper.make_node(operator, inputs.split(), [output], **attributes)
+    lists = {name: it for name, it in attributes.items() if isinstance(it, np.ndarray)}
+    others = {name: it for name, it in attributes.items() if name not in lists}
+    node = helper.make_node(operator, inputs.split(), [output], **others)
+    for name, numbers in lists.items():  # make_node would check the type of each, in Python
+        node.attribute.add(name=name, type=AttributeProto.INTS, ints=numbers.astype(int).tolist())
+    return node
 
 
 def _tensor(array: Array, name: str = "") -> Any:
