@@ -154,6 +154,18 @@ def test_explain_gives_reasons_that_hold_for_the_row(trees, predict):
     assert "or missing" in rows[1][1]
 
 
+def test_explain_never_rounds_a_threshold_past_a_row(fit, predict):
+    fit("x,label\n0.1234567890123,low\n0.9,high\n")  # the threshold is 0.51172...
+    assert rows_of(predict("x\n0.2\n", "--explain"))[1] == ["low", "x <= 0.5117"]
+    assert rows_of(predict("x\n0.51171\n", "--explain"))[1] == ["low", "x <= 0.51173"]
+
+
+def test_explain_gives_the_hour_where_a_row_needs_it(fit, predict):
+    fit("day,label\n2024-03-01,early\n2024-03-02,late\n")
+    rows = rows_of(predict("day\n2024-03-01 06:00\n", "--explain"))
+    assert rows[1] == ["early", "day <= 2024-03-01 12:00"]
+
+
 def test_text_that_a_spreadsheet_would_run_stays_text(fit, predict):
     fit("=x,label\n" + "1,=1+1\n2,-\n3,@a\n" * 2)
     cells = ["+A1", "-5", " =2", "-2+3", "a=b"]

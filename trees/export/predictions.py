@@ -2,6 +2,8 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
+from functools import cache
+from math import isfinite, isnan
 
 import numpy as np
 import polars as pl
@@ -10,7 +12,7 @@ from ..arrays import Floats
 from ..data.columns import holds_single_values
 from ..errors import TreesError
 from ..models.model import Model
-from ..models.questions import ask
+from ..models.questions import Question, ask
 from .rules import Clause
 
 
@@ -66,7 +68,7 @@ def _give_reasons(model: Model, X: Floats, jobs: int | None) -> pl.Series:
     forest, nodes = model.forest, model.forest.nodes
     leaves, places = np.unique(forest.apply(X, jobs)[0], return_inverse=True)
     is_visited = nodes.sum_over_subtree(np.isin(np.arange(len(nodes)), leaves).astype(float)) > 0
-    has_gaps = np.asarray(np.isnan(X).any(axis=0))  # a reason must hold for these rows too
+    sort_column = cache(lambda column: np.sort(X[:, column]))
     reasons: dict[int, str] = {}
     waiting: list[tuple[int, dict[str, tuple[Clause, str]]]] = [(0, {})] if len(X) else []
     while waiting:
@@ -74,12 +76,23 @@ def _give_reasons(model: Model, X: Floats, jobs: int | None) -> pl.Series:
         if nodes.is_leaf[node]:
             reasons[node] = " and ".join(text for _, text in path.values()) or "always"
             continue
-        question = ask(forest, node, model.schema)
-        if has_gaps[nodes.feature[node]]:
-            question = replace(question, has_gaps=True)
+        question = _true_of(sort_column(nodes.feature[node]), ask(forest, node, model.schema))
         name = question.feature.name
         for child, left in (nodes.left[node], True), (nodes.right[node], False):
             if is_visited[child]:
                 clause = (path[name][0] if name in path else Clause()).narrowed(question, left)
                 waiting.append((child, path | {name: (clause, clause.text(question))}))
     return pl.Series([reasons[leaf] for leaf in leaves], dtype=pl.String).gather(places)
+
+
+def _true_of(cells: Floats, question: Question) -> Question:
+    """The question, in words that hold for these sorted cells as well as for those of training.
+
+    They may be missing, or lie between a threshold and its rounding.
+    """
+    room, threshold = question.room, question.threshold
+    if threshold is not None and isfinite(threshold):
+        place = cells.searchsorted(threshold)
+        for nearest in cells[max(0, place - 1) : place + 1].tolist():
+            room = room if isnan(nearest) else min(room, abs(nearest - threshold))
+    return replace(question, room=room, has_gaps=question.has_gaps or isnan(cells[-1]))
