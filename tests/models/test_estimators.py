@@ -279,3 +279,10 @@ def test_the_training_table_is_not_kept_alive():
     del X
     gc.collect()
     assert table() is None and forest.n_features_in_ == 4
+
+
+def test_a_frame_with_some_numbered_columns_is_matched_by_name():
+    frame, y = pd.DataFrame(IRIS[0], columns=["length", 0, 1, 2]), IRIS[1]
+    fitted = DecisionTreeClassifier().fit(frame, y)
+    assert (fitted.predict(frame.iloc[:, ::-1]) == y).all()
+    assert fitted.predict(frame.iloc[-1:, ::-1]) == y[-1]

@@ -25,9 +25,9 @@ def is_frame(X: Any) -> bool:
 
 
 def column_names(X: Any) -> list[str] | None:
-    """As in scikit-learn, only a frame whose labels are all text has names."""
+    """A frame has names if any of its labels is text. Labels 0, 1, 2... are only positions."""
     names = list(X.columns) if is_frame(X) else []
-    return names if names and all(isinstance(name, str) for name in names) else None
+    return list(map(str, names)) if any(isinstance(name, str) for name in names) else None
 
 
 def relabelled(frame: Any, names: list[str]) -> Any:
