@@ -53,7 +53,6 @@ def files_of(path: Path) -> list[Path]:
 
 
 def _reproduces(path: Path, execution: "Execution", tolerance: float, markdown: bool) -> bool:
-    from trees.config.paths import IN_MEMORY
     from trees.results.diff import diff_results
     from trees.results.files import read_result
 
@@ -61,9 +60,6 @@ def _reproduces(path: Path, execution: "Execution", tolerance: float, markdown: 
     from .progress import showing_progress
 
     old = read_result(path)
-    if old.config.dataset.source == IN_MEMORY:
-        fix = "Save the table to a file, and run the experiment on that."
-        raise TreesError(f"{path} came from a table in memory, so it cannot be run again.", fix)
     with showing_progress(path.name) as execution.progress:
         from trees.experiments.run import run_experiment
 

@@ -6,6 +6,7 @@ from sklearn.tree import DecisionTreeRegressor
 import trees
 from trees.config.load import load_config
 from trees.data.split import fold_rows
+from trees.errors import TreesError
 from trees.experiments import sweep
 from trees.experiments.statistics.folds import recommend
 from trees.experiments.trial import first_trial
@@ -127,3 +128,21 @@ def test_the_best_error_is_the_lowest():
     best = min(result.rows, key=lambda row: row.test)
     assert result.rows[result.uncertainty.row] == best
     assert f"Depth {best.depth} tests best, at {best.test:.3f}." in findings(result)
+
+
+def test_a_table_in_place_of_the_config_is_explained():
+    with pytest.raises(TreesError, match="data=table"):
+        trees.sweep(np.eye(3), target=1)
+
+
+def test_a_config_from_a_table_in_memory_asks_for_that_table(make_table):
+    config = trees.sweep(data=make_table(), target="y").config
+    with pytest.raises(TreesError, match="came from a table in memory"):
+        trees.sweep(config)
+
+
+@pytest.mark.parametrize("name", ["recordid", "Serial", "ref"])
+def test_spaced_record_numbers_do_not_give_away_a_table_sorted_by_class(name):
+    paid = np.random.RandomState(0).permutation(120) * 9
+    table = {"paid": paid, name: np.arange(120) * 7, "y": np.repeat([0, 1], 60)}
+    assert list(trees.sweep(data=table, target="y").data.features) == ["paid"]

@@ -16,7 +16,9 @@ _ROW_LABEL = re.compile(
     r"id|uu?id|guid|idx|#|unnamed \d+|row( (id|names?|number|no|num))?|rownames"
 )
 _IDENTIFIER = re.compile(r"id .*|.* (id|uuid|guid)|index( level \d+)?|level 0")
-_NUMBERING = re.compile(r"(.* )?(number|num|no|nr|key|#)|(user|customer|cust|patient|order)id")
+_NUMBERING = re.compile(
+    r"(.* )?(number|num|no|nr|key|#|serial|ref|record)|(user|customer|cust|patient|order)id"
+)
 
 
 def why_identifier(
@@ -41,7 +43,9 @@ def why_identifier(
             return "row number"
         if _distinct_share(values) == 1:
             return "identifier"
-    return "row number" if _numbers_the_rows(values, is_first) else None
+    # `recordid` and `paid` end alike, so the name counts only for a column that rises.
+    is_suspect = is_first or words.endswith("id")
+    return "row number" if _numbers_the_rows(values, is_suspect) else None
 
 
 def _is_named_identifier(words: str, values: Floats) -> bool:
@@ -67,11 +71,11 @@ def _distinct_share(values: Floats) -> float:
     return len(np.unique(values)) / len(values)
 
 
-def _numbers_the_rows(values: Floats, is_first: bool) -> bool:
-    """Each value once and few left out, in any order; or a long first column that only rises."""
+def _numbers_the_rows(values: Floats, is_suspect: bool) -> bool:
+    """Each value once and few left out, in any order; or a long suspect column that only rises."""
     glance = values[:_GLANCE]
     if _distinct_share(glance) < 1 or not np.isfinite(values).all():
         return False
-    if is_first and len(values) >= _ENOUGH_RISING and np.all(values[1:] > values[:-1]):
+    if is_suspect and len(values) >= _ENOUGH_RISING and np.all(values[1:] > values[:-1]):
         return True
     return bool(np.ptp(values) < 1.5 * len(values)) and _distinct_share(values) == 1

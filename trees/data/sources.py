@@ -3,6 +3,7 @@
 from pathlib import Path
 
 from ..config.dataset import BUILT_IN, DatasetSettings, SplitSettings
+from ..config.paths import IN_MEMORY
 from ..errors import TreesError
 from .assemble import assemble
 from .built_in import packaged_file
@@ -21,6 +22,11 @@ def read_dataset(dataset: DatasetSettings, split: SplitSettings, frame: object) 
     as_text = (*dataset.categorical, *([split.group] if split.group else []))
     if frame is not None:
         table = read_frame(frame, dataset)
+    elif dataset.source == IN_MEMORY:
+        raise TreesError(
+            "The config came from a table in memory.",
+            "Save the table to a file, and run the experiment on that; in Python, give it as data.",
+        )
     else:
         source = dataset.source
         path = packaged_file(source) if source in BUILT_IN else Path(source)

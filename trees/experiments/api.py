@@ -1,11 +1,14 @@
 """The experiments as Python functions. Each returns its results document, and writes no file."""
 
+from collections.abc import Mapping
 from os import PathLike
 from typing import Any
 
+from trees.config.experiment import Config
 from trees.config.load import Source, load_config
 from trees.config.paths import IN_MEMORY
 from trees.config.shorthands import expand
+from trees.errors import TreesError
 from trees.results.document import Command, Result
 
 from .run import run_experiment
@@ -52,6 +55,11 @@ def _run(
     set: dict[str, Any] | None = None,
     **options: Any,
 ) -> Result:
+    if not isinstance(config, str | PathLike | Mapping | Config | None):
+        raise TreesError(
+            f"The first argument is a config, but was given a {type(config).__name__}.",
+            f"Give a table by name: trees.{command}(data=table, target=COLUMN).",
+        )
     frame = None if isinstance(data, str | PathLike) else data
     source = data if frame is None else IN_MEMORY
     loaded = load_config(config, expand(command, {"data": source, **options}) | (set or {}))
