@@ -2,7 +2,7 @@
 
 import sys
 import time
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from contextlib import suppress
 from dataclasses import dataclass, field, replace
 from pathlib import Path
@@ -21,6 +21,7 @@ class Race:
 
     name: str
     shape: str
+    has_text: bool
     fit: dict[str, float] = field(default_factory=dict)
     first_predict: dict[str, float] = field(default_factory=dict)
     predict: dict[str, float] = field(default_factory=dict)
@@ -33,7 +34,9 @@ def lead(times: dict[str, float]) -> float:
 
 
 def race(case: Case) -> Race:
-    outcome = Race(case.name, f"{len(case.train):,} × {case.X.shape[1]}, {case.n_trees}")
+    outcome = Race(
+        case.name, f"{len(case.train):,} × {case.X.shape[1]}, {case.n_trees}", bool(case.levels)
+    )
     for library in LIBRARIES:
         time.sleep(0.2)  # the last library's idle threads stop spinning
         with suppress(Unsupported):
@@ -62,21 +65,18 @@ def compare_forests(cases: Iterable[Case], chart: Path | None) -> str:
         text = duration(times[library]) if library in times else "–"
         return text if score is None else f"{text} ({score:.3f})"
 
-    against_scikit = [one.fit["scikit-learn"] / one.fit["trees"] for one in races]
+    numeric, text = ([one for one in races if one.has_text == wanted] for wanted in (False, True))
     summary = [
-        [
-            name,
-            f"{geometric_mean(ratios):.1f}×",
-            f"{min(ratios):.1f}× ({races[np.argmin(ratios)].name})",
-        ]
-        for name, ratios in {
-            "fit, against the fastest peer": [lead(one.fit) for one in races],
-            "fit, against scikit-learn": against_scikit,
-            "predict, against the fastest peer": [lead(one.predict) for one in races],
-            "a model's first predict, against the fastest peer's": [
-                lead(one.first_predict) for one in races
-            ],
-        }.items()
+        _summarise("fit", races, lambda one: lead(one.fit)),
+        _summarise(
+            "fit, against scikit-learn",
+            races,
+            lambda one: one.fit["scikit-learn"] / one.fit["trees"],
+        ),
+        _summarise("predict", races, lambda one: lead(one.predict)),
+        _summarise("predict, numbers only", numeric, lambda one: lead(one.predict)),
+        _summarise("predict, with text columns", text, lambda one: lead(one.predict)),
+        _summarise("a model's first predict", races, lambda one: lead(one.first_predict)),
     ]
     fits = [
         [
@@ -93,11 +93,17 @@ def compare_forests(cases: Iterable[Case], chart: Path | None) -> str:
     ]
     return "\n\n".join(
         [
-            markdown([f"on {len(races)} tables", "geometric mean", "worst"], summary),
+            markdown(["lead over the fastest peer", "tables", "geometric mean", "worst"], summary),
             markdown(["fit (test score)", "rows × columns, trees", *LIBRARIES, "lead"], fits),
             markdown(["predict", *LIBRARIES, "lead"], predictions),
         ]
     )
+
+
+def _summarise(name: str, races: list[Race], ratio: Callable[[Race], float]) -> list[object]:
+    worst = min(races, key=ratio)
+    mean = geometric_mean(map(ratio, races))
+    return [name, len(races), f"{mean:.1f}×", f"{ratio(worst):.1f}× ({worst.name})"]
 
 
 def compare_scores(cases: Iterable[Case]) -> str:

@@ -45,11 +45,15 @@ class _HelperLibrary(_KernelLibrary):
 
     codegen = SimpleNamespace(set_env=lambda name, environment: None)
 
-    def _optimize_final_module(self) -> None:
+    def add_ir_module(self, module: Any) -> None:
         # LLVM would merge all helpers into one function, and then run short of registers.
-        for function in self._final_module.functions:
-            if self.name in function.name and b"alwaysinline" not in b"".join(function.attributes):
-                function.add_function_attribute("noinline")
+        for function in module.functions:
+            if function.blocks and "alwaysinline" not in function.attributes:
+                function.attributes.add("noinline")
+        super().add_ir_module(module)
+
+    def _optimize_final_module(self) -> None:
+        pass
 
     def _finalize_final_module(self) -> None:
         self._finalized = True

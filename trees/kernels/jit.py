@@ -2,6 +2,8 @@
 
 import hashlib
 import os
+import pickle
+import sys
 from collections.abc import Callable
 from contextlib import suppress
 from functools import cache
@@ -9,8 +11,10 @@ from pathlib import Path
 from typing import Any, TypeVar, cast
 
 import numba
-from numba.core import caching
+from numba.core import caching, compiler, serialize
 
+from ..errors import TreesError
+from ..files import write_atomically
 from .compiler import HelperCompiler, KernelCompiler
 
 Function = TypeVar("Function", bound=Callable[..., Any])
@@ -54,27 +58,26 @@ def _cache_folder() -> Path:
 
 
 class _KernelCache(caching.NullCache):  # type: ignore[misc]
-    """Numba's files in our folder. If it cannot be used, kernels compile on every run."""
+    """Machine code in our own folder. If that cannot be used, kernels compile on every run."""
 
     def __init__(self, function: Callable[..., Any]) -> None:
         self._name = f"{function.__module__}.{function.__name__}"
 
-    def _file(self, signature: Any, codegen: Any) -> Any:
+    def _path(self, signature: Any, codegen: Any) -> Path:
         # A file for each signature, processor and Python: first runs at once cannot mix them up.
-        variant = f"{signature} {codegen.magic_tuple()} {numba.core.utils.PYVERSION}"
-        name = f"{self._name}-{hashlib.sha256(variant.encode()).hexdigest()[:16]}"
-        return caching.IndexDataCacheFile(str(_cache_folder()), name, source_stamp=None)
+        variant = f"{signature} {codegen.magic_tuple()} {sys.version}"
+        return _cache_folder() / f"{self._name}-{hashlib.sha256(variant.encode()).hexdigest()[:16]}"
 
     def load_overload(self, signature: Any, context: Any) -> Any:
         with suppress(Exception):  # a missing or damaged file only costs a compile
-            stored = self._file(signature, context.codegen()).load("code")
-            return numba.core.compiler.CompileResult._rebuild(context, *stored)
+            stored = pickle.loads(self._path(signature, context.codegen()).read_bytes())
+            return compiler.CompileResult._rebuild(context, *stored)
         is_long = self._name.endswith(".grow_trees") or not _cache_folder().exists()
         while is_long and _compile_callbacks:
             _compile_callbacks.pop()()
         return None
 
     def save_overload(self, signature: Any, compiled: Any) -> None:
-        with suppress(OSError):
-            _cache_folder().mkdir(parents=True, exist_ok=True)
-            self._file(signature, compiled.codegen).save("code", compiled._reduce())
+        with suppress(TreesError):
+            content = serialize.dumps(compiled._reduce())
+            write_atomically(self._path(signature, compiled.codegen), content)
