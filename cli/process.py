@@ -1,5 +1,6 @@
 """How the process starts and ends: quickly, on Ctrl-C too, and whatever its output leads to."""
 
+import codecs
 import gc
 import io
 import os
@@ -16,6 +17,7 @@ from trees.files import discard_unfinished
 SYSTEM_REFUSED = 2  # a full disk behind stdout, for one
 BUG = 70  # never 1, which tells CI that results differ
 INTERRUPTED = 130
+LOOKALIKES = str.maketrans("─│├└•▸█–…±²·", "-||`*>#-.~2.")  # one for one, so columns stay aligned
 
 
 def run_as_process(work: Callable[[], int]) -> NoReturn:
@@ -41,6 +43,7 @@ def _restart_in_utf8() -> NoReturn:
 
 
 def _prepare() -> None:
+    codecs.register_error("lookalike", _write_lookalikes)
     sys.stdout, sys.stderr = _forgiving(sys.stdout), _forgiving(sys.stderr)
     # Imports make many objects and no garbage: collecting less often saves a fifth of the start.
     gc.set_threshold(200_000, 20, 100)
@@ -92,7 +95,14 @@ def _forgiving(stream: TextIO | None) -> TextIO:
     """A stream that survives a reader who left, and characters that its encoding lacks."""
     stream = stream or open(os.devnull, "w")  # noqa: SIM115, PTH123 (open until the end)
     output = io.BufferedWriter(_Output(stream))
-    return io.TextIOWrapper(output, stream.encoding, "backslashreplace", line_buffering=True)
+    return io.TextIOWrapper(output, stream.encoding, "lookalike", line_buffering=True)
+
+
+def _write_lookalikes(error: UnicodeError) -> tuple[str, int]:
+    """The tables' rules and marks in ASCII. Anything else that cannot be written is escaped."""
+    assert isinstance(error, UnicodeEncodeError)
+    text = error.object[error.start : error.end].translate(LOOKALIKES)
+    return text.encode("ascii", "backslashreplace").decode(), error.end
 
 
 class _Output(io.RawIOBase):

@@ -138,6 +138,7 @@ def test_an_ascii_locale_prints_and_writes_the_same_results(trees, start_trees, 
     command = ["sweep", "--data", "nhà.csv", "--target", "bán"]
     status, out, _ = finish(start_trees(*command, env=ASCII))
     assert status == 0 and out.isascii()
+    assert "  -----" in out and "\n* The root question is di\\u1ec7n" in out
     printed = finish(start_trees(*command, "--json", env=ASCII))[1]
     assert printed == trees(*command, "--json").out
     assert json.loads(printed)["data"]["features"] == ["diện tích"]

@@ -29,6 +29,13 @@ def test_whole_numbers_that_could_be_either_need_a_task(load, refusal):
     assert load(text, "dataset.task=regression").y.tolist() == [42, 3, 7]
 
 
+def test_amounts_forced_to_be_classes_are_refused_unless_they_are_codes(load, refusal):
+    text, forced = table([k / 4 for k in range(21)]), "dataset.task=classification"
+    message, (as_codes,) = refusal(text, forced)
+    assert "--task regression" in message
+    assert len(load(text, forced, as_codes).schema.classes) == 21
+
+
 def test_rows_with_no_target_are_dropped_and_counted(load):
     data = load(table(["a", "", "NA", "b"]))
     assert data.X[:, 0].tolist() == [0.5, 3.5]

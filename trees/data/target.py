@@ -40,6 +40,13 @@ def read_target(
             f"{table.origin.name}: the classes in {quoted(name)} are too long to be exact numbers.",
             f"To read them as text: {option('categorical', [*dataset.categorical, name])}",
         )
+    if len(labels) > _MOST_NUMBERED_CLASSES and np.any(np.floor(labels) < labels):
+        raise TreesError(
+            f"{table.origin.name}: the target {quoted(name)} has {len(labels):,} different values "
+            "with fractions among them, so it holds amounts and not classes.",
+            "Use --task regression.\n"
+            f"If they are codes: {option('categorical', [*dataset.categorical, name])}",
+        )
     _check_class_count(table, name, len(labels))
     classes = tuple(repr(label).removesuffix(".0") for label in labels.tolist())
     return classes, np.searchsorted(labels, y).astype(np.int32), present
