@@ -13,7 +13,7 @@ from ..data.columns import holds_single_values
 from ..errors import TreesError
 from ..models.model import Model
 from ..models.questions import Question, ask
-from .rules import Clause
+from .rules import Clauses, follow
 
 
 @dataclass(frozen=True)
@@ -70,18 +70,16 @@ def _give_reasons(model: Model, X: Floats, jobs: int | None) -> pl.Series:
     is_visited = nodes.sum_over_subtree(np.isin(np.arange(len(nodes)), leaves).astype(float)) > 0
     sort_column = cache(lambda column: np.sort(X[:, column]))
     reasons: dict[int, str] = {}
-    waiting: list[tuple[int, dict[str, tuple[Clause, str]]]] = [(0, {})] if len(X) else []
+    waiting: list[tuple[int, Clauses]] = [(0, {})] if len(X) else []
     while waiting:
         node, path = waiting.pop()
         if nodes.is_leaf[node]:
             reasons[node] = " and ".join(text for _, text in path.values()) or "always"
             continue
         question = _true_of(sort_column(nodes.feature[node]), ask(forest, node, model.schema))
-        name = question.feature.name
         for child, left in (nodes.left[node], True), (nodes.right[node], False):
             if is_visited[child]:
-                clause = (path[name][0] if name in path else Clause()).narrowed(question, left)
-                waiting.append((child, path | {name: (clause, clause.text(question))}))
+                waiting.append((child, follow(path, question, left)))
     return pl.Series([reasons[leaf] for leaf in leaves], dtype=pl.String).gather(places)
 
 

@@ -1,7 +1,7 @@
 """A tree's leaves as if-then rules, with what a path asks of each column merged into one clause."""
 
 from collections.abc import Iterator
-from dataclasses import dataclass, replace
+from typing import NamedTuple
 
 from ..data.wording import counted
 from ..models.questions import Question, write_membership
@@ -10,8 +10,7 @@ from ..text import plain
 from .view import Node, TreeView
 
 
-@dataclass(frozen=True)
-class Clause:
+class Clause(NamedTuple):
     """What a path has settled about one column."""
 
     above: Question | None = None
@@ -24,15 +23,15 @@ class Clause:
     def narrowed(self, question: Question, left: bool) -> "Clause":
         """A later question only ever asks within what earlier ones left open."""
         takes_missing = left == question.missing_left
-        clause = replace(self, may_be_missing=self.may_be_missing and takes_missing)
+        clause = self._replace(may_be_missing=self.may_be_missing and takes_missing)
         if question.asks_if_missing:
-            return replace(clause, may_be_present=self.may_be_present and not takes_missing)
+            return clause._replace(may_be_present=self.may_be_present and not takes_missing)
         if question.threshold is not None:
-            return replace(clause, up_to=question) if left else replace(clause, above=question)
+            return clause._replace(up_to=question) if left else clause._replace(above=question)
         levels = frozenset(question.levels)
         if left:
-            return replace(clause, among=levels)
-        return replace(clause, not_among=self.not_among | levels)
+            return clause._replace(among=levels)
+        return clause._replace(not_among=self.not_among | levels)
 
     def text(self, question: Question) -> str:
         """In words. `question` is any question about the column."""
@@ -52,24 +51,32 @@ class Clause:
         return f"({text} or missing)" if self.may_be_missing and question.has_gaps else text
 
 
-@dataclass(frozen=True)
-class Rule:
+# By each column's name: its clause, and that in words.
+Clauses = dict[str, tuple[Clause, str]]
+
+
+def follow(path: Clauses, question: Question, left: bool) -> Clauses:
+    """What is settled one branch further down."""
+    name = question.feature.name
+    clause = (path[name][0] if name in path else Clause()).narrowed(question, left)
+    return path | {name: (clause, clause.text(question))}
+
+
+class Rule(NamedTuple):
     clauses: list[str]
     leaf: Node
 
 
 def find_rules(view: TreeView) -> Iterator[Rule]:
     """A rule for each leaf, with its columns in the order in which they were first asked."""
-    # paths[d] holds the clauses, and their words, of the current node's ancestor at depth d.
-    paths: list[dict[str, tuple[Clause, str]]] = [{}]
+    paths: list[Clauses] = [{}]  # of the current node's ancestor at each depth
     for node in view.nodes:
         if node.parent:
-            question, path = node.parent_question, paths[node.depth - 1]
-            name = question.feature.name
-            clause = (path[name][0] if name in path else Clause()).narrowed(question, node.is_left)
-            paths[node.depth :] = [path | {name: (clause, plain(clause.text(question)))}]
+            paths[node.depth :] = [
+                follow(paths[node.depth - 1], node.parent_question, node.is_left)
+            ]
         if not node.question:
-            yield Rule([text for _, text in paths[node.depth].values()], node)
+            yield Rule([plain(text) for _, text in paths[node.depth].values()], node)
 
 
 def rule_lines(view: TreeView) -> Iterator[str]:
