@@ -251,3 +251,11 @@ def test_repeating_what_the_config_says_is_no_change():
     assert load("seed: 1\ndepths: [1, 2]", {"seed": "1", "depths": "2,1"}).changes == {}
     changed = load("forest: {max_features: 1}", {"forest.max_features": "1.0"})
     assert changed.changes == {"forest.max_features": 1.0}
+
+
+def test_a_configs_row_numbers_are_for_its_own_file_only(tmp_path):
+    config = tmp_path / "sales.yaml"
+    config.write_text("dataset: {source: a.csv, target: y, skip_rows: [9]}\n")
+    for name, expected in ("a.csv", (9,)), ("b.csv", ()):
+        dataset = load_config(config, {"dataset.source": str(tmp_path / name)}).config.dataset
+        assert (dataset.target, dataset.skip_rows) == ("y", expected)

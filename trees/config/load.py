@@ -5,6 +5,7 @@ from dataclasses import dataclass
 from difflib import get_close_matches
 from importlib.util import find_spec
 from os import PathLike
+from os.path import realpath
 from pathlib import Path
 from typing import Any
 
@@ -65,7 +66,7 @@ def load_config(
 
     folder = path.parent if path else Path()
     try:
-        config = _validate(apply_overrides(_fit_to(data, settings), given), folder)
+        config = _validate(apply_overrides(_fit_to(data, settings, folder), given), folder)
     except ValidationError as failure:
         raise explain(failure, Config, place_of) from None
     name = path.stem if path else _name_of(config.dataset.source)
@@ -106,13 +107,18 @@ def _read(path: Path) -> tuple[dict[str, Any], dict[Key, int]]:
     return interpret(value, Config), lines
 
 
-def _fit_to(data: object, settings: dict[str, Any]) -> dict[str, Any]:
-    """What a config says about a built-in table, its noise above all, is not for other data."""
+def _fit_to(data: object, settings: dict[str, Any], folder: Path) -> dict[str, Any]:
+    """Other data gets neither a file's row numbers, nor a built-in table's columns and noise."""
     dataset = settings.get("dataset")
     own = dataset.get("source") if isinstance(dataset, dict) else None
-    if data is None or data == own or own not in BUILT_IN:
+    if data is None or not isinstance(own, str) or (own in BUILT_IN and data == own):
         return settings
-    return {key: value for key, value in settings.items() if key not in ("dataset", "noise")}
+    if own in BUILT_IN:
+        return {key: value for key, value in settings.items() if key not in ("dataset", "noise")}
+    if realpath(str(data)) == realpath(folder / own):
+        return settings
+    kept = {key: value for key, value in settings["dataset"].items() if key != "skip_rows"}
+    return settings | {"dataset": kept}
 
 
 def _validate(settings: dict[str, Any], folder: Path) -> Config:

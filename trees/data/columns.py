@@ -136,6 +136,8 @@ def read_as(table: Table, name: str, feature: Feature) -> Floats:
         values = parse_dates(table, text)
         parsed = pl.Series(~np.isnan(values))
     else:
+        if text.str.contains("^(?i:true|false)$").all():  # the estimators read these as 1 and 0
+            return _floats(table, text.str.to_lowercase() == "true")
         numbers = parse_numbers(table, text)
         values, parsed = _floats(table, numbers), numbers.is_not_null()
     if parsed.sum() < text.count():

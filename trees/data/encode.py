@@ -130,9 +130,9 @@ def read_rows(
 ) -> "Table":
     """The rows to predict. Columns in `keep` stay as typed, so that they can be passed on.
 
-    A row of empty cells is a row, unless only such rows follow it in a file.
+    A row of empty cells is a row, except at the end of a sheet, where it is padding.
     """
-    from .readers.files import read_file
+    from .readers.files import holds_records, read_file
     from .readers.frames import read_frame
     from .readers.request import Request
     from .table import Origin, Table
@@ -146,7 +146,10 @@ def read_rows(
     as_text = (*keep, *(feature.name for feature in features if feature.kind != "number"))
     origin = Origin(shown_path(source), settings.skip_rows)
     table = read_file(Request(Path(source), origin, settings, names, as_text))
-    table.keep(np.logical_or.accumulate(~table.empty_rows()[::-1])[::-1])
+    is_row = np.logical_or.accumulate(~table.empty_rows()[::-1])[::-1]
+    if not (is_row.all() or holds_records(Path(source))):
+        table.notes.append(f"Left out {counted(int((~is_row).sum()), 'empty row')} at the end.")
+        table.keep(is_row)
     return table
 
 

@@ -42,6 +42,7 @@ class Levels:
 
 
 def distinct_cells(column: pl.Series) -> Levels:
+    column = column.fill_nan(None) if column.dtype.is_float() else column
     cells = column.unique().drop_nulls()
     if column.dtype == pl.String:
         codes = column.cast(pl.Enum(cells)).to_physical().cast(pl.Int32)

@@ -14,6 +14,7 @@ from .delimited import read_delimited
 from .frames import read_frame
 from .request import Request
 
+_PARQUET, _JSON = (".parquet", ".pq"), (".jsonl", ".ndjson", ".json")
 _UNSUPPORTED = (".xls", ".xlsb", ".ods", ".numbers", ".zip", ".bz2", ".xz", ".zst", ".7z", ".npz")
 # Python's json module writes these, though JSON does not allow them.
 _NOT_JSON = re.compile(r'(?<!\\)(": ?)(NaN|-?Infinity)(?= ?[,}])')
@@ -50,15 +51,24 @@ def _check_is_file(path: Path, name: str) -> None:
         raise TreesError(f"{name} is {kind}.", "Give a data file, such as a CSV file.")
 
 
+def holds_records(path: Path) -> bool:
+    """Whether a program wrote each row on purpose, unlike in a sheet or its CSV export."""
+    return _ending(path) in _PARQUET + _JSON
+
+
+def _ending(path: Path) -> str:
+    return Path(path.name.lower().removesuffix(".gz")).suffix
+
+
 def _read_by_ending(request: Request) -> Table:
-    ending = Path(request.path.name.lower().removesuffix(".gz")).suffix
+    ending = _ending(request.path)
     if ending in (".xlsx", ".xlsm"):
         from .workbook import read_workbook
 
         return read_workbook(request)
-    if ending in (".parquet", ".pq"):
+    if ending in _PARQUET:
         return read_frame(_read_parquet(request), request.settings, request.origin)
-    if ending in (".jsonl", ".ndjson", ".json"):
+    if ending in _JSON:
         return read_frame(_read_json(request), request.settings, request.origin)
     if ending in _UNSUPPORTED:
         raise TreesError(
