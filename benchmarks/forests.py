@@ -1,10 +1,10 @@
 """Fitting and predicting with forests, beside every peer, on every table."""
 
 import sys
-import time
 from collections.abc import Callable, Iterable
 from contextlib import suppress
 from dataclasses import dataclass, field, replace
+from functools import partial
 from pathlib import Path
 
 import numpy as np
@@ -12,7 +12,7 @@ from matplotlib.figure import Figure
 
 from .peers import LIBRARIES, Unsupported, ours, scikit_learn
 from .tables import Case
-from .timing import best_time, duration, geometric_mean, markdown, time_once
+from .timing import best_in_turns, duration, geometric_mean, markdown, timed
 
 
 @dataclass
@@ -37,23 +37,23 @@ def race(case: Case) -> Race:
     outcome = Race(
         case.name, f"{len(case.train):,} × {case.X.shape[1]}, {case.n_trees}", bool(case.levels)
     )
-    for library in LIBRARIES:
-        time.sleep(0.2)  # the last library's idle threads stop spinning
+    entrants, models = {}, {}
+    for library, prepare in LIBRARIES.items():
         with suppress(Unsupported):
-            _enter(library, case, outcome)
+            entrant = prepare(case)
+            outcome.fit[library], model = timed(entrant.fit)
+            entrants[library] = entrant
+            outcome.first_predict[library], predicted = timed(partial(entrant.predict, model))
+            outcome.score[library], models[library] = case.score(predicted), model
+    quick = {name: entrants[name].fit for name, seconds in outcome.fit.items() if seconds < 3}
+    outcome.fit |= best_in_turns(quick, rounds=3)
+    predictions = {name: partial(entrants[name].predict, model) for name, model in models.items()}
+    outcome.predict = best_in_turns(predictions, rounds=5)
     print(
         f"{case.name}: fit {lead(outcome.fit):.1f}×, predict {lead(outcome.predict):.1f}×",
         file=sys.stderr,
     )
     return outcome
-
-
-def _enter(library: str, case: Case, outcome: Race) -> None:
-    entrant, models = LIBRARIES[library](case), []
-    outcome.fit[library] = best_time(lambda: models.append(entrant.fit()), budget=2)
-    outcome.first_predict[library] = time_once(lambda: entrant.predict(models[-1]))
-    outcome.predict[library] = best_time(lambda: entrant.predict(models[-1]), runs=7, budget=1)
-    outcome.score[library] = case.score(entrant.predict(models[-1]))
 
 
 def compare_forests(cases: Iterable[Case], chart: Path | None) -> str:

@@ -4,17 +4,22 @@ import math
 import subprocess
 import sys
 import time
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from pathlib import Path
+from typing import Any
 
 THREADS = 2
 TREES = str(Path(sys.executable).with_name("trees"))
 
 
-def time_once(work: Callable[[], object]) -> float:
+def timed(work: Callable[[], Any]) -> tuple[float, Any]:
     start = time.perf_counter()
-    work()
-    return time.perf_counter() - start
+    output = work()
+    return time.perf_counter() - start, output
+
+
+def time_once(work: Callable[[], object]) -> float:
+    return timed(work)[0]
 
 
 def best_time(work: Callable[[], object], runs: int = 5, budget: float = 3) -> float:
@@ -23,6 +28,16 @@ def best_time(work: Callable[[], object], runs: int = 5, budget: float = 3) -> f
     while len(times) < runs and sum(times) < budget:
         times.append(time_once(work))
     return min(times)
+
+
+def best_in_turns(works: Mapping[str, Callable[[], object]], rounds: int) -> dict[str, float]:
+    """The rivals take turns, so that a slow spell of the machine falls on them all."""
+    best = dict.fromkeys(works, math.inf)
+    for _ in range(rounds):
+        for name, work in works.items():
+            time.sleep(0.03)  # the last one's idle threads stop spinning
+            best[name] = min(best[name], best_time(work, budget=0.05))
+    return best
 
 
 def run(*command: object, folder: Path | None = None, env: dict[str, str] | None = None) -> None:

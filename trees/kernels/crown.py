@@ -1,6 +1,6 @@
-"""Send 256 rows at once through the crown of each tree: its 255 busiest questions.
+"""Send 512 rows at once through the crown of each tree: its 255 busiest questions.
 
-A set of rows is 256 bits, so asking a question of them all is a few instructions. The crown holds
+A set of rows is 512 bits, so asking a question of them all is a few instructions. The crown holds
 most of the steps of most walks. `walk.py` takes each row on from the exit at which it comes out.
 
 Number a crown's exits from left to right. Each question parts two neighbouring exits, and has a
@@ -22,7 +22,8 @@ from .lanes import LANES, lanes_of, lesser, spread, where
 from .layout import IS_SET, POOLED, Rows, Trees
 from .spans import Span, flat, spans
 
-BLOCK = 256  # rows at a time
+BLOCK = 512  # rows at a time
+HALVES = 2  # slot s of a set of rows is the two lanes at HALVES * s
 EXITS = 256
 SIZES = 512  # node sizes told apart: the last stands for a sixteenth of the rows or more
 _LONGEST_SET = 128  # levels; a longer set costs more here than in the walk
@@ -174,17 +175,17 @@ def _find_passing_rows(crowns: Crowns, sets: Sets, column: int, count: int, slot
         sets.slot_of_cut[cut] = where(
             (is_first_cut != 0) | (cut <= last_cumulative), slot, _NO_ROWS
         )
-    for at in range(first_slot, slot + 1):
+    for at in range(HALVES * first_slot, HALVES * (slot + 1)):
         sets.passing[at] = spread(0)
     for row in range(count):
-        # Byte k of the bits holds rows k, k + 32 and so on, as `_transpose` needs.
-        at = LANES * sets.slot_of_cut[first_cuts[row]] + (row >> 3 & 3)
-        flat(sets.passing)[at] |= 1 << ((row & 7) << 3 | row >> 5)
+        # Byte k of a half holds its rows k, k + 32 and so on, as `_transpose` needs.
+        at = HALVES * sets.slot_of_cut[first_cuts[row]] + (row >> 8)
+        flat(sets.passing)[LANES * at + (row >> 3 & 3)] |= 1 << ((row & 7) << 3 | row >> 5 & 7)
     if last_cumulative >= first:
-        passing = spread(0)
+        low = high = spread(0)
         for at in range(first_slot, sets.slot_of_cut[last_cumulative] + 1):
-            passing |= sets.passing[at]
-            sets.passing[at] = passing
+            low, high = low | sets.passing[HALVES * at], high | sets.passing[HALVES * at + 1]
+            sets.passing[HALVES * at], sets.passing[HALVES * at + 1] = low, high
     return slot + 1
 
 
@@ -192,7 +193,7 @@ def _find_passing_rows(crowns: Crowns, sets: Sets, column: int, count: int, slot
 def _transpose(bits: Span) -> None:
     """Swap each byte's bit number with its item's number: eight sets become a byte for each row."""
     for step, mask in (1, 0x5555555555555555), (2, 0x3333333333333333), (4, 0x0F0F0F0F0F0F0F0F):
-        for low in range(8):
+        for low in range(8 * HALVES):
             if not low & step:
                 differing = (bits[low] >> step ^ bits[low + step]) & mask
                 bits[low], bits[low + step] = (
@@ -205,22 +206,35 @@ def _transpose(bits: Span) -> None:
 def _find_exits(crowns: Crowns, sets: Sets, tree: int) -> None:
     """Leave in `sets.bits` a byte for each row: the Gray code of its exit."""
     first, size, beyond = tree * EXITS, crowns.sizes[tree], sets.beyond
-    union = spread(0)
+    passing = sets.passing
+    low = high = spread(0)
     for k in range(crowns.term_starts[tree], crowns.term_starts[tree + 1]):
         term = crowns.terms[k]
-        union = union & -np.int64(term.continues) | sets.passing[sets.slot_of_cut[term.cut]]
-        sets.passing[term.question] = union
-    beyond[0], beyond[1] = spread(-1), spread(0)
+        kept, at, own = (
+            -np.int64(term.continues),
+            HALVES * sets.slot_of_cut[term.cut],
+            HALVES * term.question,
+        )
+        low, high = low & kept | passing[at], high & kept | passing[at + 1]
+        passing[own], passing[own + 1] = low, high
+
+    for half in range(HALVES):
+        beyond[half], beyond[HALVES + half] = spread(-1), spread(0)
     for k in range(size):
         question = crowns.questions[first + k]
-        goes_right = sets.passing[sets.slot_of_cut[question.cut]] ^ -1
-        beyond[question.own] = beyond[question.right] | beyond[question.left] & goes_right
+        at, own = HALVES * sets.slot_of_cut[question.cut], HALVES * question.own
+        left, right = HALVES * question.left, HALVES * question.right
+        for half in range(HALVES):
+            beyond[own + half] = beyond[right + half] | beyond[left + half] & (
+                passing[at + half] ^ -1
+            )
+
     for bit in range(8):
-        flips, parting = spread(0), (1 << bit) - 1
+        low, high, parting = spread(0), spread(0), (1 << bit) - 1
         while parting < size:
-            flips ^= beyond[crowns.partings[first + parting]]
-            parting += 2 << bit
-        sets.bits[bit] = flips
+            at = HALVES * crowns.partings[first + parting]
+            low, high, parting = low ^ beyond[at], high ^ beyond[at + 1], parting + (2 << bit)
+        sets.bits[bit], sets.bits[8 + bit] = low, high
     _transpose(sets.bits)
 
 
@@ -230,7 +244,7 @@ def cross_crowns(forest: Crowns, block: Rows, scratch: Sets, out: Span) -> None:
     crowns, rows, sets, codes = spans(forest), spans(block), spans(scratch), spans(out)
     n_trees = len(crowns.sizes)
     per_tree = len(codes) // n_trees
-    sets.passing[_NO_ROWS] = spread(0)
+    sets.passing[HALVES * _NO_ROWS] = sets.passing[HALVES * _NO_ROWS + 1] = spread(0)
     for first in range(0, rows.number, BLOCK):
         count, slot = lesser(rows.number - first, BLOCK), _NO_ROWS + 1
         for column in range(len(crowns.column_starts) - 1):
@@ -241,5 +255,5 @@ def cross_crowns(forest: Crowns, block: Rows, scratch: Sets, out: Span) -> None:
                 slot = _find_passing_rows(crowns, sets, column, count, slot)
         for tree in range(n_trees):
             _find_exits(crowns, sets, tree)
-            for k in range(8):
+            for k in range(8 * HALVES):
                 codes[tree * per_tree + (first >> 5) + k] = sets.bits[k]

@@ -34,7 +34,7 @@ class Trees(NamedTuple):
     pool: Span
     levels: Span  # per column: how many levels it has if it splits into sets, else 0
     n_classes: int
-    has_sets: bool
+    most_levels: int
 
 
 class Rows(NamedTuple):

@@ -32,7 +32,7 @@ def copy_rows(trees: Trees, rows: Rows, cells: Span) -> None:
         for column in range(n_columns):
             value = rows.values[(rows.first + row) * rows.row_step + column * rows.column_step]
             cell = at + (column + 1 << twins)
-            if trees.has_sets and trees.levels[column]:
+            if trees.most_levels and trees.levels[column]:
                 cells[cell] = _level_cell(value, trees.levels[column])
             else:
                 cells[cell + twins] = where(value != value, -np.inf, value)
@@ -51,9 +51,9 @@ def _is_listed(pool: Span, at: int, rank: float) -> bool:
 
 @inlined
 def goes_right(trees: Trees, node: Record, cell: float) -> bool:
-    if not trees.has_sets:
+    if trees.most_levels == 0:
         return not cell <= node.value
-    if node.question & (IS_SET | POOLED) == IS_SET | POOLED:
+    if trees.most_levels > MASK_LEVELS and node.question & (IS_SET | POOLED) == IS_SET | POOLED:
         return not _is_listed(trees.pool, int(node.value), cell)
     outside = as_bits(cell) & as_bits(node.value) == 0
     return where(node.question & IS_SET != 0, outside, not cell <= node.value) != 0

@@ -6,6 +6,7 @@ from ..arrays import Array, Floats, Ints
 from ..kernels.crown import (
     BLOCK,
     EXITS,
+    HALVES,
     QUESTION,
     SIZES,
     TERM,
@@ -112,15 +113,16 @@ def _number_cuts(columns: Ints, values: Floats, n_columns: int) -> tuple[Floats,
 def find_exit_codes(crowns: Crowns, rows: Rows) -> Array:
     """A byte for each tree and row, which `crowns.exits` turns into a node."""
     n_cuts, n_columns = len(crowns.cuts), len(crowns.levels)
+    slots = EXITS + 1 + n_columns + min(n_cuts, BLOCK * n_columns)
     sets = Sets(
         values=empty_lanes(BLOCK // LANES, np.float64),
         first_cuts=empty_lanes(BLOCK // LANES, np.int64),
         slot_of_cut=np.empty(n_cuts + EXITS, np.uint32),
-        passing=empty_lanes(EXITS + 1 + n_columns + min(n_cuts, BLOCK * n_columns), np.int64),
-        beyond=empty_lanes(EXITS + 1, np.int64),
-        bits=empty_lanes(8, np.int64),
+        passing=empty_lanes(HALVES * slots, np.int64),
+        beyond=empty_lanes(HALVES * (EXITS + 1), np.int64),
+        bits=empty_lanes(HALVES * 8, np.int64),
     )
     sets.slot_of_cut[n_cuts:] = np.arange(EXITS)
-    codes = empty_lanes(len(crowns.sizes) * -(-rows.number // BLOCK) * 8, np.int64)
+    codes = empty_lanes(len(crowns.sizes) * -(-rows.number // BLOCK) * HALVES * 8, np.int64)
     cross_crowns(crowns, rows, sets, codes)
     return codes.view(np.uint8).reshape(-1)

@@ -147,6 +147,8 @@ class Forest:
 
     @cached_property
     def walker(self) -> Walker:
-        has_sets = bool(self.set_levels.any())
-        trees = Trees(self.packed, self.roots, self.pool, self.set_levels, self.n_classes, has_sets)
+        most_levels = int(self.set_levels.max())
+        trees = Trees(
+            self.packed, self.roots, self.pool, self.set_levels, self.n_classes, most_levels
+        )
         return Walker(trees, self.leaves.rows)

@@ -3,7 +3,7 @@
 import numpy as np
 
 from ..arrays import Floats, Ints
-from ..kernels.crown import BLOCK, Crowns
+from ..kernels.crown import Crowns
 from ..kernels.layout import Rows, Trees
 from ..kernels.walk import WALKS, Exits, Walks, walk_rows
 from ..threads import count_threads, for_each
@@ -18,7 +18,8 @@ _WALKS_FOR_THREADS = 25_000
 # Crowns cost a little for each cell, and save a little for each tree.
 _COLUMNS_PER_TREE = 2
 # Building them costs about what they save on this many rows, in one call or several.
-_ROWS_TO_BUILD_CROWNS = 4 * BLOCK
+_ROWS_TO_BUILD_CROWNS = 1_000
+_FEWEST_ROWS_FOR_CROWNS = 64
 
 _NO_EXITS = Exits(np.empty(0, np.uint32), np.empty(0, np.uint8))
 
@@ -38,7 +39,7 @@ class Walker:
         has_missing = n_rows < 8 or bool(np.isnan(cells[0].min()))
         row_cells = (n_columns + 1) << has_missing
         self._rows_seen += n_rows
-        use_crowns = self._rows_seen >= _ROWS_TO_BUILD_CROWNS and n_rows >= BLOCK // 4
+        use_crowns = self._rows_seen >= _ROWS_TO_BUILD_CROWNS and n_rows >= _FEWEST_ROWS_FOR_CROWNS
         use_crowns &= n_columns <= _COLUMNS_PER_TREE * n_trees
         crowns = self._find_crowns(has_missing) if use_crowns else None
 

@@ -67,10 +67,24 @@ def read_directly(column: Any) -> Floats | Levels | None:
         return np.asarray(column.values if hasattr(column, "iloc") else column, np.float64)
     if hasattr(column, "iloc") and column.dtype.kind == "O":
         with suppress(TypeError):  # a cell that cannot be hashed is no text
-            codes, distinct = column.array.factorize()
+            codes, distinct = _factorize(column.array)
             if set(map(type, cells := distinct.tolist())) == {str}:
                 return tidy_cells(cells, codes)
     return None
+
+
+def _factorize(cells: Any) -> tuple[Array, Any]:
+    """Each row's index among the distinct cells of a pandas array, or -1; and those cells."""
+    import pandas as pd
+
+    if not isinstance(cells, pd.arrays.NumpyExtensionArray):
+        return cells.factorize()  # type: ignore[no-any-return]
+    # Equal cells are mostly one object, and telling addresses apart is ten times quicker than text.
+    objects, addresses = pd.factorize(np.frombuffer(np.asarray(cells).tobytes(), np.intp))
+    row_of = np.empty(len(addresses), np.intp)
+    row_of[objects] = np.arange(len(objects))
+    codes, distinct = cells.take(row_of).factorize()
+    return codes.take(objects), distinct
 
 
 def _list_columns(frame: Any) -> tuple[list[str], list[Any]]:
