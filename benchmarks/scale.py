@@ -6,8 +6,9 @@ import sys
 from importlib import import_module
 
 import numpy as np
+from sklearn.base import clone
 
-from .timing import THREADS, duration, markdown, time_once
+from .timing import THREADS, best_time, duration, markdown
 
 N_TREES = 100
 RUNS = [
@@ -46,7 +47,7 @@ def _fit(library: str, size: int, n_trees: int) -> None:
     y = X[:, 0] + X[:, 1] * X[:, 2] + np.sin(3 * X[:, 3]) + random.standard_normal(size) > 0
     forest = import_module(library).RandomForestClassifier(n_trees, n_jobs=THREADS, random_state=0)
     forest.fit(X[:100], y[:100])
-    print(time_once(lambda: forest.fit(X, y)), _peak_bytes())
+    print(best_time(lambda: clone(forest).fit(X, y), budget=10), _peak_bytes())
 
 
 def _peak_bytes() -> int:
