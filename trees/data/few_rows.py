@@ -3,7 +3,7 @@
 Taking a frame apart into columns costs more than looking at so few rows.
 """
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from itertools import repeat
 from math import nan
 from types import NoneType
@@ -16,7 +16,7 @@ from ..config.dataset import ReadSettings
 from .schema import Feature
 
 _MOST_ROWS_WITH_TEXT, _MOST_CELLS_WITHOUT = 500, 500
-_NUMBERS = {float, int, bool, NoneType}
+_NUMBERS = {float, int, bool, NoneType, np.float64, np.int64, np.bool_}
 _UNKNOWN = -1
 
 
@@ -38,12 +38,7 @@ class FewRows:
         if not ((is_pandas or hasattr(frame, "get_columns")) and 0 < len(frame) <= self._most_rows):
             return None
         names = frame.columns.tolist() if is_pandas else frame.columns
-        cells = (
-            frame.to_numpy(dtype=object).T.tolist()
-            if is_pandas
-            else zip(*frame.rows(), strict=True)
-        )
-        columns = dict(zip(names, cells, strict=True))
+        columns = dict(zip(names, _list_cells(frame, is_pandas), strict=True))
         if len(columns) < len(names):
             return None
 
@@ -69,6 +64,15 @@ class FewRows:
             else:
                 return None
         return np.array(encoded, np.float64).T, {name: n for name, n in new_levels.items() if n}
+
+
+def _list_cells(frame: Any, is_pandas: bool) -> Iterable[Sequence[Any]]:
+    """The cells of each column, by the quickest way that each library has."""
+    if not is_pandas:
+        return zip(*frame.rows(), strict=True)
+    if len(frame) == 1:
+        return zip(frame.iloc[0].tolist())
+    return frame.to_numpy(dtype=object).T.tolist()  # type: ignore[no-any-return]
 
 
 def _encode_others(feature: Feature, cells: list[str]) -> dict[str, float]:
