@@ -1,6 +1,5 @@
 """Run the benchmarks, print their tables, and optionally write them into the docs."""
 
-import re
 import tempfile
 import warnings
 from collections.abc import Callable, Iterator
@@ -53,8 +52,8 @@ def main(
 
 def _replace_section(name: str, text: str) -> None:
     page = DOCS / "benchmarks.md"
-    between_marks = re.compile(f"(?<=<!-- {name} -->\n).*?(?=<!-- end -->)", re.DOTALL)
-    page.write_text(between_marks.sub(lambda _: f"{text}\n", page.read_text("utf-8")), "utf-8")
+    before, mark, rest = page.read_text("utf-8").partition(f"<!-- {name} -->\n")
+    page.write_text(f"{before}{mark}{text}\n{rest[rest.index('<!-- end -->') :]}", "utf-8")
 
 
 if __name__ == "__main__":
