@@ -13,9 +13,7 @@ from .cells import PLAIN_NUMBER, missing_markers
 from .dates import MONTH, days_of, parse_dates
 from .levels import (
     Levels,
-    are_slips,
     distinct_cells,
-    encode_as,
     find_levels,
     in_lower_case_if_boolean,
     merge_similar,
@@ -23,6 +21,7 @@ from .levels import (
 )
 from .numbers import parse_numbers, point_is_decimal
 from .schema import Feature, Kind
+from .spelling import are_slips, level_encoder
 from .strays import CURRENCY_WORDS, FEW_WORDS, NEARLY_ALL, check_no_units, is_spoiled, stray_error
 from .table import Table
 from .wording import quoted
@@ -126,7 +125,8 @@ def read_as(table: Table, name: str, feature: Feature) -> Floats:
     """A column encoded as the kind that it had in training."""
     column = _column(table, name)
     if feature.kind == "category":
-        return encode_as(feature.levels, distinct_cells(column), table.settings)
+        cells = distinct_cells(column)
+        return cells.recode(map(level_encoder(feature, table.settings), cells.names))
     if feature.kind == "date" and column.dtype.is_temporal():
         return days_of(column)
     if feature.kind == "number" and (column.dtype.is_numeric() or column.dtype == pl.Boolean):

@@ -9,10 +9,12 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-from ..arrays import Floats
+from ..arrays import Array, Floats
 from ..config.dataset import ReadSettings
 from ..errors import TreesError
+from .encode_frame import encode_frame
 from .names import name_columns
+from .readers import plain
 from .schema import Feature
 from .wording import counted, shown_path
 
@@ -21,32 +23,40 @@ if TYPE_CHECKING:
 
 Features = tuple[Feature, ...]
 
+_DEFAULTS, _AS_IS = ReadSettings(), ReadSettings(similar_text="keep")
+_FEW_CELLS = 500  # are copied sooner than pandas tells a frame's types
+
 
 def encode_features(frame: Any) -> tuple[Features, Floats]:
     """Type every column and leave none out. Booleans are 0 and 1, as in scikit-learn."""
-    if plain := _plain_numbers(frame):
-        header, X = plain
-        return tuple(map(Feature, name_columns(header or [""] * X.shape[1]))), X
+    if (matrix := plain.as_matrix(frame)) is not None:
+        header = _read_header(frame) or [""] * matrix.shape[1]
+        return tuple(map(Feature, name_columns(header))), matrix
 
-    from .columns import is_plainly_text
-    from .levels import Levels, find_levels, in_lower_case_if_boolean
-    from .readers.frames import read_directly, take_apart
+    from .readers.frames import take_apart
 
-    settings = ReadSettings(similar_text="keep")
     header, columns = take_apart(frame)
+    arrays = plain.list_columns(frame) if plain.is_frame(frame) else None
     X = np.empty((len(columns[0]), len(columns)), order="F")
     features = []
     for index, (name, column) in enumerate(zip(name_columns(header), columns, strict=True)):
-        cells = read_directly(column)
-        if isinstance(cells, np.ndarray):
-            feature, X[:, index] = Feature(name), cells
-        elif isinstance(cells, Levels) and is_plainly_text(cells, settings):
-            levels = in_lower_case_if_boolean(find_levels(cells, settings))
-            feature, X[:, index] = levels.as_feature(name)
-        else:
-            feature, X[:, index] = _type_column(read_rows({name: column}, (), settings), name)
+        typed = arrays and _type_plain_column(arrays[index], name)
+        feature, X[:, index] = typed or _type_column(read_rows({name: column}, (), _AS_IS), name)
         features.append(feature)
     return tuple(features), X
+
+
+def _type_plain_column(column: Any, name: str) -> tuple[Feature, Array] | None:
+    from .columns import is_plainly_text
+    from .levels import find_levels, in_lower_case_if_boolean, tidy_cells
+
+    if (numbers := plain.as_numbers(column)) is not None:
+        return Feature(name), numbers
+    if (text := plain.distinct_text(column)) and is_plainly_text(
+        cells := tidy_cells(*text), _AS_IS
+    ):
+        return in_lower_case_if_boolean(find_levels(cells, _AS_IS)).as_feature(name)
+    return None
 
 
 def _type_column(table: "Table", name: str) -> tuple[Feature, Floats]:
@@ -69,57 +79,43 @@ def encode_like(
     Columns are matched by name or, where they have none, by position. Also gives, for each column
     that has any, the number of cells with a level that training never saw.
     """
-    takes_plain = settings is None or not (settings.missing or settings.skip_rows)
-    if takes_plain and (plain := _plain_numbers(source)):
-        header, X = plain
-        if not header and X.shape[1] != len(features):
-            raise TreesError(
-                f"The array has {counted(X.shape[1], 'column')}, "
-                f"and the model takes {counted(len(features), 'feature')}.",
-                "Give one column for each feature, in the order of training.",
-            )
-        in_order = not header or header == [feature.name for feature in features]
-        if in_order and all(feature.kind == "number" for feature in features):
-            return X, {}
-
-    is_frame = hasattr(source, "iloc") or hasattr(source, "get_columns")
-    direct = _encode_directly(features, source, settings) if takes_plain and is_frame else None
-    if direct is not None:
-        X = direct
-    else:
-        from .columns import read_as
-
-        table, names = read_rows(source, features, settings), [it.name for it in features]
-        X = np.empty((len(table.rows), len(features)), order="F")
-        for index, name in enumerate(table.match(names, names)):
-            X[:, index] = read_as(table, name, features[index])
-    text = [index for index, feature in enumerate(features) if feature.kind == "category"]
+    settings = settings or _DEFAULTS
+    takes_plain = not (settings.missing or settings.skip_rows)
+    if takes_plain and (matrix := _take_whole(features, source)) is not None:
+        return matrix, {}
+    is_plain_frame = takes_plain and plain.is_frame(source)
+    encoded = encode_frame(features, source, settings) if is_plain_frame else None
+    X, text = encoded or _encode_table(features, read_rows(source, features, settings))
     counts = {features[k].name: np.count_nonzero(np.floor(X[:, k]) < X[:, k]) for k in text}
     return X, {name: int(count) for name, count in counts.items() if count}
 
 
-def _encode_directly(
-    features: Sequence[Feature], frame: Any, settings: ReadSettings | None
-) -> Floats | None:
-    """A frame that has each feature under its own name and as its own kind, or else None."""
-    from .levels import Levels, encode_as
-    from .readers.frames import read_directly, take_apart
+def _take_whole(features: Sequence[Feature], source: Any) -> Floats | None:
+    """An array or a frame of numbers that is laid out as the model's features, or else None."""
+    if isinstance(source, np.ndarray):
+        matrix = plain.as_matrix(source)
+        if matrix is not None and matrix.shape[1] != len(features):
+            raise TreesError(
+                f"The array has {counted(matrix.shape[1], 'column')}, "
+                f"and the model takes {counted(len(features), 'feature')}.",
+                "Give one column for each feature, in the order of training.",
+            )
+        return matrix if all(feature.kind == "number" for feature in features) else None
+    is_large = plain.is_frame(source) and len(source) * len(features) > _FEW_CELLS
+    if is_large and _read_header(source) == [it.name for it in features if it.kind == "number"]:
+        return plain.as_matrix(source) if source.shape[1] == len(features) else None
+    return None
 
-    header, columns = take_apart(frame)
-    by_name, settings = (
-        dict(zip(name_columns(header), columns, strict=True)),
-        settings or ReadSettings(),
-    )
-    X = np.empty((len(frame), len(features)), order="F")
-    for index, feature in enumerate(features):
-        cells = read_directly(by_name[feature.name]) if feature.name in by_name else None
-        if isinstance(cells, np.ndarray) and feature.kind == "number":
-            X[:, index] = cells
-        elif isinstance(cells, Levels) and feature.kind == "category":
-            X[:, index] = encode_as(feature.levels, cells, settings)
-        else:
-            return None
-    return X
+
+def _encode_table(features: Sequence[Feature], table: "Table") -> tuple[Floats, list[int]]:
+    """The encoded rows, and which of the columns are text."""
+    from .columns import read_as
+
+    names = [feature.name for feature in features]
+    X = np.empty((len(table.rows), len(features)), order="F")
+    for index, name in enumerate(table.match(names, names)):
+        X[:, index] = read_as(table, name, features[index])
+    return X, [index for index, feature in enumerate(features) if feature.kind == "category"]
 
 
 def read_rows(
@@ -137,7 +133,7 @@ def read_rows(
     from .readers.request import Request
     from .table import Origin, Table
 
-    settings = settings or ReadSettings()
+    settings = settings or _DEFAULTS
     if isinstance(source, Table):
         return source
     if not isinstance(source, str | Path):
@@ -153,13 +149,5 @@ def read_rows(
     return table
 
 
-def _plain_numbers(frame: Any) -> tuple[list[str], Floats] | None:
-    """The names, if any, and the values of an array or a pandas frame that holds only numbers."""
-    if isinstance(frame, np.ndarray):
-        if frame.ndim == 2 and frame.dtype.kind in "biuf":
-            return [], np.asarray(frame, dtype=np.float64)
-    elif hasattr(frame, "iloc") and frame.ndim == 2:
-        dtypes = set(frame.dtypes.tolist())
-        if all(isinstance(dtype, np.dtype) and dtype.kind in "biuf" for dtype in dtypes):
-            return list(map(str, frame.columns.tolist())), frame.to_numpy(dtype=np.float64)
-    return None
+def _read_header(table: Any) -> list[str]:
+    return list(map(str, plain.read_labels(table))) if plain.is_frame(table) else []

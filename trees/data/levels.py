@@ -1,12 +1,9 @@
 """Text as categories: each distinct cell is tidied once, and every row gets a code."""
 
 import re
-import unicodedata
-from bisect import bisect_left
 from collections import Counter
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
-from functools import lru_cache
 
 import numpy as np
 import polars as pl
@@ -15,6 +12,7 @@ from ..arrays import Floats, Ints
 from ..config.dataset import ReadSettings
 from .cells import missing_markers
 from .schema import Feature
+from .spelling import folded, tidy
 
 
 @dataclass(frozen=True)
@@ -42,6 +40,11 @@ class Levels:
 
 
 def distinct_cells(column: pl.Series) -> Levels:
+    return tidy_cells(*number_cells(column))
+
+
+def number_cells(column: pl.Series) -> tuple[list[str], Ints]:
+    """The distinct cells as text, and each row's index in them or -1."""
     column = column.fill_nan(None) if column.dtype.is_float() else column
     cells = column.unique().drop_nulls()
     if column.dtype == pl.String:
@@ -50,19 +53,11 @@ def distinct_cells(column: pl.Series) -> Levels:
         indices = np.arange(len(cells))
         codes = column.replace_strict(cells, indices, default=None, return_dtype=pl.Int32)
     codes = codes.fill_null(-1) if codes.has_nulls() else codes
-    return tidy_cells(cells.cast(pl.String).to_list(), codes.to_numpy())
+    return cells.cast(pl.String).to_list(), codes.to_numpy()
 
 
 def tidy_cells(cells: list[str], codes: Ints) -> Levels:
-    """Distinct cells as they are, but for spaces around them and how accents and 12.0 are stored.
-
-    `codes` gives each row's cell, or -1 for none.
-    """
-
-    def tidy(cell: str) -> str:
-        cell = unicodedata.normalize("NFC", cell.strip().strip("\0")).replace("\r\n", "\n")
-        return cell[:-2] if cell[-2:] == ".0" and re.fullmatch("-?[0-9]+", cell[:-2]) else cell
-
+    """`codes` gives each row's index in the distinct `cells`, or -1 for none."""
     return Levels((), codes).rename(list(map(tidy, cells)))
 
 
@@ -82,15 +77,11 @@ def in_lower_case_if_boolean(levels: Levels) -> Levels:
     return levels
 
 
-def _folded(name: str) -> str:
-    return unicodedata.normalize("NFKC", name).casefold().removesuffix(".")
-
-
 def similar_pair(levels: Levels) -> tuple[str, str] | None:
     """Two levels that differ only in letter case, letter width or a final full stop."""
     seen: dict[str, str] = {}
     for name in levels.names:
-        if (first := seen.setdefault(_folded(name), name)) != name:
+        if (first := seen.setdefault(folded(name), name)) != name:
             return first, name
     return None
 
@@ -98,44 +89,5 @@ def similar_pair(levels: Levels) -> tuple[str, str] | None:
 def merge_similar(levels: Levels) -> Levels:
     """Similar levels all take the commonest spelling."""
     counts = Counter(dict(zip(levels.names, np.bincount(levels.codes).tolist(), strict=False)))
-    spelling = {_folded(name): name for name, _ in reversed(counts.most_common())}
-    return levels.rename([spelling[_folded(name)] for name in levels.names])
-
-
-def are_slips(names: Iterable[str]) -> bool:
-    """Whether all similar names are words typed carelessly, and not codes such as Aa and aa."""
-    names = list(names)
-    counts = Counter(map(_folded, names))
-    return all(_is_word(name) for name in names if counts[_folded(name)] > 1)
-
-
-def _is_word(name: str) -> bool:
-    spellings = (name.lower(), name.upper(), name.title(), name.capitalize())
-    is_long = len(name) > 2 or name.lower() in ("no", "ok")
-    return is_long and name in spellings and not re.search("[0-9]", name)
-
-
-@lru_cache(maxsize=256)
-def _index_levels(known: tuple[str, ...]) -> tuple[dict[str, int], dict[str, int]]:
-    """Each level's index by its name, and by its folded name."""
-    index = {name: code for code, name in enumerate(known)}
-    return index, {_folded(name): code for name, code in index.items()}
-
-
-def encode_as(known: tuple[str, ...], cells: Levels, settings: ReadSettings) -> Floats:
-    """Each row's index among the `known` levels, as `Feature` lays down."""
-    index, similar = _index_levels(known)
-    markers, choice = set(missing_markers(settings, among_numbers=False)), settings.similar_text
-    if len(similar) < len(known) or (choice == "keep" and not index.keys() <= {"true", "false"}):
-        similar = {}
-
-    def encode(name: str) -> float:
-        if name in index:
-            return index[name]
-        if name in markers:
-            return np.nan
-        if similar and _folded(name) in similar and (choice == "merge" or _is_word(name)):
-            return similar[_folded(name)]
-        return bisect_left(known, name) - 0.25
-
-    return cells.recode([encode(name) for name in cells.names])
+    spelling = {folded(name): name for name, _ in reversed(counts.most_common())}
+    return levels.rename([spelling[folded(name)] for name in levels.names])

@@ -1,7 +1,10 @@
 """What a model knows about its table: the columns, their kinds and levels, and the classes."""
 
 from dataclasses import dataclass
-from typing import Literal
+from functools import cached_property
+from typing import Any, Literal
+
+import numpy as np
 
 Task = Literal["classification", "regression"]
 Kind = Literal["number", "date", "category"]
@@ -19,6 +22,12 @@ class Feature:
     name: str
     kind: Kind = "number"
     levels: tuple[str, ...] = ()
+
+    @cached_property
+    def codes(self) -> dict[Any, float]:
+        """The encoding of each level, and of the objects that frames hold for a gap."""
+        gaps = {None: np.nan, np.nan: np.nan}
+        return gaps | {level: float(code) for code, level in enumerate(self.levels)}
 
 
 @dataclass(frozen=True)

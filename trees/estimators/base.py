@@ -12,6 +12,7 @@ from sklearn.utils.validation import check_is_fitted
 
 from ..arrays import Array, Floats
 from ..config.model import TreeSettings
+from ..data.readers.plain import is_frame
 from ..data.schema import Schema
 from ..errors import TreesError
 from ..models.importances import impurity_importances
@@ -114,7 +115,7 @@ class Estimator(BaseEstimator):
                 )
             if is_plain and self._takes_numbers:
                 return table  # type: ignore[no-any-return]
-            if inputs.is_frame(table):
+            if is_frame(table):
                 table = inputs.relabelled(table, model.schema.names)
         return model.encode(table)
 

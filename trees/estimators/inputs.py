@@ -11,6 +11,7 @@ from sklearn.utils import check_array, column_or_1d
 from ..arrays import Array, Floats, Ints
 from ..config.limits import MAX_CLASSES, MAX_SPARSE_CELLS
 from ..data.encode import Features, encode_features
+from ..data.readers.plain import is_frame, read_labels
 from ..data.schema import Feature
 from ..errors import TreesError
 
@@ -19,14 +20,9 @@ def is_plain(X: Any) -> bool:
     return type(X) is np.ndarray and X.ndim == 2 and X.dtype.kind in "biuf"
 
 
-def is_frame(X: Any) -> bool:
-    """Whether this is a pandas or a Polars data frame."""
-    return hasattr(X, "get_columns") or (hasattr(X, "iloc") and X.ndim == 2)
-
-
 def column_names(X: Any) -> list[str] | None:
     """A frame has names if any of its labels is text. Labels 0, 1, 2... are only positions."""
-    names = list(X.columns) if is_frame(X) else []
+    names = read_labels(X) if is_frame(X) else []
     return list(map(str, names)) if any(isinstance(name, str) for name in names) else None
 
 

@@ -12,7 +12,6 @@ from ..arrays import Array, Floats
 from ..config.dataset import ReadSettings
 from ..config.model import Voting
 from ..data.encode import encode_like
-from ..data.few_rows import FewRows
 from ..data.schema import Schema
 from ..data.wording import counted, listed
 from ..errors import TreesError
@@ -74,15 +73,10 @@ class Model:
 
     def encode(self, table: object) -> Floats:
         """The table as the trees see it: a float64 column for each feature, as `Feature` says."""
-        quickly = self._few_rows and self._few_rows.encode(table)
-        X, new_levels = quickly or encode_like(self.schema.features, table, self.read_settings)
+        X, new_levels = encode_like(self.schema.features, table, self.read_settings)
         if new_levels:
             warnings.warn(describe_new_levels(new_levels), stacklevel=3)
         return X
-
-    @cached_property
-    def _few_rows(self) -> FewRows | None:
-        return FewRows(self.schema.features) if self.read_settings == _PLAIN_READING else None
 
     def save(self, path: str | PathLike[str]) -> None:
         """Write a file for `trees.load`, `trees predict`, `trees show` and `trees export`."""

@@ -2,7 +2,6 @@
 
 import operator
 from collections.abc import Mapping
-from contextlib import suppress
 from functools import partial
 from types import NoneType
 from typing import Any
@@ -10,10 +9,9 @@ from typing import Any
 import numpy as np
 import polars as pl
 
-from ...arrays import Array, Floats
+from ...arrays import Array
 from ...config.dataset import ReadSettings
 from ...errors import TreesError
-from ..levels import Levels, distinct_cells, tidy_cells
 from ..names import name_columns
 from ..table import Origin, Table, check_size
 
@@ -52,39 +50,6 @@ def take_apart(frame: Any, name: str = _FRAME) -> tuple[list[str], list[Any]]:
         )
     check_size(name, lengths[0], len(columns))
     return header, columns
-
-
-def read_directly(column: Any) -> Floats | Levels | None:
-    """A column of plain numbers, or the distinct cells of one of plain text; otherwise None.
-
-    This spares a frame the way through a `Table`, which costs a millisecond or more a column.
-    """
-    if isinstance(column, pl.Series):
-        if column.dtype.is_numeric():
-            return column.cast(pl.Float64).to_numpy()
-        return distinct_cells(column) if column.dtype == pl.String else None
-    if isinstance(column.dtype, np.dtype) and column.dtype.kind in "biuf":
-        return np.asarray(column.values if hasattr(column, "iloc") else column, np.float64)
-    if hasattr(column, "iloc") and column.dtype.kind == "O":
-        with suppress(TypeError):  # a cell that cannot be hashed is no text
-            codes, distinct = _factorize(column.array)
-            if set(map(type, cells := distinct.tolist())) == {str}:
-                return tidy_cells(cells, codes)
-    return None
-
-
-def _factorize(cells: Any) -> tuple[Array, Any]:
-    """Each row's index among the distinct cells of a pandas array, or -1; and those cells."""
-    import pandas as pd
-
-    if not isinstance(cells, pd.arrays.NumpyExtensionArray):
-        return cells.factorize()  # type: ignore[no-any-return]
-    # Equal cells are mostly one object, and telling addresses apart is ten times quicker than text.
-    objects, addresses = pd.factorize(np.frombuffer(np.asarray(cells).tobytes(), np.intp))
-    row_of = np.empty(len(addresses), np.intp)
-    row_of[objects] = np.arange(len(objects))
-    codes, distinct = cells.take(row_of).factorize()
-    return codes.take(objects), distinct
 
 
 def _list_columns(frame: Any) -> tuple[list[str], list[Any]]:

@@ -1,0 +1,77 @@
+"""However a frame stores its cells, and however long it is, they get the same codes."""
+
+import pickle
+
+import numpy as np
+import pandas as pd
+import polars as pl
+import pytest
+
+from trees.config.dataset import ReadSettings
+from trees.data.encode import encode_like
+from trees.data.encode_frame import encode_frame
+from trees.data.schema import Feature
+from trees.errors import TreesError
+
+FEATURES = (Feature("x"), Feature("animal", "category", ("12", "ant", "cow", "émeu")))
+CODES = {"cow": 2, " ant ": 1, "COW": 2, "12.0": 0, "e\u0301meu": 3, "bee": 1.75}
+CODES |= {"NA": np.nan, "": np.nan, None: np.nan}
+
+STORAGES = {
+    "objects": lambda columns: pd.DataFrame(columns, dtype=object).astype({"x": float}),
+    "inferred": pd.DataFrame,
+    "nullable": lambda columns: pd.DataFrame(columns).astype(
+        {"x": "Int64", "animal": "string[python]"}
+    ),
+    "arrow": lambda columns: pd.DataFrame(columns).astype(
+        {"x": "int64[pyarrow]", "animal": "string[pyarrow]"}
+    ),
+    "category": lambda columns: pd.DataFrame(columns).astype({"animal": "category"}),
+    "polars": pl.DataFrame,
+    "polars category": lambda columns: pl.DataFrame(columns).cast({"animal": pl.Categorical}),
+}
+
+
+@pytest.mark.parametrize("copies", [1, 200])
+@pytest.mark.parametrize("storage", STORAGES)
+def test_every_storage_gives_the_same_codes(storage, copies):
+    x = [None, *range(len(CODES) - 1)] * copies
+    frame = STORAGES[storage]({"animal": list(CODES) * copies, "extra": x, "x": x})
+    X, new = encode_like(FEATURES, frame)
+    np.testing.assert_array_equal(X.T, [np.array(x, float), list(CODES.values()) * copies])
+    assert new == {"animal": copies}
+    assert encode_frame(FEATURES, frame, ReadSettings()) is not None
+
+
+@pytest.mark.parametrize("library", [pd, pl])
+@pytest.mark.parametrize("gap", [None, float("nan")])
+def test_a_single_row_of_gaps(library, gap):
+    X, new = encode_like(FEATURES, library.DataFrame({"x": [gap], "animal": [gap]}))
+    assert np.isnan(X).all() and X.shape == (1, 2) and not new
+
+
+@pytest.mark.parametrize("rows", [1, 2000])
+def test_columns_of_another_kind_are_read_as_a_file_would_be(rows):
+    X, _ = encode_like(FEATURES, pd.DataFrame({"x": ["1.5"] * rows, "animal": [12] * rows}))
+    assert X.tolist() == [[1.5, 0]] * rows
+
+
+@pytest.mark.parametrize("unit", ["s", "ns"])
+def test_a_date_is_not_taken_for_a_number(unit):
+    frame = pd.DataFrame({"x": np.array(["2020-01-02"], f"M8[{unit}]"), "animal": ["cow"]})
+    with pytest.raises(TreesError, match="not a number"):
+        encode_like(FEATURES, frame)
+
+
+def test_a_large_frame_of_floats_is_not_copied_unless_its_order_differs():
+    frame = pd.DataFrame(np.arange(2000.0).reshape(-1, 2), columns=["a", "b"])
+    assert np.shares_memory(encode_like([Feature("a"), Feature("b")], frame)[0], frame.to_numpy())
+    assert encode_like([Feature("b"), Feature("a")], frame)[0][0].tolist() == [1, 0]
+
+
+def test_gaps_stay_gaps_after_pickling():
+    frame = pd.DataFrame({"x": [1, 2], "animal": ["cow", np.nan]})
+    expected, _ = encode_like(FEATURES, frame)
+    features, rows = pickle.loads(pickle.dumps((FEATURES, frame)))
+    np.testing.assert_array_equal(encode_like(features, frame)[0], expected)
+    np.testing.assert_array_equal(encode_like(FEATURES, rows)[0], expected)
