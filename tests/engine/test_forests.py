@@ -154,17 +154,3 @@ def test_our_logarithm_is_as_good_as_the_systems():
     ]
     np.testing.assert_allclose(log2(numbers), [math.log2(x) for x in numbers], rtol=1e-15)
     assert log2(np.array([0.25, 1, 8])).tolist() == [-2, 0, 3]
-
-
-@pytest.mark.parametrize("gaps", [False, True])
-def test_a_batch_reaches_the_same_leaves_as_its_rows_alone(gaps):
-    """Batches take a shortcut through the top of each tree."""
-    X, y, levels = messy_table(1, 1500, 0, text=True, gaps=gaps)
-    forest = fit_forest(X, y, 0, levels=levels, n_trees=8, max_features=3)
-    nodes, random = forest.nodes, np.random.RandomState(0)
-    for column, count in enumerate(levels):
-        odd = [*nodes.threshold[(nodes.feature == column) & ~nodes.is_set], -0.0, np.inf, -np.inf]
-        odd = np.arange(count + 1) - 0.25 if count else odd
-        X[random.randint(0, 1500, 300), column] = random.choice(odd, 300)
-    alone = np.hstack([forest.apply(X[first : first + 50]) for first in range(0, 1500, 50)])
-    np.testing.assert_array_equal(forest.apply(X), alone)

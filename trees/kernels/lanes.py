@@ -19,20 +19,20 @@ Lanes = Any  # for annotations: lanes exist only in compiled code
 
 
 class LanesType(types.Type):
-    def __init__(self, dtype: Any) -> None:
-        self.dtype = dtype
-        super().__init__(f"Lanes({dtype})")
+    def __init__(self, dtype: Any, count: int = LANES) -> None:
+        self.dtype, self.count = dtype, count
+        super().__init__(f"Lanes({count} {dtype})")
 
 
 @register_model(LanesType)
 class _LanesModel(models.PrimitiveModel):
     def __init__(self, manager: Any, lanes: LanesType) -> None:
         element = manager.lookup(lanes.dtype).get_value_type()
-        super().__init__(manager, lanes, ir.VectorType(element, LANES))
+        super().__init__(manager, lanes, ir.VectorType(element, lanes.count))
 
 
 def pack(builder: Any, values: list[Any]) -> Any:
-    vector = ir.Constant(ir.VectorType(values[0].type, LANES), ir.Undefined)
+    vector = ir.Constant(ir.VectorType(values[0].type, len(values)), ir.Undefined)
     for lane, value in enumerate(values):
         vector = builder.insert_element(vector, value, ir.IntType(32)(lane))
     return vector
@@ -43,7 +43,7 @@ def _convert(context: Any, builder: Any, value: Any, source: Any, target: Any) -
     if source == target:
         return value
     if isinstance(target, LanesType):
-        return pack(builder, [context.cast(builder, value, source, target.dtype)] * LANES)
+        return pack(builder, [context.cast(builder, value, source, target.dtype)] * target.count)
     return context.cast(builder, value, source, target)
 
 
@@ -74,7 +74,7 @@ def _define_operator(function: Any, instruction: str) -> None:
         common = _common(first, second)
         if not isinstance(common, LanesType):
             return None
-        return LanesType(types.boolean) if compares else common
+        return LanesType(types.boolean, common.count) if compares else common
 
     def emit(context: Any, builder: Any, signature: Any, values: Any) -> Any:
         first, second, floats = _operands(context, builder, signature.args, values)
@@ -174,9 +174,10 @@ lesser, least = _define_extreme("<")
 greater, greatest = _define_extreme(">")
 
 
-def _define_conversion(instruction: str, dtype: Any) -> Any:
+def define_conversion(instruction: str, dtype: Any) -> Any:
     def convert(_: Any, source: Any) -> Any:
-        target = LanesType(dtype) if isinstance(source, LanesType) else dtype
+        by_lane = isinstance(source, LanesType) and not isinstance(dtype, LanesType)
+        target = LanesType(dtype) if by_lane else dtype
 
         def emit(context: Any, builder: Any, _s: Any, values: Any) -> Any:
             return getattr(builder, instruction)(values[0], context.get_value_type(target))
@@ -186,10 +187,10 @@ def _define_conversion(instruction: str, dtype: Any) -> Any:
     return intrinsic(convert)
 
 
-widen = _define_conversion("zext", types.int64)  # 32-bit or true/false lanes to 64 bits
-narrow = _define_conversion("trunc", types.int32)
-as_bits = _define_conversion("bitcast", types.int64)  # the same 64 bits, read as another type
-as_float = _define_conversion("bitcast", types.float64)
+widen = define_conversion("zext", types.int64)  # 32-bit or true/false lanes to 64 bits
+narrow = define_conversion("trunc", types.int32)
+as_bits = define_conversion("bitcast", types.int64)  # the same 64 bits, read as another type
+as_float = define_conversion("bitcast", types.float64)
 
 
 @intrinsic
@@ -197,7 +198,7 @@ def lane_bits(_: Any, condition: Any) -> Any:
     """A number whose bit k says whether the condition holds in lane k."""
 
     def emit(_c: Any, builder: Any, _s: Any, values: Any) -> Any:
-        return builder.zext(builder.bitcast(values[0], ir.IntType(LANES)), ir.IntType(64))
+        return builder.zext(builder.bitcast(values[0], ir.IntType(condition.count)), ir.IntType(64))
 
     return types.int64(condition), emit
 

@@ -128,27 +128,36 @@ def _length(_c: Any, builder: Any, _s: Any, values: Any) -> Any:
     return builder.extract_value(values[0], 1)
 
 
-def _int32_address(context: Any, builder: Any, span: Any, index: Any) -> Any:
-    address = _address(context, builder, types.uint8, span, index, extra=3)
-    return builder.bitcast(address, ir.IntType(32).as_pointer())
+def _byte_address(context: Any, builder: Any, span_and_index: Any, item: Any) -> Any:
+    """Where an item of any type starts in a span of bytes."""
+    span, index = span_and_index
+    address = _address(context, builder, types.uint8, span, index, context.get_abi_sizeof(item) - 1)
+    return builder.bitcast(address, item.as_pointer())
 
 
-@intrinsic
-def read_int32(_: Any, span: Any, index: Any) -> Any:
-    """The four bytes that start at any index of a span of bytes."""
+def define_byte_access(dtype: Any) -> tuple[Any, Any]:
+    """Functions that read and write a `dtype` at any index of a span of bytes."""
 
-    def emit(context: Any, builder: Any, _s: Any, values: Any) -> Any:
-        return builder.load(_int32_address(context, builder, *values), align=1)
+    def read(_: Any, span: Any, index: Any) -> Any:
+        def emit(context: Any, builder: Any, _s: Any, values: Any) -> Any:
+            address = _byte_address(context, builder, values, context.get_value_type(dtype))
+            return builder.load(address, align=1)
 
-    return types.int32(span, types.int64), emit
+        return dtype(span, types.int64), emit
+
+    def write(_: Any, span: Any, index: Any, item: Any) -> Any:
+        def emit(context: Any, builder: Any, _s: Any, values: Any) -> None:
+            address = _byte_address(context, builder, values[:2], values[2].type)
+            builder.store(values[2], address, align=1)
+
+        return types.none(span, types.int64, dtype), emit
+
+    return intrinsic(read), intrinsic(write)
 
 
-@intrinsic
-def write_int32(_: Any, span: Any, index: Any, number: Any) -> Any:
-    def emit(context: Any, builder: Any, _s: Any, values: Any) -> None:
-        builder.store(values[2], _int32_address(context, builder, *values[:2]), align=1)
-
-    return types.none(span, types.int64, types.int32), emit
+read_int16, write_int16 = define_byte_access(types.int16)
+read_int32, write_int32 = define_byte_access(types.int32)
+read_float, write_float = define_byte_access(types.float64)
 
 
 @intrinsic
@@ -201,12 +210,11 @@ def pick(_: Any, span: Any, indices: Any) -> Any:
 
 @intrinsic
 def prefetch(_: Any, span: Any, index: Any) -> Any:
-    """Start bringing an item into cache, without waiting for it."""
+    """Start bringing an item into cache, without waiting for it. Any index is safe."""
 
     def emit(context: Any, builder: Any, _s: Any, values: Any) -> None:
-        address = builder.bitcast(
-            _address(context, builder, span.dtype, *values), cgutils.voidptr_t
-        )
+        size = values[1].type(context.get_abi_sizeof(context.get_data_type(span.dtype)))
+        address = builder.gep(builder.extract_value(values[0], 0), [builder.mul(values[1], size)])
         for_reading, keep, as_data = map(ir.IntType(32), (0, 3, 1))
         arguments = [address, for_reading, keep, as_data]
         kind = ir.FunctionType(ir.VoidType(), [argument.type for argument in arguments])

@@ -14,29 +14,39 @@ from .state import Record
 
 
 @inlined
-def _level_cell(code: float, levels: int) -> float:
-    """A level as its bit, or as that bit's number. A new level matches no set."""
+def level_rank(code: float, levels: int) -> int:
+    """A level's number in sets: 0 for missing, and -1 for a new level, which no set holds."""
     known = (code >= 0) & (code < levels)
     whole = int(where(known, code, 0.0))
-    rank = where(code != code, 0, where(known & (whole == code), whole + 1, -1))
+    return where(code != code, 0, where(known & (whole == code), whole + 1, -1))
+
+
+@inlined
+def _level_cell(code: float, levels: int) -> float:
+    """A level as its bit, or as that bit's number."""
+    rank = level_rank(code, levels)
     return as_float(where(rank < 0, 0, 1 << (rank & 63))) if levels <= MASK_LEVELS else float(rank)
+
+
+@inlined
+def copy_row(trees: Trees, rows: Rows, row: int, cells: Span, at: int) -> None:
+    """If values may be missing, each cell has a twin in which NaN goes left."""
+    twins = int(rows.has_missing)
+    cells[at] = -np.inf
+    for column in range(len(trees.levels)):
+        value = rows.values[(rows.first + row) * rows.row_step + column * rows.column_step]
+        cell = at + (column + 1 << twins)
+        if trees.most_levels and trees.levels[column]:
+            cells[cell] = _level_cell(value, trees.levels[column])
+        else:
+            cells[cell + twins] = where(value != value, -np.inf, value)
+            cells[cell] = value
 
 
 @helper
 def copy_rows(trees: Trees, rows: Rows, cells: Span) -> None:
-    """Fill the block. If values may be missing, each cell has a twin in which NaN goes left."""
-    n_columns, twins = len(trees.levels), int(rows.has_missing)
     for row in range(rows.number):
-        at = row * (n_columns + 1) << twins
-        cells[at] = -np.inf
-        for column in range(n_columns):
-            value = rows.values[(rows.first + row) * rows.row_step + column * rows.column_step]
-            cell = at + (column + 1 << twins)
-            if trees.most_levels and trees.levels[column]:
-                cells[cell] = _level_cell(value, trees.levels[column])
-            else:
-                cells[cell + twins] = where(value != value, -np.inf, value)
-                cells[cell] = value
+        copy_row(trees, rows, row, cells, row * (len(trees.levels) + 1) << rows.has_missing)
 
 
 @inlined

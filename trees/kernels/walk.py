@@ -70,7 +70,7 @@ def _start_at_exits(
 
 
 @helper
-def _descend(trees: Trees, shift: int, walks: Walks, unfinished: int) -> None:
+def descend(trees: Trees, shift: int, walks: Walks, unfinished: int) -> None:
     nodes, at, places = trees.nodes, walks.nodes, walks.places
     while unfinished:
         count, unfinished = unfinished, 0
@@ -123,7 +123,7 @@ def walk_rows(
                 unfinished = _start_at_exits(trees, walks, exits, tree, row, count)
             else:
                 unfinished = _start_at_roots(trees, walks, tree, group, row, count)
-            _descend(trees, COLUMN_SHIFT - rows.has_missing, walks, unfinished)
+            descend(trees, COLUMN_SHIFT - rows.has_missing, walks, unfinished)
             for k in range(group):
                 if len(totals):
                     _add_votes(

@@ -1,25 +1,31 @@
-"""Drive the kernels that send rows down trees: in blocks, on threads, by way of the crowns."""
+"""Drive the kernels that send rows down trees: in blocks, on threads, by the quickest way.
+
+Every way gives the same bits. Crowns and twigs take time to build, so a forest gets them once it
+has been sent about as many rows, in one call or several, as they need to pay for themselves.
+"""
 
 import numpy as np
 
 from ..arrays import Floats, Ints
 from ..kernels.crown import Crowns
 from ..kernels.layout import Rows, Trees
+from ..kernels.twig_votes import vote_by_twigs
+from ..kernels.twigs import Twigs
 from ..kernels.walk import WALKS, Exits, Walks, walk_rows
 from ..threads import count_threads, for_each
 from .crowns import build_crowns, find_exit_codes
 from .ranks import flatten
+from .twigs import build_twigs, make_steps
 
 # Each tree takes a whole block of rows while its nodes are in cache.
-_CELLS_PER_BLOCK = 1 << 19
+_BYTES_PER_BLOCK = 1 << 22
 _WALKS_PER_BLOCK = 1 << 22
 _WALKS_FOR_THREADS = 25_000
 
-# Crowns cost a little for each cell, and save a little for each tree.
-_COLUMNS_PER_TREE = 2
-# Building them costs about what they save on this many rows, in one call or several.
 _ROWS_TO_BUILD_CROWNS = 1_000
+_WALKS_TO_BUILD_TWIGS = 1_000_000  # and one more for each node
 _FEWEST_ROWS_FOR_CROWNS = 64
+_COLUMNS_PER_TREE = 3  # crowns cost a little for each cell, and save a little for each tree
 
 _NO_EXITS = Exits(np.empty(0, np.uint32), np.empty(0, np.uint8))
 
@@ -27,41 +33,62 @@ _NO_EXITS = Exits(np.empty(0, np.uint32), np.empty(0, np.uint8))
 class Walker:
     def __init__(self, trees: Trees, leaf_rows: Ints) -> None:
         self.trees, self._leaf_rows = trees, leaf_rows
-        self._rows_seen = 0
+        self._n_trees, self._rows_seen = len(trees.roots) - 1, 0
         self._crowns: dict[bool, Crowns] = {}
+        self._twigs: Twigs | None = None
 
     def walk(self, X: Floats, jobs: int | None, majority: bool, sums: Floats, leaves: Ints) -> None:
         """Add the trees' votes to `sums`; or, if that is empty, write the `leaves` reached."""
-        n_rows, n_columns, n_trees = len(X), len(self.trees.levels), len(self.trees.roots) - 1
+        n_rows, n_columns = len(X), len(self.trees.levels)
         if X.shape != (n_rows, n_columns):
             raise ValueError(f"expected {n_columns} columns, got an array of shape {X.shape}")
         cells = flatten(X)
         has_missing = n_rows < 8 or bool(np.isnan(cells[0].min()))
         row_cells = (n_columns + 1) << has_missing
         self._rows_seen += n_rows
-        use_crowns = self._rows_seen >= _ROWS_TO_BUILD_CROWNS and n_rows >= _FEWEST_ROWS_FOR_CROWNS
-        use_crowns &= n_columns <= _COLUMNS_PER_TREE * n_trees
-        crowns = self._find_crowns(has_missing) if use_crowns else None
+        crowns = self._find_crowns(n_rows, has_missing)
+        twigs = self._find_twigs(crowns, jobs) if crowns and len(sums) else None
 
         def walk_block(first: int) -> None:
             rows = Rows(*cells, first, min(size, n_rows - first), has_missing)
             exits = Exits(crowns.exits, find_exit_codes(crowns, rows)) if crowns else _NO_EXITS
-            walks = Walks(
-                cells=np.empty(rows.number * row_cells),
-                row_cells=row_cells,
-                ends=np.empty(WALKS, np.uint32),
-                nodes=np.empty(WALKS, np.int64),
-                places=np.empty(WALKS, np.int64),
-            )
-            walk_rows(self.trees, rows, exits, walks, majority, sums, leaves)
+            if twigs:
+                steps, walks = make_steps(twigs, rows.number), _make_walks(WALKS, row_cells)
+                vote_by_twigs(self.trees, twigs, rows, exits.codes, steps, walks, majority, sums)
+            else:
+                walks = _make_walks(rows.number, row_cells)
+                walk_rows(self.trees, rows, exits, walks, majority, sums, leaves)
 
-        threads = count_threads(jobs) if n_rows * n_trees >= _WALKS_FOR_THREADS else 1
-        most = max(1, min(_CELLS_PER_BLOCK // row_cells, _WALKS_PER_BLOCK // n_trees))
+        threads = count_threads(jobs) if n_rows * self._n_trees >= _WALKS_FOR_THREADS else 1
+        row_bytes = 2 * twigs.grading.n_cells if twigs else 8 * row_cells
+        most = max(1, min(_BYTES_PER_BLOCK // row_bytes, _WALKS_PER_BLOCK // self._n_trees))
         blocks = threads * max(1, -(-n_rows // (most * threads)))
         size = max(1, -(-n_rows // blocks))
         for_each(walk_block, range(0, n_rows, size), threads)
 
-    def _find_crowns(self, has_missing: bool) -> Crowns:
+    def _find_crowns(self, n_rows: int, has_missing: bool) -> Crowns | None:
+        if (
+            n_rows < _FEWEST_ROWS_FOR_CROWNS
+            or self._rows_seen < _ROWS_TO_BUILD_CROWNS
+            or len(self.trees.levels) > _COLUMNS_PER_TREE * self._n_trees
+        ):
+            return None
         if has_missing not in self._crowns:
             self._crowns[has_missing] = build_crowns(self.trees, self._leaf_rows, has_missing)
         return self._crowns[has_missing]
+
+    def _find_twigs(self, crowns: Crowns, jobs: int | None) -> Twigs | None:
+        walks_seen = self._rows_seen * self._n_trees
+        if not self._twigs and walks_seen >= _WALKS_TO_BUILD_TWIGS + len(self.trees.nodes):
+            self._twigs = build_twigs(self.trees, crowns, jobs)
+        return self._twigs
+
+
+def _make_walks(n_rows: int, row_cells: int) -> Walks:
+    return Walks(
+        cells=np.empty(n_rows * row_cells),
+        row_cells=row_cells,
+        ends=np.empty(WALKS, np.uint32),
+        nodes=np.empty(WALKS, np.int64),
+        places=np.empty(WALKS, np.int64),
+    )

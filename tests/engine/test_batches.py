@@ -1,0 +1,102 @@
+"""Crowns and twigs give a batch the very bits that its rows get a few at a time."""
+
+import math
+from dataclasses import replace
+
+import numpy as np
+import pytest
+from engine_helpers import fit_forest, messy_table
+
+from trees.models import twigs, walker
+
+ROWS = 3000
+
+# Ways to turn normal draws into a column. Each strains the 16-bit grades differently.
+SPREADS = {
+    "decimals": lambda z: z.round(1),
+    "standardised counts": lambda z: (np.rint(4 * z) - 0.37) / 3.1,
+    "heavy tails": lambda z: np.sinh(8 * z),
+    "timestamps": lambda z: 1.7e18 + 4096 * np.rint(50 * z),
+    "neighbouring floats": lambda z: 0.1 + np.rint(20 * z) * 2.0**-56,
+    "tiny": lambda z: z * 1e-310,
+    "huge": lambda z: np.tanh(z) * 1.7e308,
+}
+
+
+@pytest.fixture(autouse=True)
+def twigs_at_once(monkeypatch):
+    monkeypatch.setattr(walker, "_WALKS_TO_BUILD_TWIGS", -math.inf)
+
+
+def with_awkward_cells(forest, X, gaps):
+    """Values on and beside the thresholds, extremes, and levels that training never saw."""
+    X, nodes, random = X.copy(), forest.nodes, np.random.RandomState(0)
+    for column, count in enumerate(forest.set_levels):
+        on = nodes.threshold[(nodes.feature == column) & ~nodes.is_set]
+        with np.errstate(over="ignore"):
+            odd = [*on, *np.nextafter(on, np.inf), *np.nextafter(on, -np.inf)]
+        odd = np.arange(count + 1) - 0.25 if count else odd or [0]
+        X[:, column] = random.permutation(X[:, column])
+        X[random.randint(0, len(X), len(X) // 5), column] = random.choice(odd, len(X) // 5)
+        extremes = [-0.0, 5e-324, 1e308, -1e308, np.inf, -np.inf] + [np.nan] * gaps
+        X[random.randint(0, len(X), 50), column] = random.choice(extremes, 50)
+    return X
+
+
+def assert_same_as_few_at_a_time(forest, X, has_twigs=True):
+    plain, parts = replace(forest), np.array_split(X, len(X) // 40)
+    np.testing.assert_array_equal(forest.apply(X), np.hstack([plain.apply(few) for few in parts]))
+    for voting, layout, jobs in ("soft", "C", 1), ("majority", "F", 3):
+        expected = np.vstack([plain.predict(few, voting) for few in parts])
+        assert forest.predict(X.copy(layout), voting, jobs).tobytes() == expected.tobytes()
+    assert not plain.walker._crowns and bool(forest.walker._twigs) == has_twigs
+
+
+@pytest.mark.parametrize("n_classes", [0, 2, 7])
+@pytest.mark.parametrize(("training_gaps", "gaps"), [(False, False), (False, True), (True, True)])
+@pytest.mark.parametrize("min_leaf", [1, 3])
+def test_every_kind_of_column(n_classes, training_gaps, gaps, min_leaf):
+    X, y, levels = messy_table(3, ROWS, n_classes, text=True, gaps=training_gaps)
+    tree = {"min_samples_leaf": min_leaf}
+    forest = fit_forest(X, y, n_classes, levels=levels, tree=tree, n_trees=5, max_features=3)
+    assert_same_as_few_at_a_time(forest, with_awkward_cells(forest, X, gaps))
+
+
+@pytest.mark.parametrize("spread", SPREADS)
+def test_numbers_of_every_size(spread):
+    random = np.random.RandomState(1)
+    X = SPREADS[spread](random.randn(ROWS, 4))
+    forest = fit_forest(X, random.randn(ROWS), 0, n_trees=3)
+    assert_same_as_few_at_a_time(forest, with_awkward_cells(forest, X, gaps=False))
+
+
+@pytest.mark.parametrize("count", [15, 16, 63, 64, 900])
+def test_sets_of_every_length(count):
+    random = np.random.RandomState(2)
+    X = np.column_stack([random.randint(0, count, ROWS), random.randn(ROWS)])
+    X[random.rand(ROWS) < 0.05, 0] = np.nan
+    sets = {"text_splits": "sets"}
+    forest = fit_forest(X, random.randn(ROWS), 0, levels=[count, 0], tree=sets, n_trees=3)
+    assert forest.nodes.is_set.any()
+    assert_same_as_few_at_a_time(forest, with_awkward_cells(forest, X, gaps=True))
+
+
+@pytest.mark.parametrize("columns", [1, 8, 9, 33, 64, 65])
+def test_rows_of_every_width(columns):
+    random = np.random.RandomState(3)
+    X = random.randn(1200, columns)
+    forest = fit_forest(X, random.randn(1200), 0, n_trees=22, max_features=1)
+    assert_same_as_few_at_a_time(forest, random.randn(1201, columns), has_twigs=columns <= 64)
+
+
+@pytest.mark.parametrize("depth", [1, 9])
+def test_trees_that_hardly_outgrow_their_crowns(depth):
+    X, y, _ = messy_table(4, ROWS, 3)
+    forest = fit_forest(X, y, 3, tree={"max_depth": depth}, n_trees=4)
+    assert_same_as_few_at_a_time(forest, X)
+
+
+def test_a_tree_with_too_little_room_for_its_twigs(monkeypatch):
+    monkeypatch.setattr(twigs, "MOST_BYTES", 8192)
+    X, y, _ = messy_table(0, ROWS, 0)
+    assert_same_as_few_at_a_time(fit_forest(X, y, 0, n_trees=4), X)

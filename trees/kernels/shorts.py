@@ -1,0 +1,76 @@
+"""Shorts: sixteen lanes of 16 bits, read from anywhere in a span of bytes."""
+
+# mypy: allow-untyped-decorators
+
+from typing import Any
+
+from llvmlite import ir
+from numba import types
+from numba.core import cgutils
+from numba.extending import intrinsic
+
+from .jit import inlined
+from .lanes import Lanes, LanesType, define_conversion, pack, where
+from .spans import Span, define_byte_access
+
+SHORTS = 16
+MOST_CHOICES = 64
+
+_SHORTS, _BYTES = LanesType(types.int16, SHORTS), LanesType(types.int8, 2 * SHORTS)
+
+read_shorts, write_shorts = define_byte_access(_SHORTS)
+_read_sixteen_bytes, _ = define_byte_access(LanesType(types.int8, 16))
+_as_bytes, _as_shorts = define_conversion("bitcast", _BYTES), define_conversion("bitcast", _SHORTS)
+
+
+def _numbered(count: int, times: int = 1) -> Any:
+    return ir.Constant(ir.VectorType(ir.IntType(32), count * times), [*range(count)] * times)
+
+
+@intrinsic
+def _shuffle(_: Any, sixteen: Any, places: Any) -> Any:
+    """The byte that each place's lowest four bits choose; anything for a negative place."""
+
+    def emit(context: Any, builder: Any, _s: Any, values: Any) -> Any:
+        source, whole = values[0], values[1].type
+        if "+avx2" in context.codegen().magic_tuple()[2]:
+            kind = ir.FunctionType(whole, [whole, whole])
+            shuffle = cgutils.get_or_insert_function(builder.module, kind, "llvm.x86.avx2.pshuf.b")
+            twice = builder.shuffle_vector(source, source, _numbered(16, times=2))
+            return builder.call(shuffle, [twice, values[1]])
+        lowest = builder.and_(values[1], whole([15] * whole.count))
+        each = [builder.extract_element(lowest, lane) for lane in _numbered(whole.count).constant]
+        return pack(builder, [builder.extract_element(source, place) for place in each])
+
+    return _BYTES(sixteen, _BYTES), emit
+
+
+@inlined
+def as_choice(number: int) -> int:
+    """How `choose_shorts` takes a number: as the places of its short's two bytes."""
+    return 2 * number | 2 * number + 1 << 8
+
+
+@inlined
+def choose_shorts(span: Span, first: int, count: int, choices: Lanes) -> Lanes:
+    """Each lane's choice among `count` shorts. Reads up to 14 bytes beyond them."""
+    places = _as_bytes(choices)
+    chosen = _shuffle(_read_sixteen_bytes(span, first), places)
+    for passed in range(16, 2 * MOST_CHOICES, 16):
+        if passed >= 2 * count:
+            break
+        places -= 16
+        found = _shuffle(_read_sixteen_bytes(span, first + passed), places)
+        chosen = where(places < 0, chosen, found)
+    return _as_shorts(chosen)
+
+
+@intrinsic
+def both_lane_bits(_: Any, first: Any, second: Any) -> Any:
+    """`lane_bits(first) | lane_bits(second) << SHORTS`, in half the instructions."""
+
+    def emit(_c: Any, builder: Any, _s: Any, values: Any) -> Any:
+        both = builder.shuffle_vector(*values, _numbered(2 * SHORTS))
+        return builder.zext(builder.bitcast(both, ir.IntType(2 * SHORTS)), ir.IntType(64))
+
+    return types.int64(first, second), emit
