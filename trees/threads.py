@@ -75,6 +75,14 @@ def for_each(function: Callable[[Item], None], items: Sequence[Item], jobs: int 
             future.result()
 
 
+def share_out(function: Callable[[int, int], None], count: int, threads: int) -> None:
+    """Call `function(first, last)` on an equal part of `range(count)` in each thread."""
+    step = -(-count // threads)
+    for_each(
+        lambda first: function(first, min(first + step, count)), range(0, count, step), threads
+    )
+
+
 @contextmanager
 def _borrow_threads(count: int) -> Iterator[Callable[[Callable[[], Any]], Future[Any]]]:
     """Gives a function that submits work. Whatever is unfinished after the block is cancelled."""

@@ -1,6 +1,7 @@
 """New rows in a frame whose columns have the names and the kinds that they had in training."""
 
 from collections.abc import Sequence
+from contextlib import suppress
 from types import NoneType
 from typing import Any
 
@@ -66,14 +67,19 @@ def _read_text(feature: Feature, column: Any, is_short: bool, settings: ReadSett
 
 def _look_up(feature: Feature, cells: list[Any], settings: ReadSettings) -> _Codes:
     try:
-        return np.fromiter(map(feature.codes.__getitem__, cells), np.float64, len(cells)), False
-    except (KeyError, TypeError):  # a cell that cannot be hashed raises the second
-        if not set(map(type, cells)) <= {str, float, NoneType}:
-            return None, True
-    encode, others = level_encoder(feature, settings), {}
-    for cell in set(cells).difference(feature.codes):
-        if not isinstance(cell, str) and cell == cell:
-            return None, True
-        others[cell] = encode(tidy(cell)) if isinstance(cell, str) else np.nan
-    codes = map(feature.codes.get, cells, map(others.get, cells))
-    return np.fromiter(codes, np.float64, len(cells)), True
+        with suppress(KeyError):
+            return _translate(cells, feature.codes), False
+        codes = dict.fromkeys(cells, np.nan)
+    except TypeError:  # a cell that cannot be hashed is no text
+        return None, False
+    encode = level_encoder(feature, settings)
+    for cell in codes:
+        if isinstance(cell, str):
+            codes[cell] = feature.codes[cell] if cell in feature.codes else encode(tidy(cell))
+        elif not (cell is None or (isinstance(cell, float) and cell != cell)):
+            return None, False
+    return _translate(cells, codes), True
+
+
+def _translate(cells: list[Any], codes: dict[Any, float]) -> Floats:
+    return np.fromiter(map(codes.__getitem__, cells), np.float64, len(cells))

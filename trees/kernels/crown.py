@@ -94,8 +94,16 @@ def _least_size(
 
 
 @kernel
-def choose_crowns(forest: Trees, rows: Span, scratch: Span, out: Crowns, chosen: Span) -> None:
-    """Shape the crowns, and note in `chosen` the node of each question."""
+def choose_crowns(
+    forest: Trees,
+    rows: Span,
+    scratch: Span,
+    out: Crowns,
+    chosen: Span,
+    first_tree: int,
+    last_tree: int,
+) -> None:
+    """Shape some trees' crowns, and note in `chosen` the node of each question."""
     trees, leaf_rows, room, crowns, asked = (
         spans(forest),
         spans(rows),
@@ -104,7 +112,7 @@ def choose_crowns(forest: Trees, rows: Span, scratch: Span, out: Crowns, chosen:
         spans(chosen),
     )
     nodes, questions = trees.nodes, crowns.questions
-    for tree in range(len(trees.roots) - 1):
+    for tree in range(first_tree, last_tree):
         root, end, first = trees.roots[tree], trees.roots[tree + 1], tree * EXITS
         least = _least_size(nodes, leaf_rows, root, end, (end + tree + 1) // 2, room)
         stack = top = end - root

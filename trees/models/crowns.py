@@ -17,6 +17,7 @@ from ..kernels.crown import (
 )
 from ..kernels.lanes import LANES
 from ..kernels.layout import COLUMN_SHIFT, IS_SET, MISSING_LEFT, Rows, Trees
+from ..threads import share_out
 from .memory import empty_lanes
 from .nodes import read_sets
 from .ranks import as_ordered_integers
@@ -24,7 +25,7 @@ from .ranks import as_ordered_integers
 _ENDS = np.array([np.inf, np.nan])
 
 
-def build_crowns(trees: Trees, leaf_rows: Ints, has_missing: bool) -> Crowns:
+def build_crowns(trees: Trees, leaf_rows: Ints, has_missing: bool, threads: int) -> Crowns:
     n_trees = len(trees.roots) - 1
     crowns = Crowns(
         questions=np.full(n_trees * EXITS * QUESTION.itemsize, 255, np.uint8).view(QUESTION),
@@ -37,12 +38,13 @@ def build_crowns(trees: Trees, leaf_rows: Ints, has_missing: bool) -> Crowns:
         terms=np.empty(0, TERM),
         term_starts=np.empty(0, np.int64),
     )
-    chosen, room = (
-        np.empty(n_trees * EXITS, np.int64),
-        np.zeros(np.diff(trees.roots).max() + SIZES, np.int64),
-    )
-    choose_crowns(trees, leaf_rows, room, crowns, chosen)
+    chosen = np.empty(n_trees * EXITS, np.int64)
 
+    def choose_some(first: int, last: int) -> None:
+        room = np.zeros(np.diff(trees.roots).max() + SIZES, np.int64)
+        choose_crowns(trees, leaf_rows, room, crowns, chosen, first, last)
+
+    share_out(choose_some, n_trees, threads)
     asked = np.flatnonzero(np.arange(EXITS) < crowns.sizes[:, None])
     nodes = trees.nodes.take(chosen[asked])
     cuts, column_starts, owners, term_cuts = _list_terms(trees, nodes, has_missing)

@@ -11,12 +11,12 @@ from ..kernels.shorts import MOST_CHOICES, SHORTS
 from ..kernels.twig_cutting import BRANCH, LEAST_BYTES, Draft, cut_twigs
 from ..kernels.twigs import MOST_BYTES, Steps, Twigs
 from ..kernels.walk import WALKS
-from ..threads import count_threads, for_each
+from ..threads import share_out
 
 _SAMPLES_PER_COLUMN = 300
 
 
-def build_twigs(trees: Trees, crowns: Crowns, jobs: int | None) -> Twigs | None:
+def build_twigs(trees: Trees, crowns: Crowns, threads: int) -> Twigs | None:
     """None if a row has too many cells for twigs."""
     widths = trees.levels // SHORTS + 1
     if widths.sum() > MOST_CHOICES:
@@ -26,9 +26,8 @@ def build_twigs(trees: Trees, crowns: Crowns, jobs: int | None) -> Twigs | None:
     room = np.minimum(LEAST_BYTES + sizes * (8 if trees.n_classes else 12), MOST_BYTES)
     starts = np.append(0, room.cumsum())
     twigs = Twigs(np.empty(starts[-1], np.uint8), starts, grading)
-    step = -(-len(sizes) // count_threads(jobs))
 
-    def cut_some(first: int) -> None:
+    def cut_some(first: int, last: int) -> None:
         asked, needs, cells, flags = np.zeros((4, 2 * (SHORTS + MOST_CHOICES)), np.uint8)
         draft = Draft(
             asked,
@@ -40,9 +39,9 @@ def build_twigs(trees: Trees, crowns: Crowns, jobs: int | None) -> Twigs | None:
             leaves=np.zeros(sizes.max() + 1, np.uint32),
             waiting=np.empty(sizes.max(), np.int64),
         )
-        cut_twigs(trees, crowns, twigs, draft, first, min(first + step, len(sizes)))
+        cut_twigs(trees, crowns, twigs, draft, first, last)
 
-    for_each(cut_some, range(0, len(sizes), step), jobs)
+    share_out(cut_some, len(sizes), threads)
     return twigs
 
 

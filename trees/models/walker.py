@@ -22,7 +22,7 @@ _BYTES_PER_BLOCK = 1 << 22
 _WALKS_PER_BLOCK = 1 << 22
 _WALKS_FOR_THREADS = 25_000
 
-_ROWS_TO_BUILD_CROWNS = 1_000
+_ROWS_TO_BUILD_CROWNS = 1_000  # per thread: most of that work is done on one
 _WALKS_TO_BUILD_TWIGS = 1_000_000  # and one more for each node
 _FEWEST_ROWS_FOR_CROWNS = 64
 _COLUMNS_PER_TREE = 3  # crowns cost a little for each cell, and save a little for each tree
@@ -45,9 +45,10 @@ class Walker:
         cells = flatten(X)
         has_missing = n_rows < 8 or bool(np.isnan(cells[0].min()))
         row_cells = (n_columns + 1) << has_missing
+        threads = count_threads(jobs) if n_rows * self._n_trees >= _WALKS_FOR_THREADS else 1
         self._rows_seen += n_rows
-        crowns = self._find_crowns(n_rows, has_missing)
-        twigs = self._find_twigs(crowns, jobs) if crowns and len(sums) else None
+        crowns = self._find_crowns(n_rows, has_missing, threads)
+        twigs = self._find_twigs(crowns, threads) if crowns and len(sums) else None
 
         def walk_block(first: int) -> None:
             rows = Rows(*cells, first, min(size, n_rows - first), has_missing)
@@ -59,28 +60,29 @@ class Walker:
                 walks = _make_walks(rows.number, row_cells)
                 walk_rows(self.trees, rows, exits, walks, majority, sums, leaves)
 
-        threads = count_threads(jobs) if n_rows * self._n_trees >= _WALKS_FOR_THREADS else 1
         row_bytes = 2 * twigs.grading.n_cells if twigs else 8 * row_cells
         most = max(1, min(_BYTES_PER_BLOCK // row_bytes, _WALKS_PER_BLOCK // self._n_trees))
         blocks = threads * max(1, -(-n_rows // (most * threads)))
         size = max(1, -(-n_rows // blocks))
         for_each(walk_block, range(0, n_rows, size), threads)
 
-    def _find_crowns(self, n_rows: int, has_missing: bool) -> Crowns | None:
+    def _find_crowns(self, n_rows: int, has_missing: bool, threads: int) -> Crowns | None:
         if (
             n_rows < _FEWEST_ROWS_FOR_CROWNS
-            or self._rows_seen < _ROWS_TO_BUILD_CROWNS
+            or self._rows_seen < _ROWS_TO_BUILD_CROWNS * threads
             or len(self.trees.levels) > _COLUMNS_PER_TREE * self._n_trees
         ):
             return None
         if has_missing not in self._crowns:
-            self._crowns[has_missing] = build_crowns(self.trees, self._leaf_rows, has_missing)
+            self._crowns[has_missing] = build_crowns(
+                self.trees, self._leaf_rows, has_missing, threads
+            )
         return self._crowns[has_missing]
 
-    def _find_twigs(self, crowns: Crowns, jobs: int | None) -> Twigs | None:
+    def _find_twigs(self, crowns: Crowns, threads: int) -> Twigs | None:
         walks_seen = self._rows_seen * self._n_trees
         if not self._twigs and walks_seen >= _WALKS_TO_BUILD_TWIGS + len(self.trees.nodes):
-            self._twigs = build_twigs(self.trees, crowns, jobs)
+            self._twigs = build_twigs(self.trees, crowns, threads)
         return self._twigs
 
 
