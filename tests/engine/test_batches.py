@@ -23,9 +23,10 @@ SPREADS = {
 }
 
 
-@pytest.fixture(autouse=True)
-def twigs_at_once(monkeypatch):
+@pytest.fixture
+def always_twigs(monkeypatch):
     monkeypatch.setattr(walker, "_WALKS_TO_BUILD_TWIGS", -math.inf)
+    monkeypatch.setattr(twigs, "_MOST_LEFT_OVER", 1)
 
 
 def with_awkward_cells(forest, X, gaps):
@@ -49,13 +50,13 @@ def assert_same_as_few_at_a_time(forest, X, has_twigs=True):
     for voting, layout, jobs in ("soft", "C", 1), ("majority", "F", 3):
         expected = np.vstack([plain.predict(few, voting) for few in parts])
         assert forest.predict(X.copy(layout), voting, jobs).tobytes() == expected.tobytes()
-    assert not plain.walker._crowns and bool(forest.walker._twigs) == has_twigs
+    assert not plain.walker._crowns and any(forest.walker._twigs.values()) == has_twigs
 
 
-@pytest.mark.parametrize("n_classes", [0, 2, 7])
+@pytest.mark.parametrize("n_classes", [0, 2, 8, 9])
 @pytest.mark.parametrize(("training_gaps", "gaps"), [(False, False), (False, True), (True, True)])
 @pytest.mark.parametrize("min_leaf", [1, 3])
-def test_every_kind_of_column(n_classes, training_gaps, gaps, min_leaf):
+def test_every_kind_of_column(always_twigs, n_classes, training_gaps, gaps, min_leaf):
     X, y, levels = messy_table(3, ROWS, n_classes, text=True, gaps=training_gaps)
     tree = {"min_samples_leaf": min_leaf}
     forest = fit_forest(X, y, n_classes, levels=levels, tree=tree, n_trees=5, max_features=3)
@@ -63,7 +64,7 @@ def test_every_kind_of_column(n_classes, training_gaps, gaps, min_leaf):
 
 
 @pytest.mark.parametrize("spread", SPREADS)
-def test_numbers_of_every_size(spread):
+def test_numbers_of_every_size(always_twigs, spread):
     random = np.random.RandomState(1)
     X = SPREADS[spread](random.randn(ROWS, 4))
     forest = fit_forest(X, random.randn(ROWS), 0, n_trees=3)
@@ -71,7 +72,7 @@ def test_numbers_of_every_size(spread):
 
 
 @pytest.mark.parametrize("count", [15, 16, 63, 64, 900])
-def test_sets_of_every_length(count):
+def test_sets_of_every_length(always_twigs, count):
     random = np.random.RandomState(2)
     X = np.column_stack([random.randint(0, count, ROWS), random.randn(ROWS)])
     X[random.rand(ROWS) < 0.05, 0] = np.nan
@@ -82,7 +83,7 @@ def test_sets_of_every_length(count):
 
 
 @pytest.mark.parametrize("columns", [1, 8, 9, 33, 64, 65])
-def test_rows_of_every_width(columns):
+def test_rows_of_every_width(always_twigs, columns):
     random = np.random.RandomState(3)
     X = random.randn(1200, columns)
     forest = fit_forest(X, random.randn(1200), 0, n_trees=22, max_features=1)
@@ -90,13 +91,24 @@ def test_rows_of_every_width(columns):
 
 
 @pytest.mark.parametrize("depth", [1, 9])
-def test_trees_that_hardly_outgrow_their_crowns(depth):
+def test_trees_that_hardly_outgrow_their_crowns(always_twigs, depth):
     X, y, _ = messy_table(4, ROWS, 3)
     forest = fit_forest(X, y, 3, tree={"max_depth": depth}, n_trees=4)
     assert_same_as_few_at_a_time(forest, X)
 
 
-def test_a_tree_with_too_little_room_for_its_twigs(monkeypatch):
+def test_a_tree_with_too_little_room_for_its_twigs(always_twigs, monkeypatch):
     monkeypatch.setattr(twigs, "MOST_BYTES", 8192)
     X, y, _ = messy_table(0, ROWS, 0)
     assert_same_as_few_at_a_time(fit_forest(X, y, 0, n_trees=4), X)
+
+
+@pytest.mark.parametrize(("spread", "has_twigs"), [("decimals", True), ("heavy tails", False)])
+def test_a_large_batch_gets_twigs_where_grades_decide_most_walks(spread, has_twigs):
+    random = np.random.RandomState(4)
+    X = SPREADS[spread](random.randn(30_000, 4))
+    forest = fit_forest(X[:ROWS], random.randn(ROWS), 0, n_trees=50, max_features=1)
+    small = forest.predict(X[:ROWS])
+    assert not forest.walker._twigs
+    assert forest.predict(X)[:ROWS].tobytes() == small.tobytes()
+    assert bool(forest.walker._twigs[False]) == has_twigs

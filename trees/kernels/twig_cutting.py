@@ -12,10 +12,12 @@ from .layout import COLUMN_SHIFT, IS_SET, MISSING_LEFT, POOLED, Trees
 from .shorts import SHORTS, as_choice, read_shorts, write_shorts
 from .spans import Span, spans, write_float, write_int16, write_int32
 from .state import LOW_HALF, Record
-from .twigs import MISSING_PASSES, MOST_QUESTIONS, NODE, TWIG, Twigs
+from .steps import vote
+from .twigs import MISSING_PASSES, MOST_QUESTIONS, NODE, TWIG, ZEROS, Twigs
 
-_ROOM_FOR_A_TWIG = 18 * SHORTS  # bytes, with its leaves' means
-LEAST_BYTES = 12 * EXITS + _ROOM_FOR_A_TWIG  # per tree
+MOST_OUTPUTS = 8
+_ROOM_FOR_A_TWIG = (10 + 8 * MOST_OUTPUTS) * SHORTS  # bytes, with its leaves' outputs
+LEAST_BYTES = ZEROS + 8 * MOST_OUTPUTS + _ROOM_FOR_A_TWIG  # per tree, before those of any node
 
 # An exit to come: its node, the questions that it needs, and how many the twig may have by its end.
 BRANCH = np.dtype([("node", "i8"), ("needs", "i8"), ("limit", "i8")])
@@ -28,7 +30,8 @@ class Draft(NamedTuple):
     needs: Span
     cells: Span
     flags: Span
-    exits: Span  # nodes
+    exits: Span  # nodes, then -1
+    outputs: Span  # of one leaf
     branches: Span
     leaves: Span  # per node of the tree: how many are below it
     waiting: Span  # node << 32 | the byte that is to hold its target
@@ -86,6 +89,15 @@ def _draft_twig(trees: Trees, grading: Grading, draft: Draft, root: int, at: int
 
 
 @inlined
+def _move_outputs(twigs: Twigs, draft: Draft, start: int, free: int) -> int:
+    """Leaves the draft's outputs at zero. Returns the next free byte."""
+    for output in range(twigs.n_outputs):
+        write_float(twigs.data, start + free + 8 * output, draft.outputs[output])
+        draft.outputs[output] = 0.0
+    return free + 8 * twigs.n_outputs
+
+
+@inlined
 def _link(
     trees: Trees,
     twigs: Twigs,
@@ -98,13 +110,16 @@ def _link(
 ) -> tuple[int, int]:
     """Write a node's target at `holder`. One with children waits there for its twig."""
     node, start = trees.nodes[trees.roots[tree] + at], twigs.starts[tree]
-    is_plain_leaf = node.question == 0
-    if trees.n_classes:
-        target = int(where(is_plain_leaf, node.value, 0.0)) << 2
+    if not twigs.n_outputs:
+        is_one_class = node.question == 0
+        label = int(where(is_one_class, node.value, 0.0))
+        target = where(is_one_class, label << 2, at << 2 | NODE)
+    elif node.child:
+        target = at << 2 | NODE
     else:
-        write_float(twigs.data, start + free, node.value)
-        target, free = free, free + 8 * is_plain_leaf
-    write_int32(twigs.data, start + holder, where(is_plain_leaf, target, at << 2 | NODE))
+        vote(trees, node, twigs.majority, draft.outputs, 0)
+        target, free = free, _move_outputs(twigs, draft, start, free)
+    write_int32(twigs.data, start + holder, target)
     draft.waiting[waiting] = at << 32 | holder
     return free, waiting + (node.child != 0)
 
@@ -118,7 +133,7 @@ def _cut_tree(trees: Trees, crowns: Crowns, twigs: Twigs, draft: Draft, tree: in
             child == 0, 1, draft.leaves[at + child] + draft.leaves[at + child + 1]
         )
 
-    free, waiting = 4 * EXITS, 0
+    free, waiting = _move_outputs(twigs, draft, start, ZEROS), 0
     for number in range(crowns.sizes[tree] + 1):
         code = number ^ number >> 1
         at = (crowns.exits[tree * EXITS + code] >> 1) - root

@@ -16,6 +16,7 @@ from typing import NamedTuple
 
 from numba import types
 
+from .crown import EXITS
 from .grades import MISSING, Grading
 from .jit import helper, inlined
 from .lanes import LanesType, lane_bits, lowest_bit
@@ -36,9 +37,11 @@ MISSING_PASSES = 1 << MOST_QUESTIONS  # that flag
 # A target counts bytes and nodes from the first of its tree. It is one of:
 #
 #   byte << 3 | n << 1 | TWIG   a twig of n questions, at a multiple of four bytes
-#   node << 2 | NODE            a leaf of several classes, or a node for the plain walk
-#   class << 2, or byte         a leaf of one class, or where a leaf's mean is
+#   node << 2 | NODE            a node whose vote is not stored here, or which is no leaf
+#   byte                        where a leaf's outputs are, if `n_outputs` is above 0
+#   class << 2                  otherwise, a leaf of one class
 TWIG, NODE = 1, 2
+ZEROS = 4 * EXITS  # the byte of outputs that add nothing
 MOST_BYTES = 1 << 28  # per tree
 
 _TWICE = 1 | 1 << SHORTS  # a factor that repeats 16 bits
@@ -46,9 +49,11 @@ _read_64_targets, _ = define_byte_access(LanesType(types.int32, 64))
 
 
 class Twigs(NamedTuple):
-    data: Span  # tree by tree: a target for each exit of its crown, then its twigs and means
+    data: Span  # tree by tree: a target for each exit of its crown, ZEROS, then twigs and outputs
     starts: Span  # per tree: its first byte
     grading: Grading
+    n_outputs: int
+    majority: bool
 
 
 class Steps(NamedTuple):
@@ -68,11 +73,17 @@ def _find_twig(steps: Steps, start: int, row: int) -> tuple[int, int]:
     return start + (target >> 5 << 2), target >> 1 & MOST_QUESTIONS
 
 
+@inlined
+def find_targets(steps: Steps, kind: int, first: int) -> int:
+    """A bit for each of 64 rows: whether its target is a TWIG, or once none is, a NODE."""
+    return lane_bits(_read_64_targets(steps.reached, 4 * first) & kind == kind)
+
+
 @helper
 def _list_rows_at_twigs(twigs: Twigs, steps: Steps, start: int, n_rows: int) -> int:
     count = 0
     for first in range(0, n_rows, 64):
-        going_on = lane_bits(_read_64_targets(steps.reached, 4 * first) & TWIG == TWIG)
+        going_on = find_targets(steps, TWIG, first)
         while going_on:
             row, going_on = first + lowest_bit(going_on), going_on & (going_on - 1)
             steps.at_twigs[count], count = row, count + 1
@@ -110,7 +121,7 @@ def _take_exits(twigs: Twigs, steps: Steps, start: int, count: int) -> None:
         taken = lowest_bit(lane_bits(read_shorts(twigs.data, at + 4 * n) & failed == 0))
         target = read_int32(twigs.data, at + 6 * n + 2 + 4 * taken)
         write_int32(steps.reached, 4 * row, target)
-        prefetch(twigs.data, start + (target >> 3 * (target & TWIG)))  # a twig or a mean
+        prefetch(twigs.data, start + (target >> 3 * (target & TWIG)))  # a twig, or outputs
         unsure = failed >> SHORTS & ~failed
         if unsure and unsure & read_int16(twigs.data, at + 4 * n + 2 * taken):
             write_int32(steps.reached, 4 * row, NODE)  # the root

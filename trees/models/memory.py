@@ -5,6 +5,8 @@ from numpy.typing import DTypeLike
 
 from ..arrays import Array
 from ..kernels.lanes import LANES
+from ..kernels.layout import Trees
+from ..kernels.walk import WALKS, Walks
 
 
 def empty_lanes(count: int, dtype: DTypeLike) -> Array:
@@ -13,6 +15,17 @@ def empty_lanes(count: int, dtype: DTypeLike) -> Array:
     memory = np.empty(size + 64, np.uint8)
     start = -memory.__array_interface__["data"][0] % 64
     return memory[start : start + size].view(dtype).reshape(count, LANES)
+
+
+def make_walks(trees: Trees, n_rows: int, has_missing: bool) -> Walks:
+    row_cells = (len(trees.levels) + 1) << has_missing
+    return Walks(
+        cells=np.empty(n_rows * row_cells),
+        row_cells=row_cells,
+        ends=np.empty(WALKS, np.uint32),
+        nodes=np.empty(WALKS, np.int64),
+        places=np.empty(WALKS, np.int64),
+    )
 
 
 class Appender:

@@ -9,13 +9,13 @@ import numpy as np
 from ..arrays import Floats, Ints
 from ..kernels.crown import Crowns
 from ..kernels.layout import Rows, Trees
-from ..kernels.twig_votes import vote_by_twigs
 from ..kernels.twigs import Twigs
-from ..kernels.walk import WALKS, Exits, Walks, walk_rows
+from ..kernels.walk import Exits, walk_rows
 from ..threads import count_threads, for_each
 from .crowns import build_crowns, find_exit_codes
+from .memory import make_walks
 from .ranks import flatten
-from .twigs import build_twigs, make_steps
+from .twigs import build_twigs, vote_block
 
 # Each tree takes a whole block of rows while its nodes are in cache.
 _BYTES_PER_BLOCK = 1 << 22
@@ -24,6 +24,7 @@ _WALKS_FOR_THREADS = 25_000
 
 _ROWS_TO_BUILD_CROWNS = 1_000  # per thread: most of that work is done on one
 _WALKS_TO_BUILD_TWIGS = 1_000_000  # and one more for each node
+_ROWS_TO_TRY_TWIGS = 512
 _FEWEST_ROWS_FOR_CROWNS = 64
 _COLUMNS_PER_TREE = 3  # crowns cost a little for each cell, and save a little for each tree
 
@@ -35,7 +36,7 @@ class Walker:
         self.trees, self._leaf_rows = trees, leaf_rows
         self._n_trees, self._rows_seen = len(trees.roots) - 1, 0
         self._crowns: dict[bool, Crowns] = {}
-        self._twigs: Twigs | None = None
+        self._twigs: dict[bool, Twigs | None] = {}
 
     def walk(self, X: Floats, jobs: int | None, majority: bool, sums: Floats, leaves: Ints) -> None:
         """Add the trees' votes to `sums`; or, if that is empty, write the `leaves` reached."""
@@ -44,23 +45,24 @@ class Walker:
             raise ValueError(f"expected {n_columns} columns, got an array of shape {X.shape}")
         cells = flatten(X)
         has_missing = n_rows < 8 or bool(np.isnan(cells[0].min()))
-        row_cells = (n_columns + 1) << has_missing
         threads = count_threads(jobs) if n_rows * self._n_trees >= _WALKS_FOR_THREADS else 1
         self._rows_seen += n_rows
         crowns = self._find_crowns(n_rows, has_missing, threads)
-        twigs = self._find_twigs(crowns, threads) if crowns and len(sums) else None
+        twigs = None
+        if crowns and len(sums):
+            sample = Rows(*cells, 0, min(n_rows, _ROWS_TO_TRY_TWIGS), has_missing)
+            twigs = self._find_twigs(crowns, majority, sample, threads)
 
         def walk_block(first: int) -> None:
             rows = Rows(*cells, first, min(size, n_rows - first), has_missing)
             exits = Exits(crowns.exits, find_exit_codes(crowns, rows)) if crowns else _NO_EXITS
             if twigs:
-                steps, walks = make_steps(twigs, rows.number), _make_walks(WALKS, row_cells)
-                vote_by_twigs(self.trees, twigs, rows, exits.codes, steps, walks, majority, sums)
+                vote_block(self.trees, twigs, rows, exits.codes, sums)
             else:
-                walks = _make_walks(rows.number, row_cells)
+                walks = make_walks(self.trees, rows.number, has_missing)
                 walk_rows(self.trees, rows, exits, walks, majority, sums, leaves)
 
-        row_bytes = 2 * twigs.grading.n_cells if twigs else 8 * row_cells
+        row_bytes = 2 * twigs.grading.n_cells if twigs else 8 * (n_columns + 1) << has_missing
         most = max(1, min(_BYTES_PER_BLOCK // row_bytes, _WALKS_PER_BLOCK // self._n_trees))
         blocks = threads * max(1, -(-n_rows // (most * threads)))
         size = max(1, -(-n_rows // blocks))
@@ -79,18 +81,11 @@ class Walker:
             )
         return self._crowns[has_missing]
 
-    def _find_twigs(self, crowns: Crowns, threads: int) -> Twigs | None:
-        walks_seen = self._rows_seen * self._n_trees
-        if not self._twigs and walks_seen >= _WALKS_TO_BUILD_TWIGS + len(self.trees.nodes):
-            self._twigs = build_twigs(self.trees, crowns, threads)
-        return self._twigs
-
-
-def _make_walks(n_rows: int, row_cells: int) -> Walks:
-    return Walks(
-        cells=np.empty(n_rows * row_cells),
-        row_cells=row_cells,
-        ends=np.empty(WALKS, np.uint32),
-        nodes=np.empty(WALKS, np.int64),
-        places=np.empty(WALKS, np.int64),
-    )
+    def _find_twigs(
+        self, crowns: Crowns, majority: bool, sample: Rows, threads: int
+    ) -> Twigs | None:
+        if self._rows_seen * self._n_trees < _WALKS_TO_BUILD_TWIGS + len(self.trees.nodes):
+            return None
+        if majority not in self._twigs:
+            self._twigs[majority] = build_twigs(self.trees, crowns, majority, sample, threads)
+        return self._twigs[majority]
