@@ -26,7 +26,7 @@ def main(
         return chain(tables.generated_cases(), tables.real_cases(data) if data else ())
 
     warnings.simplefilter("ignore")
-    forests.race(tables.Case("warming up", *tables.classes(3000)))
+    forests.race(tables.Case("warming up", *tables.classes(30_000)))
     with tempfile.TemporaryDirectory() as scratch:
         folder, chart = Path(scratch), DOCS / "images" / "speed.png" if write else None
         available: dict[str, Callable[[], str]] = {

@@ -88,14 +88,19 @@ def compare_forests(cases: Iterable[Case], chart: Path | None) -> str:
         for one in races
     ]
     predictions = [
-        [one.name, *(cell(one.predict, name) for name in LIBRARIES), f"{lead(one.predict):.1f}×"]
+        [
+            one.name,
+            *(cell(one.predict, name) for name in LIBRARIES),
+            f"{lead(one.predict):.1f}×",
+            f"{lead(one.first_predict):.1f}×",
+        ]
         for one in races
     ]
     return "\n\n".join(
         [
             markdown(["lead over the fastest peer", "tables", "geometric mean", "worst"], summary),
             markdown(["fit (test score)", "rows × columns, trees", *LIBRARIES, "lead"], fits),
-            markdown(["predict", *LIBRARIES, "lead"], predictions),
+            markdown(["predict", *LIBRARIES, "lead", "lead at first predict"], predictions),
         ]
     )
 

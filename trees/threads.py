@@ -7,7 +7,11 @@ from collections.abc import Callable, Generator, Iterable, Iterator, Sequence
 from concurrent.futures import CancelledError, Future, ThreadPoolExecutor
 from contextlib import contextmanager
 from functools import partial
+from numbers import Integral
 from typing import Any, TypeVar
+
+from .config.limits import MAX_JOBS
+from .errors import TreesError
 
 Item = TypeVar("Item")
 Output = TypeVar("Output")
@@ -20,11 +24,15 @@ if hasattr(os, "register_at_fork"):
     os.register_at_fork(after_in_child=_idle_pools.clear)
 
 
-def count_threads(jobs: int | None) -> int:
-    """`jobs` itself, or every core that this process may use when it is None."""
-    if jobs is not None:
-        return jobs
-    return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
+def count_threads(jobs: object, name: str = "jobs") -> int:
+    """None and -1 are every core that this process may use, -2 is all but one, and so on."""
+    if jobs is not None and (not isinstance(jobs, Integral) or jobs == 0):
+        raise TreesError(f"{name} is {jobs!r}.", "Use a number of threads, or -1 for every core.")
+    wanted = -1 if jobs is None else int(jobs)
+    if wanted > 0:
+        return min(wanted, MAX_JOBS)
+    cores = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count()
+    return max(1, (cores or 1) + 1 + wanted)
 
 
 def stop_if_cancelled() -> None:

@@ -7,6 +7,7 @@ import numpy as np
 import pytest
 from engine_helpers import fit_forest, messy_table
 
+from trees.errors import TreesError
 from trees.models import twigs, walker
 
 ROWS = 3000
@@ -112,3 +113,13 @@ def test_a_large_batch_gets_twigs_where_grades_decide_most_walks(spread, has_twi
     assert not forest.walker._twigs
     assert forest.predict(X)[:ROWS].tobytes() == small.tobytes()
     assert bool(forest.walker._twigs[False]) == has_twigs
+
+
+def test_any_number_of_threads_gives_the_same_bits_or_a_clear_error(always_twigs):
+    X, y, _ = messy_table(0, ROWS, 0)
+    forest = fit_forest(X, y, 0, n_trees=20)
+    for jobs in None, -1, -1000, np.int64(3), 10**9:
+        assert replace(forest).predict(X, jobs=jobs).tobytes() == forest.predict(X).tobytes()
+    for jobs in 0, "2", 2.0:
+        with pytest.raises(TreesError, match=f"jobs is {jobs!r}"):
+            forest.predict(X[:1], jobs=jobs)

@@ -65,10 +65,7 @@ def count_jobs(n_jobs: Any) -> int:
     if n_jobs is None:
         limit = os.environ.get("OMP_NUM_THREADS", "")
         return max(1, min(count_threads(None), int(limit) if limit.isdecimal() else MAX_JOBS))
-    if not isinstance(n_jobs, Integral) or n_jobs == 0:
-        raise TreesError(f"n_jobs is {n_jobs!r}.", "Use a number of threads, or -1 for every core.")
-    jobs = int(n_jobs)
-    return min(jobs, MAX_JOBS) if jobs > 0 else max(1, count_threads(None) + 1 + jobs)
+    return count_threads(n_jobs, "n_jobs")
 
 
 def _count_rows(value: Any, n_rows: int, least: int) -> Any:

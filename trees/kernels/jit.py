@@ -43,7 +43,7 @@ def inlined(function: Function) -> Function:
 
 
 def on_compile(callback: Callable[[], None]) -> None:
-    """Call back once, just before a long compile: the very first, or the grower's."""
+    """Call back once, just before a long compile: the very first, the grower's or the twigs'."""
     _compile_callbacks.append(callback)
 
 
@@ -72,7 +72,7 @@ class _KernelCache(caching.NullCache):  # type: ignore[misc]
         with suppress(Exception):  # a missing or damaged file only costs a compile
             stored = pickle.loads(self._path(signature, context.codegen()).read_bytes())
             return compiler.CompileResult._rebuild(context, *stored)
-        is_long = self._name.endswith(".grow_trees") or not _cache_folder().exists()
+        is_long = self._name.endswith((".grow_trees", ".cut_twigs")) or not _cache_folder().exists()
         while is_long and _compile_callbacks:
             _compile_callbacks.pop()()
         return None

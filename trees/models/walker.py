@@ -20,7 +20,7 @@ from .twigs import build_twigs, vote_block
 # Each tree takes a whole block of rows while its nodes are in cache.
 _BYTES_PER_BLOCK = 1 << 22
 _WALKS_PER_BLOCK = 1 << 22
-_WALKS_FOR_THREADS = 25_000
+_WALKS_PER_THREAD = 12_500  # at least
 
 _ROWS_TO_BUILD_CROWNS = 1_000  # per thread: most of that work is done on one
 _WALKS_TO_BUILD_TWIGS = 1_000_000  # and one more for each node
@@ -45,7 +45,7 @@ class Walker:
             raise ValueError(f"expected {n_columns} columns, got an array of shape {X.shape}")
         cells = flatten(X)
         has_missing = n_rows < 8 or bool(np.isnan(cells[0].min()))
-        threads = count_threads(jobs) if n_rows * self._n_trees >= _WALKS_FOR_THREADS else 1
+        threads = min(count_threads(jobs), max(1, n_rows * self._n_trees // _WALKS_PER_THREAD))
         self._rows_seen += n_rows
         crowns = self._find_crowns(n_rows, has_missing, threads)
         twigs = None
