@@ -124,3 +124,9 @@ def _is_same_file(first: Path, second: Path) -> bool:
     if first.exists() and second.exists():
         return first.samefile(second)
     return os.path.realpath(first) == os.path.realpath(second)
+
+
+def user_folder(variable: str, default: str) -> Path:
+    """Our own folder in one of the XDG base folders."""
+    # `Path.expanduser` raises for a user without a home folder.
+    return Path(os.environ.get(variable) or os.path.expanduser(default), "trees")  # noqa: PTH111

@@ -5,10 +5,11 @@ import pickle
 import numpy as np
 import pandas as pd
 import polars as pl
+import pyarrow as pa
 import pytest
 
 from trees.config.dataset import ReadSettings
-from trees.data.encode import encode_like
+from trees.data.encode import encode_features, encode_like
 from trees.data.encode_frame import encode_frame
 from trees.data.schema import Feature
 from trees.errors import TreesError
@@ -75,3 +76,14 @@ def test_gaps_stay_gaps_after_pickling():
     features, rows = pickle.loads(pickle.dumps((FEATURES, frame)))
     np.testing.assert_array_equal(encode_like(features, frame)[0], expected)
     np.testing.assert_array_equal(encode_like(FEATURES, rows)[0], expected)
+
+
+def test_a_frame_backed_by_arrow_is_read_as_a_plain_one():
+    days = pd.date_range("2020-01-30", periods=3)
+    columns = {"day": days.date, "time": days.tz_localize("Asia/Tokyo"), "ok": [True, None, False]}
+    arrow = pa.table(columns).to_pandas(types_mapper=pd.ArrowDtype)
+    features, X = encode_features(arrow)
+    assert [feature.kind for feature in features] == ["date", "date", "number"]
+    expected = [[18291, 18292, 18293], [18290.625, 18291.625, 18292.625], [1, np.nan, 0]]
+    np.testing.assert_array_equal(X.T, expected)
+    np.testing.assert_array_equal(encode_like(features, arrow)[0], X)

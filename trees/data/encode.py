@@ -24,7 +24,7 @@ if TYPE_CHECKING:
 Features = tuple[Feature, ...]
 
 _DEFAULTS, _AS_IS = ReadSettings(), ReadSettings(similar_text="keep")
-_FEW_CELLS = 500  # are copied sooner than pandas tells a frame's types
+_FEW_CELLS = 500  # copying so few is quicker than asking pandas for their types
 
 
 def encode_features(frame: Any) -> tuple[Features, Floats]:
@@ -52,9 +52,8 @@ def _type_plain_column(column: Any, name: str) -> tuple[Feature, Array] | None:
 
     if (numbers := plain.as_numbers(column)) is not None:
         return Feature(name), numbers
-    if (text := plain.distinct_text(column)) and is_plainly_text(
-        cells := tidy_cells(*text), _AS_IS
-    ):
+    text = plain.distinct_text(column)
+    if text and is_plainly_text(cells := tidy_cells(*text), _AS_IS):
         return in_lower_case_if_boolean(find_levels(cells, _AS_IS)).as_feature(name)
     return None
 
@@ -92,19 +91,19 @@ def encode_like(
 
 def _take_whole(features: Sequence[Feature], source: Any) -> Floats | None:
     """An array or a frame of numbers that is laid out as the model's features, or else None."""
-    if isinstance(source, np.ndarray):
-        matrix = plain.as_matrix(source)
-        if matrix is not None and matrix.shape[1] != len(features):
-            raise TreesError(
-                f"The array has {counted(matrix.shape[1], 'column')}, "
-                f"and the model takes {counted(len(features), 'feature')}.",
-                "Give one column for each feature, in the order of training.",
-            )
-        return matrix if all(feature.kind == "number" for feature in features) else None
-    is_large = plain.is_frame(source) and len(source) * len(features) > _FEW_CELLS
-    if is_large and _read_header(source) == [it.name for it in features if it.kind == "number"]:
-        return plain.as_matrix(source) if source.shape[1] == len(features) else None
-    return None
+    takes_numbers = all(feature.kind == "number" for feature in features)
+    if plain.is_frame(source):
+        is_large = takes_numbers and len(source) * len(features) > _FEW_CELLS
+        is_whole = is_large and _read_header(source) == [feature.name for feature in features]
+        return plain.as_matrix(source) if is_whole else None
+    matrix = plain.as_matrix(source)
+    if matrix is not None and matrix.shape[1] != len(features):
+        raise TreesError(
+            f"The array has {counted(matrix.shape[1], 'column')}, "
+            f"and the model takes {counted(len(features), 'feature')}.",
+            "Give one column for each feature, in the order of training.",
+        )
+    return matrix if takes_numbers else None
 
 
 def _encode_table(features: Sequence[Feature], table: "Table") -> tuple[Floats, list[int]]:

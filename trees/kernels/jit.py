@@ -1,7 +1,6 @@
 """How kernels are compiled, and where the machine code is kept between runs."""
 
 import hashlib
-import os
 import pickle
 import sys
 from collections.abc import Callable
@@ -14,7 +13,7 @@ import numba
 from numba.core import caching, compiler, serialize
 
 from ..errors import TreesError
-from ..files import write_atomically
+from ..files import user_folder, write_atomically
 from .compiler import HelperCompiler, KernelCompiler
 
 Function = TypeVar("Function", bound=Callable[..., Any])
@@ -53,8 +52,7 @@ def _cache_folder() -> Path:
     digest = hashlib.sha256(f"{numba.__version__} {numba.config.BOUNDSCHECK}".encode())
     for source in sorted(Path(__file__).parent.glob("*.py")):
         digest.update(source.read_bytes())
-    home = os.environ.get("XDG_CACHE_HOME") or os.path.expanduser("~/.cache")  # noqa: PTH111
-    return Path(home, "trees", "kernels", digest.hexdigest()[:16])
+    return user_folder("XDG_CACHE_HOME", "~/.cache") / "kernels" / digest.hexdigest()[:16]
 
 
 class _KernelCache(caching.NullCache):  # type: ignore[misc]

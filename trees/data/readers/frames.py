@@ -107,14 +107,15 @@ def _as_series(column: Any) -> pl.Series:
 
 
 def _from_pandas(column: Any) -> pl.Series:
-    if column.dtype.kind == "M" and column.dt.tz is not None:
+    if getattr(getattr(column.dtype, "pyarrow_dtype", column.dtype), "tz", None) is not None:
         column = column.dt.tz_convert(None)
     if isinstance(column.dtype, np.dtype) and column.dtype.kind != "O":
         return _as_series(column.to_numpy())
     if column.dtype.kind == "f":
         return _as_series(column.to_numpy(dtype=np.float64, na_value=np.nan))
     if column.dtype.kind in _WIDEST:
-        values = _as_series(column.to_numpy(dtype=_WIDEST[column.dtype.kind], na_value=0))
+        widest = _WIDEST[column.dtype.kind]
+        values = _as_series(column.to_numpy(dtype=widest, na_value=widest(0)))
         return values.set(pl.Series(column.isna().to_numpy()), None)
     series = _as_series(column.astype(object).to_numpy(na_value=None))
     return series.cast(pl.Categorical) if column.dtype.name == "category" else series

@@ -10,6 +10,7 @@ from pathlib import Path
 from typing import BinaryIO, Literal
 
 from trees.config.limits import MAX_RESUME_BYTES
+from trees.files import user_folder
 
 BYTES_PER_SECOND = 50_000_000  # of running time, so that writing stays a small share of it
 SHARE_OF_FREE_DISK = 0.1
@@ -17,8 +18,7 @@ KEPT_SECONDS = 14 * 24 * 3600
 
 
 def store_folder() -> Path:
-    home = os.environ.get("XDG_STATE_HOME") or os.path.expanduser("~/.local/state")  # noqa: PTH111
-    return Path(home, "trees", "unfinished")
+    return user_folder("XDG_STATE_HOME", "~/.local/state") / "unfinished"
 
 
 class ResumeStore:
