@@ -4,8 +4,6 @@ from dataclasses import dataclass
 from functools import cached_property
 from typing import Any, Literal
 
-import numpy as np
-
 Task = Literal["classification", "regression"]
 Kind = Literal["number", "date", "category"]
 
@@ -26,6 +24,8 @@ class Feature:
     @cached_property
     def codes(self) -> dict[Any, float]:
         """The encoding of each level, and of the objects that frames hold for a gap."""
+        import numpy as np  # only here: `trees diff` starts without it
+
         gaps = {None: np.nan, np.nan: np.nan}
         return gaps | {level: float(code) for code, level in enumerate(self.levels)}
 
