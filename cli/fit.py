@@ -92,11 +92,12 @@ def fit(
 
 
 def _print_summary(model: "Model", rows: int, as_forest: bool) -> None:
+    from trees.data.wording import count_leaves, counted
+
     from .console import out
 
     leaves = model.forest.n_leaves
-    size = f"{leaves.mean():,.0f} {'leaf' if round(leaves.mean()) == 1 else 'leaves'}"
-    trees = f"{len(leaves):,} tree{'s' * (len(leaves) > 1)}"
+    size, trees = count_leaves(round(leaves.mean())), counted(len(leaves), "tree")
     kind = f"a forest of {trees}, averaging {size}," if as_forest else f"a tree of {size}"
     out.print(f"Fitted {kind} on {rows:,} rows.", soft_wrap=True)
 

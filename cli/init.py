@@ -8,13 +8,13 @@ import typer
 
 from trees.errors import TreesError
 
-from .options import ConfigOptions, Text, option
+from .options import ConfigOptions, Target, Task, option
 
 
 def init(
     data: Annotated[str, typer.Argument(metavar="DATA", help="The table to learn from.")],
-    target: Annotated[Text, option("COLUMN", "The column to predict.")] = None,
-    task: Annotated[Text, option("KIND", "auto, classification or regression.")] = None,
+    target: Target = None,
+    task: Task = None,
     set: Annotated[
         list[str] | None,
         option("KEY.PATH=VALUE", "Set a dataset or split key. May be repeated.", "--set"),

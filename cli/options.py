@@ -51,6 +51,8 @@ ConfigArgument = Annotated[
         show_default=False,
     ),
 ]
+Target = Annotated[Text, option("COLUMN", "The column to predict.")]
+Task = Annotated[Text, option("KIND", "auto, classification or regression.")]
 MaxDepth = Annotated[Text, option("N", "The most questions on the way to a leaf, or none.")]
 NTrees = Annotated[Text, option("N", "The number of trees in the forest.")]
 MaxFeatures = Annotated[
@@ -80,8 +82,8 @@ class ConfigOptions:
     """For every command that trains."""
 
     data: Annotated[Text, option("FILE", "The table to learn from.")] = None
-    target: Annotated[Text, option("COLUMN", "The column to predict.")] = None
-    task: Annotated[Text, option("KIND", "auto, classification or regression.")] = None
+    target: Target = None
+    task: Task = None
     noise: Annotated[
         Text, option("RATE", "The share of labels to change. sweep takes several: 0,0.12,0.3.")
     ] = None

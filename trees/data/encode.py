@@ -30,7 +30,7 @@ _FEW_CELLS = 500  # copying so few is quicker than asking pandas for their types
 def encode_features(frame: Any) -> tuple[Features, Floats]:
     """Type every column and leave none out. Booleans are 0 and 1, as in scikit-learn."""
     if (matrix := plain.as_matrix(frame)) is not None:
-        header = _read_header(frame) or [""] * matrix.shape[1]
+        header = plain.read_header(frame) or [""] * matrix.shape[1]
         return tuple(map(Feature, name_columns(header))), matrix
 
     from .readers.frames import take_apart
@@ -94,7 +94,7 @@ def _take_whole(features: Sequence[Feature], source: Any) -> Floats | None:
     takes_numbers = all(feature.kind == "number" for feature in features)
     if plain.is_frame(source):
         is_large = takes_numbers and len(source) * len(features) > _FEW_CELLS
-        is_whole = is_large and _read_header(source) == [feature.name for feature in features]
+        is_whole = is_large and plain.read_header(source) == [feature.name for feature in features]
         return plain.as_matrix(source) if is_whole else None
     matrix = plain.as_matrix(source)
     if matrix is not None and matrix.shape[1] != len(features):
@@ -146,7 +146,3 @@ def read_rows(
         table.notes.append(f"Left out {counted(int((~is_row).sum()), 'empty row')} at the end.")
         table.keep(is_row)
     return table
-
-
-def _read_header(table: Any) -> list[str]:
-    return list(map(str, plain.read_labels(table))) if plain.is_frame(table) else []

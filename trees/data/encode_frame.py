@@ -26,7 +26,7 @@ def encode_frame(
     features: Sequence[Feature], frame: Any, settings: ReadSettings
 ) -> tuple[Floats, list[int]] | None:
     """The encoded rows, and the columns that may hold new levels. None if any needs reading."""
-    names = name_columns(list(map(str, plain.read_labels(frame))))
+    names = name_columns(plain.read_header(frame))
     columns = dict(zip(names, plain.list_columns(frame), strict=True))
     X, doubtful = np.empty((len(features), len(frame))), []
     is_short = len(frame) <= _FEW_ROWS

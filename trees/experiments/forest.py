@@ -14,14 +14,14 @@ from trees.arrays import Array, Floats, Ints
 from trees.config.model import Voting
 from trees.models.forest import Forest
 from trees.models.grow import count_in_bag
-from trees.models.importances import sum_importances
+from trees.models.importances import as_shares, sum_importances
 from trees.results.document import ForestSummary, Importance, rounded
+from trees.sums import ratio, total
 
 from .contender import Contender
 from .holdout import Holdout
 from .plan import Experiment, Key, Outcome, Part, Sums, add_sums
 from .scoring.metrics import count_classes
-from .scoring.sums import ratio, total
 from .shuffling import Shuffles, count_shuffled_rows
 from .study import Study
 
@@ -63,7 +63,7 @@ class ForestSizes(Experiment):
         return outcome
 
     def conclude(self, keys: list[Key], tests: list[Floats], sums: Sums) -> dict[str, Any]:
-        impurity = sums["impurity"] / (math.fsum(sums["impurity"]) or 1)
+        impurity = as_shares(sums["impurity"])
         permutation = ratio(sums["permutation"], sums["permutations"])
         columns = zip(self.study.data.schema.names, impurity, permutation, strict=True)
         confusion = {"confusion": sums["confusion"].tolist()} if "confusion" in sums else {}

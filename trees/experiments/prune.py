@@ -130,7 +130,7 @@ def _shortest_alpha(alphas: Floats, step: int) -> float:
 
 def _list_nodes(tree: Forest, schema: Schema) -> list[Node]:
     nodes = tree.nodes
-    leaves = nodes.sum_over_subtree(nodes.is_leaf.astype(np.float64))
+    leaves = nodes.leaves_below
     last_level = LEVELS_LISTED if leaves[0] > LEAVES_LISTED else LEAVES_LISTED
     listed, waiting = [], [0]
     while waiting:

@@ -10,9 +10,9 @@ from trees.arrays import Floats
 from trees.config.limits import MAX_RECORDED_ROWS
 from trees.errors import TreesError
 from trees.results.document import Repeat, Row, Uncertainty, rounded
+from trees.sums import are_tied, ratio
 
 from .plan import Experiment, Key, Outcome, Sums, add_sums
-from .scoring.sums import are_tied, ratio
 from .statistics.folds import recommend
 from .statistics.uncertainty import interval
 

@@ -5,13 +5,13 @@ from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
 from ..arrays import Floats
+from ..data.wording import count_leaves
 from ..results.document import Result
 from ..results.scales import Scale, scale_of
 from .canvas import NARROW, format_scores, new_figure
 from .captions import describe_run, figure_title
 from .colours import BLUE, INK, LINE, PAPER, mix
 from .curves import Curves, Series, curves_of, thinned
-from .view import count_leaves
 
 _DASHES = {"train": (4, 2), "oob": (1, 1.5), "cv": (6, 1.5, 1, 1.5), "mean_tree_test": (2, 1.5)}
 _MARKERS = {"train": "s", "oob": "^", "cv": "D", "mean_tree_test": "v", "test": "o"}

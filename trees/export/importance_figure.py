@@ -13,9 +13,8 @@ _MOST_COLUMNS = 15
 
 
 def draw_importances(result: Result, summary: ForestSummary, width: float) -> Figure:
-    scale, everything = scale_of(result), summary.importances
-    ranked = sorted(everything, key=lambda one: (-(one.permutation or 0), -one.impurity))
-    shown = ranked[:_MOST_COLUMNS]
+    scale, everything = scale_of(result), summary.most_important_first
+    shown = everything[:_MOST_COLUMNS]
     part = f"The top {len(shown)} of {len(everything):,} columns." * (len(shown) < len(everything))
     is_stacked = width <= NARROW
     height = (1.0 + 0.22 * len(shown)) * (1 + is_stacked)

@@ -6,13 +6,12 @@ import numpy as np
 
 from ..arrays import Floats
 from ..data.schema import Schema
-from ..data.wording import counted
+from ..data.wording import count_leaves, counted
 from ..errors import TreesError
 from ..experiments.contender import Contender
 from ..models.forest import Forest
 from .curves import thinned
 from .regrow import Regrown
-from .view import count_leaves
 
 _MOST_DEPTHS = 8
 _CELLS_ACROSS = 240

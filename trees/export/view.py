@@ -6,7 +6,7 @@ from math import floor, log10, sqrt
 import numpy as np
 
 from ..data.schema import Schema
-from ..data.wording import counted
+from ..data.wording import count_leaves, counted
 from ..errors import TreesError
 from ..models.forest import Forest
 from ..models.model import Model
@@ -166,10 +166,6 @@ class TreeView:
         return mix(PAPER, self.colour(node), _DARKEST_FILL * strength)
 
 
-def count_leaves(count: int) -> str:
-    return f"{count:,} {'leaf' if count == 1 else 'leaves'}"
-
-
 def _pick(forest: Forest, tree: int) -> Forest:
     check_tree_number(tree, forest.n_trees)
     return forest.select(range(tree, tree + 1))
@@ -185,7 +181,6 @@ def check_tree_number(tree: int, n_trees: int) -> None:
 
 def _describe(forest: Forest, schema: Schema, depth: int) -> list[Node]:
     table = forest.nodes
-    leaves = table.sum_over_leaves(np.ones(forest.n_leaves[0]))
     nodes: list[Node] = []
     waiting: list[tuple[int, Node | None, bool]] = [(0, None, True)]
     while waiting:
@@ -199,7 +194,7 @@ def _describe(forest: Forest, schema: Schema, depth: int) -> list[Node]:
             parent=parent,
             is_left=is_left,
             question=question,
-            leaves=int(leaves[number]),
+            leaves=int(table.leaves_below[number]),
             rows=int(table.rows[number]),
             weight=float(table.weight[number]),
             impurity=float(table.impurity[number]),

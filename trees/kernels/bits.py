@@ -5,13 +5,13 @@ from .lanes import Lanes, as_bits, as_float, greater, lesser
 
 # Integers below 2**SUM_BITS in size are exact as floats, and `to_floats` converts them.
 SUM_BITS = 51
-_PIVOT = 1.5 * 2.0**52
+PIVOT = 1.5 * 2.0**52  # adding it rounds a float, and leaves that integer in the last bits
 
 
 @inlined
 def to_floats(integers: Lanes) -> Lanes:
     """Convert by adding to a float's last bits: most processors have no instruction for it."""
-    return as_float(integers + as_bits(_PIVOT)) - _PIVOT
+    return as_float(integers + as_bits(PIVOT)) - PIVOT
 
 
 @inlined

@@ -9,6 +9,7 @@ A column that splits into sets becomes the bit of its level, in as many cells as
 
 from typing import NamedTuple
 
+from .bits import PIVOT
 from .jit import helper, inlined
 from .lanes import LANES, Lanes, as_bits, greater, lanes_of, lesser, where
 from .layout import Rows, Trees
@@ -17,14 +18,13 @@ from .steps import level_rank
 
 MISSING = 2**15 - 1
 MIDDLE = 2**14  # grades up to here are evenly spaced; those beyond cover eight doublings
-_ROUNDER = 1.5 * 2.0**52  # adding it rounds a number, and leaves that in the lowest bits
 
 
 class Grading(NamedTuple):
     """A number x near the middle of its column gets about 2 * (x * scale - centre)."""
 
     scales: Span
-    centres: Span  # whole numbers, far below _ROUNDER
+    centres: Span  # whole numbers, far below PIVOT
     cells: Span  # per column: its first cell in a row. Numbers come before sets.
     n_numbers: int
     n_cells: int
@@ -33,14 +33,14 @@ class Grading(NamedTuple):
 @inlined
 def grade(x: Lanes, scale: float, centre: float) -> Lanes:
     """The grades of plain numbers or lanes."""
-    step = x * scale + _ROUNDER - _ROUNDER
+    step = x * scale + PIVOT - PIVOT
     single = step / scale
     even = 2.0 * (step - centre)
     place = where(x > single, even + 1.0, where(x < single, even - 1.0, even))
     distance = greater(place, 0.0 - place)
     doublings = as_bits(distance) - as_bits(float(MIDDLE)) >> 42  # in 1,024ths
     far = MIDDLE + 1 + (lesser(doublings, MIDDLE // 2 - 2) << 1)
-    size = where(distance > float(MIDDLE), far, as_bits(distance + _ROUNDER) & MISSING)
+    size = where(distance > float(MIDDLE), far, as_bits(distance + PIVOT) & MISSING)
     return where(x == x, where(place < 0.0, 0 - size, size), MISSING)
 
 

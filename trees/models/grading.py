@@ -6,6 +6,7 @@ from ..arrays import Floats
 from ..kernels.grades import MIDDLE, Grading
 from ..kernels.layout import COLUMN_SHIFT, IS_SET, Trees
 from ..kernels.shorts import MOST_CHOICES, SHORTS
+from .lists import starts_of
 
 _SAMPLES_PER_COLUMN = 300
 
@@ -23,7 +24,7 @@ def choose_grading(trees: Trees) -> Grading | None:
     scales = decimal * 2 ** np.floor(np.log2(most / decimal))
     order = np.argsort(trees.levels > 0, kind="stable")
     cells = np.empty_like(widths)
-    cells[order] = widths[order].cumsum() - widths[order]
+    cells[order] = starts_of(widths[order])
     n_numbers = int(np.count_nonzero(trees.levels == 0))
     return Grading(scales, np.rint(middle * scales), cells, n_numbers, int(widths.sum()))
 
@@ -37,6 +38,6 @@ def _find_usual_thresholds(trees: Trees) -> tuple[Floats, Floats]:
     columns, values = (flags[kept] >> COLUMN_SHIFT) - 1, values[kept]
     values = np.append(values[np.lexsort((values, columns))], 0)
     counts = np.bincount(columns, minlength=n_columns)
-    ends, outer = counts.cumsum(), counts // 50
-    low, high = values[np.where(counts, [ends - counts + outer, ends - 1 - outer], -1)]
+    starts, outer = starts_of(counts), counts // 50
+    low, high = values[np.where(counts, [starts + outer, starts + counts - 1 - outer], -1)]
     return low, high

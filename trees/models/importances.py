@@ -10,8 +10,11 @@ from .forest import Forest
 
 def impurity_importances(forest: Forest) -> Floats:
     """The mean over trees of each column's share of the drop: it sums to 1, or is all 0."""
-    total = sum_importances(forest)
-    return total / (math.fsum(total) or 1)
+    return as_shares(sum_importances(forest))
+
+
+def as_shares(sums: Floats) -> Floats:
+    return sums / (math.fsum(sums) or 1)
 
 
 def sum_importances(forest: Forest) -> Floats:

@@ -17,8 +17,13 @@ def empty_lanes(count: int, dtype: DTypeLike) -> Array:
     return memory[start : start + size].view(dtype).reshape(count, LANES)
 
 
+def count_row_cells(trees: Trees, has_missing: bool) -> int:
+    """How many cells `kernels.steps.copy_row` makes of a row."""
+    return (len(trees.levels) + 1) << has_missing
+
+
 def make_walks(trees: Trees, n_rows: int, has_missing: bool) -> Walks:
-    row_cells = (len(trees.levels) + 1) << has_missing
+    row_cells = count_row_cells(trees, has_missing)
     return Walks(
         cells=np.empty(n_rows * row_cells),
         row_cells=row_cells,

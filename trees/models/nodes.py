@@ -10,6 +10,7 @@ from ..config.model import Criterion
 from ..kernels.layout import COLUMN_SHIFT, IS_SET, MISSING_LEFT, POOLED
 from ..kernels.logarithm import log2
 from ..kernels.summaries import measure_gaps, sum_downwards, sum_upwards
+from ..sums import total
 from .lists import places_in_runs
 
 
@@ -111,6 +112,11 @@ class NodeTable:
         return self.sum_over_path(self.parent >= 0)
 
     @cached_property
+    def leaves_below(self) -> Ints:
+        """1 at a leaf."""
+        return self.sum_over_leaves(np.ones(len(self._outer))).astype(np.int64)
+
+    @cached_property
     def rows(self) -> Ints:
         return self.sum_over_leaves(self._leaves.rows).astype(np.int64)
 
@@ -145,8 +151,8 @@ class NodeTable:
             return self.sum_over_subtree(squares) / self.weight
         shares = self.value
         if self._criterion == "gini":
-            return _sum_rows(shares * (1 - shares))
-        return 0.0 - _sum_rows(shares * log2(np.where(shares > 0, shares, 1)))
+            return total(shares * (1 - shares))
+        return 0.0 - total(shares * log2(np.where(shares > 0, shares, 1)))
 
     @cached_property
     def decrease(self) -> Floats:
@@ -189,8 +195,3 @@ class NodeTable:
         sums = per_node.astype(np.int64)
         sum_downwards(self.parent, sums)
         return sums
-
-
-def _sum_rows(numbers: Floats) -> Floats:
-    """Add from left to right, which no version of NumPy can reorder."""
-    return np.asarray(numbers.cumsum(axis=1)[:, -1])

@@ -7,6 +7,7 @@ from ..config.model import Voting
 from ..kernels.layout import Rows
 from ..kernels.shuffle import vote_shuffled
 from .forest import Forest
+from .memory import count_row_cells
 from .ranks import flatten
 
 
@@ -22,7 +23,7 @@ def shuffled_vote_changes(
     vote_shuffled(
         forest.walker.trees,
         Rows(*flatten(X), 0, n_rows, has_missing=True),
-        np.empty(n_rows * 2 * (n_columns + 1)),
+        np.empty(n_rows * count_row_cells(forest.walker.trees, has_missing=True)),
         donors.astype(np.int64),
         leaves.flatten(),
         np.full(n_columns, -1),

@@ -13,7 +13,7 @@ from ..kernels.twigs import Twigs
 from ..kernels.walk import Exits, walk_rows
 from ..threads import count_threads, for_each
 from .crowns import build_crowns, find_exit_codes
-from .memory import make_walks
+from .memory import count_row_cells, make_walks
 from .ranks import flatten
 from .twigs import build_twigs, vote_block
 
@@ -62,7 +62,8 @@ class Walker:
                 walks = make_walks(self.trees, rows.number, has_missing)
                 walk_rows(self.trees, rows, exits, walks, majority, sums, leaves)
 
-        row_bytes = 2 * twigs.grading.n_cells if twigs else 8 * (n_columns + 1) << has_missing
+        plain_bytes = 8 * count_row_cells(self.trees, has_missing)
+        row_bytes = 2 * twigs.grading.n_cells if twigs else plain_bytes
         most = max(1, min(_BYTES_PER_BLOCK // row_bytes, _WALKS_PER_BLOCK // self._n_trees))
         blocks = threads * max(1, -(-n_rows // (most * threads)))
         size = max(1, -(-n_rows // blocks))

@@ -139,6 +139,10 @@ class ForestSummary(Section):
     importances: list[Importance]
     confusion: list[list[int]] | None = None
 
+    @property
+    def most_important_first(self) -> list[Importance]:
+        return sorted(self.importances, key=lambda one: (-(one.permutation or 0), -one.impurity))
+
 
 class Pair(Section):
     """Two models on the same test rows. `lead` is how much better the first scored."""

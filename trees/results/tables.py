@@ -80,7 +80,7 @@ def _confusion(result: Result, counts: list[list[int]]) -> list[Table]:
 
 
 def _importances(forest: ForestSummary, scale: Scale) -> Table:
-    ranked = sorted(forest.importances, key=lambda one: (-(one.permutation or 0), -one.impurity))
+    ranked = forest.most_important_first
     shown = ranked[:MOST_IMPORTANCES]
     losses = [max(one.permutation or 0.0, 0.0) for one in shown]
     bars = ["█" * round(BAR_WIDTH * loss / (max(losses) or 1)) for loss in losses]

@@ -23,6 +23,11 @@ def read_labels(frame: Any) -> list[Any]:
     return labels if isinstance(labels, list) else labels.tolist()
 
 
+def read_header(table: Any) -> list[str]:
+    """A frame's labels as text. An array has none."""
+    return list(map(str, read_labels(table))) if is_frame(table) else []
+
+
 def list_columns(frame: Any) -> list[Any]:
     if hasattr(frame, "_iter_column_arrays"):  # private, but ten times quicker than `items`
         return list(frame._iter_column_arrays())

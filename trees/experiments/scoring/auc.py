@@ -3,9 +3,9 @@
 import numpy as np
 
 from trees.arrays import Array, Floats, Ints
+from trees.sums import mean_of_defined, ratio, total
 
 from .metrics import Metric
-from .sums import mean_of_defined, ratio, total
 from .truth import Truth
 
 

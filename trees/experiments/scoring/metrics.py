@@ -12,8 +12,8 @@ import numpy as np
 
 from trees.arrays import Array, Floats, Ints
 from trees.kernels.logarithm import log2
+from trees.sums import mean_of_defined, ratio, total
 
-from .sums import mean_of_defined, ratio, total
 from .truth import Truth
 
 LN_2 = 0.6931471805599453

@@ -12,10 +12,10 @@ import numpy as np
 from trees.arrays import Array, Floats, Ints
 from trees.kernels.scores import add_errors, count_ordered_pairs
 from trees.models.nodes import NodeTable
+from trees.sums import mean_of_defined, ratio
 
 from .auc import ranked_classes
 from .metrics import Error, Metric, TalliedMetric, count_classes
-from .sums import mean_of_defined, ratio
 from .truth import Truth
 
 

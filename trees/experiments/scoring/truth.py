@@ -7,8 +7,7 @@ from typing import Self
 import numpy as np
 
 from trees.arrays import Array, Floats
-
-from .sums import total
+from trees.sums import total
 
 
 @dataclass(frozen=True)

@@ -7,8 +7,7 @@ import numpy as np
 from trees.arrays import Floats
 from trees.errors import TreesError
 from trees.results.scales import Scale
-
-from ..scoring.sums import are_tied, mean_of_defined, ratio, total
+from trees.sums import are_tied, mean_of_defined, ratio, total
 
 
 def summarise_folds(scores: Floats) -> dict[str, Floats]:

@@ -6,8 +6,8 @@ from dataclasses import dataclass
 import numpy as np
 
 from trees.arrays import Floats
+from trees.sums import total
 
-from ..scoring.sums import total
 from .student import critical_value, p_value
 from .uncertainty import standard_error
 

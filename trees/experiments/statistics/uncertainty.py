@@ -7,8 +7,8 @@ import numpy as np
 from trees.arrays import Floats, Ints
 from trees.data.dataset import Dataset
 from trees.results.scales import Scale
+from trees.sums import total
 
-from ..scoring.sums import total
 from .student import critical_value
 
 RISK = 0.05  # of an interval that misses, or of a difference that is only luck

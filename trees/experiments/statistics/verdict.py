@@ -7,8 +7,8 @@ import numpy as np
 
 from trees.arrays import Floats
 from trees.results.document import Pair, Verdict, rounded
+from trees.sums import are_tied, mean_of_defined, total
 
-from ..scoring.sums import are_tied, mean_of_defined, total
 from .paired import Lead, lead_over_repeats, lead_over_rows
 from .uncertainty import RISK
 

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from trees.arrays import Array, Flags, Floats
+from .arrays import Array, Flags, Floats
 
 
 def total(values: Array, axis: int = -1) -> Floats:
