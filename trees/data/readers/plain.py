@@ -57,7 +57,13 @@ def as_matrix(table: Any) -> Floats | None:
 
 
 def list_cells(column: Any) -> list[Any]:
-    return column.to_list() if _is_polars(column) else np.asarray(column, object).tolist()  # type: ignore[no-any-return]
+    if _is_polars(column):
+        cells: list[Any] = column.to_list()
+    elif getattr(column.dtype, "storage", None) == "pyarrow":
+        cells = column.__arrow_array__().to_pylist()  # pandas is slow to fill in the gaps
+    else:
+        cells = np.asarray(column, object).tolist()
+    return cells
 
 
 def distinct_text(column: Any) -> tuple[list[str], Ints] | None:
