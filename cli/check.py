@@ -12,6 +12,11 @@ from .options import Jobs, Markdown, Scheduler, Tolerance
 if TYPE_CHECKING:
     from trees.experiments.running import Execution
 
+_RELEASE_CHANGED = (
+    "An earlier release wrote it. Unless the data was edited, this release changed the result, by "
+    "correcting how such a table is read: see the changelog, then run the experiment again."
+)
+
 
 def check(
     results: Annotated[
@@ -54,9 +59,11 @@ def files_of(path: Path) -> list[Path]:
 
 def _reproduces(path: Path, execution: "Execution", tolerance: float, markdown: bool) -> bool:
     from trees.results.diff import diff_results
+    from trees.results.document import FORMAT
     from trees.results.files import read_result
 
     from .changes import print_changes, print_verdict
+    from .console import print_error
     from .progress import showing_progress
 
     old = read_result(path)
@@ -66,9 +73,15 @@ def _reproduces(path: Path, execution: "Execution", tolerance: float, markdown: 
         try:
             new = run_experiment(old.command, old.config, execution)
         except TreesError as error:
+            if old.format < FORMAT and error.choices:
+                print_verdict(f"{path} does not reproduce. {_RELEASE_CHANGED}", markdown)
+                print_error(error)
+                return False
             raise TreesError(f"{path} cannot be run again. {error.cause}", error.fix) from None
     if changes := diff_results(old, new, tolerance):
         print_changes(f"{path} does not reproduce", changes, markdown)
+        if old.format < FORMAT:
+            print_verdict(_RELEASE_CHANGED, markdown)
     else:
         print_verdict(f"{path} reproduces.", markdown)
     return not changes

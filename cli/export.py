@@ -1,13 +1,16 @@
 """`trees export`."""
 
+from collections.abc import Callable
+from functools import partial
 from pathlib import Path
 from typing import Annotated
 
 from trees.errors import TreesError
 from trees.export.kinds import TREE_FILES, kind_of
-from trees.files import check_writable, write_atomically
+from trees.files import is_stdout, write_atomically
+from trees.outputs import EXPORTS, check_output
 
-from .options import ConfigOptions, option
+from .options import ConfigOptions, Force, option
 from .subject import (
     ShownDepth,
     Source,
@@ -24,25 +27,33 @@ def export(
     source: Source = None,
     *,
     out: Annotated[
-        Path, option("FILE", "A .dot, .svg, .png, .pdf, .txt (rules) or .onnx file.", "--out", "-o")
+        Path,
+        option(
+            "FILE",
+            "A .dot, .svg, .png, .pdf, .txt (rules) or .onnx file; - prints DOT.",
+            "--out",
+            "-o",
+        ),
     ],
     max_depth: ShownDepth = None,
     tree: TreeNumber = None,
     options: ConfigOptions,
+    force: Force = False,
 ) -> None:
     """Write a tree as a picture, as Graphviz DOT or as rules; or a whole model as ONNX."""
     from .console import notice
 
-    kind = kind_of(out, (*TREE_FILES, "onnx"))
+    kind = "dot" if is_stdout(out) else kind_of(out, (*TREE_FILES, "onnx"))
+    check = partial(check_output, out, EXPORTS[kind], force=force)
     if kind == "onnx":
         if max_depth is not None or tree is not None:
             raise TreesError("ONNX holds a whole model.", "Leave out --tree and --max-depth.")
-        write_atomically(out, _onnx_bytes(source, options, out))
+        write_atomically(out, _onnx_bytes(source, options, check))
         notice(f"Wrote {out}")
         return
 
     read_depth(max_depth)
-    subject = find_subject(source, tree, options, out)
+    subject = find_subject(source, tree, options, check)
 
     from trees.export.tree_file import PICTURE_LIMITS, tree_bytes
 
@@ -50,14 +61,17 @@ def export(
     write_atomically(out, tree_bytes(view, kind))
     notice(f"{subject.title}.")
     notice(cut_advice(view, max_depth) or f"It has {view.size}.")
-    notice(f"Wrote {out}")
+    if not is_stdout(out):
+        notice(f"Wrote {out}")
 
 
-def _onnx_bytes(source: str | None, options: ConfigOptions, out: Path) -> bytes:
+def _onnx_bytes(
+    source: str | None, options: ConfigOptions, check: Callable[[list[Path]], None]
+) -> bytes:
     if not (source and is_model_file(source)):
         fix = "Save one with `trees fit CONFIG -o model.npz`, and export that."
         raise TreesError(f"ONNX needs a saved model, and {source or 'a config'} is not one.", fix)
-    check_writable(out, protected=[source])
+    check([Path(source)])
 
     from trees.export.onnx import to_onnx
 

@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING
 
 from trees.errors import TreesError
 from trees.export.kinds import FIGURES, kind_of
-from trees.files import check_writable
+from trees.outputs import PICTURE, check_output
 
 from .options import RunOptions
 
@@ -20,7 +20,7 @@ def check_figures(loaded: "LoadedConfig", run: RunOptions, results: Path) -> Non
     protected = [*loaded.inputs, results]
     for path in filter(None, (run.plot, run.regions)):
         kind_of(path, FIGURES)
-        check_writable(path, protected)
+        check_output(path, PICTURE, protected, force=run.force)
         protected.append(path)
     if run.regions:
         from trees.data.load import load_dataset

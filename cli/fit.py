@@ -1,16 +1,17 @@
 """`trees fit`."""
 
-import shlex
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
 import typer
 
 from trees.errors import TreesError
+from trees.shell import quote
 
 from .options import (
     ConfigArgument,
     ConfigOptions,
+    Force,
     Jobs,
     MaxDepth,
     MaxFeatures,
@@ -40,6 +41,7 @@ def fit(
     ] = None,
     options: ConfigOptions,
     jobs: Jobs = None,
+    force: Force = False,
 ) -> None:
     """Fit a tree or a forest on all rows, and save it.
 
@@ -47,8 +49,9 @@ def fit(
     """
     from trees.data.load import load_dataset
     from trees.experiments.fit import fit_model, measure_coverage
-    from trees.files import check_writable
+    from trees.files import is_stdout
     from trees.models.quantiles import read_levels
+    from trees.outputs import MODEL, check_output
 
     from .console import notice
     from .progress import showing_progress
@@ -62,12 +65,14 @@ def fit(
     }
     as_forest = any([forest, n_trees, max_features, levels, "forest" in groups])
     noisy = options.noise is not None or "noise" in groups
-    check_writable(out, protected=loaded.inputs)
+    if is_stdout(out):
+        raise TreesError("A model is not text, so it cannot go to stdout.", "Use -o model.npz.")
     if out.suffix.lower() in _EXPORT_ENDINGS:
         raise TreesError(
             f"fit writes a model file, and not a {out.suffix} file.",
-            f"Use -o model.npz, and then `trees export model.npz -o {shlex.quote(str(out))}`.",
+            f"Use -o model.npz, and then `trees export model.npz -o {quote(out)}`.",
         )
+    check_output(out, MODEL, loaded.inputs, force=force)
 
     data = load_dataset(settings.dataset, settings.split, settings.seed)
     for line in data.reading.lines():
@@ -77,7 +82,7 @@ def fit(
         model = fit_model(
             settings, data, as_forest=as_forest, quantiles=levels, noisy=noisy, jobs=jobs
         )
-        model.save(out)
+        model.save(out, force=force)
 
     if any(settings.noise.rates):
         notice(
@@ -88,7 +93,7 @@ def fit(
     _print_summary(model, len(data.y) - data.given_test_rows, as_forest)
     if coverage:
         _print_coverage(levels, coverage)
-    notice(f"Wrote {out}. Try: trees predict {shlex.quote(str(out))} DATA")
+    notice(f"Wrote {out}. Try: trees predict {quote(out)} DATA")
 
 
 def _print_summary(model: "Model", rows: int, as_forest: bool) -> None:

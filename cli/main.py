@@ -31,19 +31,26 @@ BAD_INPUT = 2
 
 
 def main() -> None:
-    run_as_process(lambda: run(sys.argv[1:]))
+    run_as_process(lambda: run(None))
 
 
-def run(arguments: list[str]) -> int:
-    """Run one command line, and give its exit status."""
+def run(arguments: list[str] | None) -> int:
+    """Run one command line, and give its exit status. None is this process's own.
+
+    Typer then reads it, and on Windows expands its wildcards, which no shell has done.
+    """
+    given = sys.argv[1:] if arguments is None else arguments
     # Only the command that was asked for is loaded, which keeps every start short.
-    chosen = [name for name in arguments[:1] if name in COMMANDS]
+    chosen = [name for name in given[:1] if name in COMMANDS]
     try:
-        build_app(chosen or COMMANDS)(arguments or ["--help"], prog_name="trees")
+        build_app(chosen or COMMANDS)(arguments if given else ["--help"], prog_name="trees")
     except SystemExit as ending:
         return int(ending.code or 0)
     except TreesError as error:
         return report(error)
+    except RuntimeWarning:  # see `process._prepare`
+        fix = 'Install the build for older processors: pip install "polars[rtcompat]"'
+        return report(TreesError("Polars needs features that this processor lacks.", fix))
     except MemoryError:
         return report(TreesError("Out of memory.", "Try fewer --jobs, rows or trees."))
     return 0

@@ -74,6 +74,9 @@ Scheduler = Annotated[
 Tolerance = Annotated[
     float, option("X", "Ignore numbers in the results that moved by at most X.", min=0)
 ]
+Force = Annotated[
+    bool, typer.Option("--force", help="Replace a file that is not an earlier output of this kind.")
+]
 Markdown = Annotated[bool, typer.Option("--markdown", help="Print Markdown, for a pull request.")]
 
 
@@ -84,6 +87,9 @@ class ConfigOptions:
     data: Annotated[Text, option("FILE", "The table to learn from.")] = None
     target: Target = None
     task: Task = None
+    positive: Annotated[
+        Text, option("LABEL", "The class that F1 is about. Default: the rarer.")
+    ] = None
     noise: Annotated[
         Text, option("RATE", "The share of labels to change. sweep takes several: 0,0.12,0.3.")
     ] = None
@@ -135,7 +141,12 @@ class RunOptions:
     scheduler: Scheduler = None
     out: Annotated[
         Text,
-        option("FILE", "The results file, or a folder for it. Default: results/.", "--out", "-o"),
+        option(
+            "FILE",
+            "The results file, a folder for it, or - for stdout. Default: results/.",
+            "--out",
+            "-o",
+        ),
     ] = None
     json: Annotated[
         bool, typer.Option("--json", help="Print the results document in place of the tables.")
@@ -144,6 +155,7 @@ class RunOptions:
     regions: Annotated[
         Path | None, option("FILE", "Also draw the decision regions, for two numeric features.")
     ] = None
+    force: Force = False
 
 
 def with_option_groups(command: Callable[..., None]) -> Callable[..., None]:

@@ -7,12 +7,14 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 
 from trees.errors import TreesError
+from trees.shell import quote
 
-from .options import ConfigOptions, Jobs, Text, option
+from .options import ConfigOptions, Force, Jobs, Text, option
 
 if TYPE_CHECKING:
     from trees.config.dataset import ReadSettings
 
+STDOUT = Path("-")
 _OTHER_FORMATS = (".parquet", ".xlsx", ".xls", ".json", ".jsonl", ".tsv", ".gz", ".npz")
 
 
@@ -20,8 +22,8 @@ def predict(
     model: Annotated[Path, typer.Argument(metavar="MODEL", help="A file that `trees fit` wrote.")],
     data: Annotated[Path, typer.Argument(metavar="DATA", help="The rows to predict.")],
     out: Annotated[
-        Path | None, option("FILE", "The CSV file to write. Default: stdout.", "--out", "-o")
-    ] = None,
+        Path, option("FILE", "The CSV file to write. Default: stdout.", "--out", "-o")
+    ] = STDOUT,
     keep: Annotated[
         list[str] | None, option("COLUMN", "Copy this column of DATA through. May be repeated.")
     ] = None,
@@ -39,56 +41,44 @@ def predict(
         option("dataset.KEY=VALUE", "Change how DATA is read. May be repeated.", "--set"),
     ] = None,
     jobs: Jobs = None,
+    force: Force = False,
 ) -> None:
     """Predict each row of a table, as CSV.
 
     Columns are matched by name, and extra ones are ignored. Rows keep their order.
     """
-    from trees.data.encode import encode_like, read_rows
-    from trees.data.odd_rows import check_no_totals
+    from trees.data.questions import read_or_ask
     from trees.data.wording import counted
-    from trees.export.predictions import Extras, tabulate_predictions
+    from trees.export.predictions import Extras, earlier_predictions, tabulate_predictions
     from trees.export.spreadsheet import write_csv
-    from trees.files import check_writable, open_atomically
-    from trees.models.model import describe_new_levels
+    from trees.files import is_stdout, open_atomically
     from trees.models.model_file import load_model
     from trees.models.quantiles import read_levels
+    from trees.outputs import check_output
 
     from .console import notice
     from .progress import announce_compiling
 
-    if out:
-        check_writable(out, protected=[model, data])
-        if out.suffix.lower() in _OTHER_FORMATS:
-            cause = f"predict writes CSV, and not a {out.suffix} file."
-            raise TreesError(cause, f"Use -o {out.with_suffix('.csv')}.")
     fitted = load_model(model)
+    check_output(out, earlier_predictions(fitted, keep or ()), [model, data], force=force)
+    if out.suffix.lower() in _OTHER_FORMATS:
+        cause = f"predict writes CSV, and not a {out.suffix} file."
+        raise TreesError(cause, f"Use -o {quote(out.with_suffix('.csv'))}.")
     levels = fitted.quantiles if quantiles is None else read_levels(quantiles)
     extras = Extras(proba, levels, explain)
     extras.check(fitted)
 
-    features, settings = fitted.schema.features, _changed(fitted.read_settings, set or [])
-    table = read_rows(data, features, settings, keep or ())
-    kept = [table.columns[table.names.find(name, "--keep")] for name in keep or ()]
-    X, new_levels = encode_like(features, table, settings)
-    for note in table.notes:
-        notice(note)
-    try:
-        check_no_totals(table, [])
-    except TreesError as doubt:
-        notice(f"{doubt.cause} It gets a prediction like any other row.", style="yellow")
-    del table  # its memory is better spent on the predictions
-    if new_levels:
-        notice(describe_new_levels(new_levels), style="yellow")
+    settings = _changed(fitted.read_settings, set or [])
+    rows = read_or_ask(lambda settings: fitted.read(data, settings, keep or ()), settings)
+    for line in rows.notices:
+        notice(line, style="yellow")
 
     announce_compiling()
-    predictions = tabulate_predictions(fitted, X, kept, extras, jobs)
-    if out is None:
-        write_csv(predictions, sys.stdout.buffer, for_terminal=sys.stdout.isatty())
-        return
+    predictions = tabulate_predictions(fitted, rows.X, rows.kept, extras, jobs)
     with open_atomically(out) as file:
-        write_csv(predictions, file)
-    notice(f"Wrote {counted(len(X), 'prediction')} to {out}")
+        write_csv(predictions, file, for_terminal=is_stdout(out) and sys.stdout.isatty())
+    if not is_stdout(out):
+        notice(f"Wrote {counted(len(rows.X), 'prediction')} to {out}")
 
 
 def _changed(settings: "ReadSettings", assignments: list[str]) -> "ReadSettings":

@@ -1,6 +1,7 @@
 """How the process starts and ends: quickly, on Ctrl-C too, and whatever its output leads to."""
 
 import codecs
+import errno
 import gc
 import io
 import os
@@ -53,6 +54,8 @@ def _prepare() -> None:
     sys.modules["scipy"] = None  # type: ignore[assignment]
     # Polars hands back each column's memory once it is encoded, which nearly halves the peak.
     os.environ.setdefault("_RJEM_MALLOC_CONF", "dirty_decay_ms:0,muzzy_decay_ms:0")
+    # Polars warns so, and then dies of an illegal instruction.
+    warnings.filterwarnings("error", "Missing required CPU features", RuntimeWarning)
     warnings.formatwarning = lambda message, *_, **__: f"Warning: {message}\n"
 
 
@@ -112,9 +115,12 @@ class _Output(io.RawIOBase):
         self._stream = stream
 
     def write(self, content: Any) -> int:
-        with suppress(BrokenPipeError):
+        try:
             raw = getattr(self._stream.buffer, "raw", self._stream.buffer)
             return int(raw.write(content) or 0)
+        except OSError as error:
+            if error.errno not in (errno.EPIPE, errno.EINVAL):  # the second is Windows' word for it
+                raise
         return len(content)
 
     def writable(self) -> bool:

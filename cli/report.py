@@ -1,6 +1,5 @@
 """`trees report`."""
 
-import os
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, get_args
 
@@ -8,9 +7,10 @@ import typer
 
 from trees.errors import TreesError
 from trees.export.kinds import kind_of
-from trees.files import check_writable, write_atomically
+from trees.files import is_stdout, write_atomically
+from trees.outputs import REPORT, check_output
 
-from .options import Jobs, option
+from .options import Force, Jobs, option
 
 if TYPE_CHECKING:
     from trees.results.document import Result
@@ -26,33 +26,37 @@ def report(
         Path, option("FILE", "The page. Default: report.html.", "--out", "-o")
     ] = DEFAULT_PAGE,
     jobs: Jobs = None,
+    force: Force = False,
 ) -> None:
     """Write one self-contained web page: findings, tables, figures and the tree."""
-    from trees.config.paths import data_files
+    from trees.config.paths import data_files, shortest_way
+    from trees.results.damage import find_damage
 
     from .console import notice
     from .progress import showing_progress
 
-    kind_of(out, ("html", "htm"))
+    if not is_stdout(out):
+        kind_of(out, ("html", "htm"))
     found = dict(pair for given in results for pair in _read_in_order(given))
     data = [path for result in found.values() for path in data_files(result.config)]
-    check_writable(out, protected=[*found, *data])
+    check_output(out, REPORT, [*found, *data], force=force)
     for path, result in found.items():
-        if not result.rows:
-            raise TreesError(f"{path} is damaged: it has no rows.", "Run its experiment again.")
+        if damage := find_damage(result):
+            raise TreesError(f"{path} is damaged: {damage}.", "Run its experiment again.")
 
     with showing_progress("report") as progress:
         from trees.export.report import Report
 
         page = Report(jobs)
         for done, (path, result) in enumerate(found.items(), start=1):
-            section = page.add(Path(os.path.relpath(path)).as_posix(), result)
+            section = page.add(shortest_way(path).as_posix(), result)
             if section.left_out:
                 notice(f"{path}: {section.left_out}", style="yellow")
             if progress:
                 progress(done, len(found))
     write_atomically(out, page.to_html().encode())
-    notice(f"Wrote {out}")
+    if not is_stdout(out):
+        notice(f"Wrote {out}")
 
 
 def _read_in_order(given: Path) -> list[tuple[Path, "Result"]]:

@@ -1,5 +1,6 @@
 """The tree that `show` and `export` are about: one of a saved model, or one grown from a config."""
 
+from collections.abc import Callable
 from dataclasses import dataclass
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
@@ -70,23 +71,22 @@ def open_model(source: str, options: ConfigOptions) -> "Model":
 
 
 def find_subject(
-    source: str | None, tree: int | None, options: ConfigOptions, output: Path | None = None
+    source: str | None,
+    tree: int | None,
+    options: ConfigOptions,
+    check_output: Callable[[list[Path]], None] = lambda inputs: None,
 ) -> Subject:
-    """`output`, if any, is checked before a tree is grown for it."""
-    from trees.files import check_writable
-
+    """`check_output` is given the input files, before a tree is grown."""
     from .progress import announce_compiling
 
     announce_compiling()
     if source and is_model_file(source):
-        if output:
-            check_writable(output, protected=[source])
+        check_output([Path(source)])
         model = open_model(source, options)
         return Subject(model, tree or 0, f"{_name(tree or 0, model.forest.n_trees)} in {source}")
 
     loaded = options.load(source, "show")
-    if output:
-        check_writable(output, protected=loaded.inputs)
+    check_output(loaded.inputs)
 
     from trees.export.regrow import Regrown
 

@@ -3,7 +3,6 @@
 from collections.abc import Iterable
 
 from trees.results.document import Result
-from trees.results.findings import notices
 from trees.results.layout import Line, Role, finding_lines, table_lines
 from trees.results.tables import tables
 
@@ -21,7 +20,7 @@ STYLES: dict[Role, str] = {
 
 
 def print_notices(result: Result) -> None:
-    for line in notices(result):
+    for line in result.notices:
         notice(line)
 
 

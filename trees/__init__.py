@@ -21,6 +21,7 @@ _HOMES = {
     "compare": "experiments.api:compare",
     "Result": "results.document:Result",
     "TreesError": "errors:TreesError",
+    "TreesWarning": "errors:TreesWarning",
     "load": "models.model_file:load_model",
     "Model": "models.model:Model",
     "DecisionTreeClassifier": "estimators.tree:DecisionTreeClassifier",

@@ -1,13 +1,53 @@
-"""The error that users see."""
+"""The error that users see, with its advice worded for the shell or for Python."""
+
+import re
+from collections.abc import Mapping
+from typing import Any, NamedTuple
+
+from .shell import as_options
+
+# An option and, where it is plainly one, its value. A command between backticks is left whole.
+_VALUE = r"""classification|regression|[\d.]*\d|[A-Z]{3,}|(?<=--data )(?:"[^"]*"|\S+)"""
+_OPTION = re.compile(rf"`[^`]*`|(?<!\S)--([a-z][a-z-]+)(?: ({_VALUE}))?")
+
+
+class Choice(NamedTuple):
+    """One way out of an error: what it does, and the settings that it takes, by dotted key."""
+
+    label: str
+    settings: Mapping[str, Any]
 
 
 class TreesError(ValueError):
-    """Bad input. The message gives the place and the cause; `fix` says what to do about it."""
+    """Bad input. The cause gives the place; the advice and the choices say what to do about it."""
 
-    def __init__(self, cause: str, fix: str = "") -> None:
-        super().__init__(cause, fix)
+    def __init__(self, cause: str, advice: str = "", *choices: Choice) -> None:
+        super().__init__(cause, advice, *choices)
         self.cause = cause
-        self.fix = fix
+        self.advice = advice
+        self.choices = choices
+
+    @property
+    def fix(self) -> str:
+        """What to do at the command line. Options end their lines, so that they can be pasted."""
+        lines = [f"{label}: {as_options(settings)}" for label, settings in self.choices]
+        return "\n".join([self.advice, *lines]).strip()
 
     def __str__(self) -> str:
-        return f"{self.cause}\n{self.fix}".strip()
+        lines = [f"{label}: set={dict(settings)!r}" for label, settings in self.choices]
+        return "\n".join(filter(None, [self.cause, _OPTION.sub(_as_keyword, self.advice), *lines]))
+
+
+class TreesWarning(UserWarning):
+    """In Python, a notice that the command would print."""
+
+
+def _as_keyword(option: re.Match[str]) -> str:
+    name, value = option.groups()
+    if name is None:
+        return option[0]
+    keyword = name.replace("-", "_")
+    if value is None:
+        return "force=True" if name == "force" else f"`{keyword}`"
+    is_bare = value.isupper() or (value[0].isdigit() and name != "data")
+    return keyword + "=" + (value if is_bare else repr(value.strip('"')))

@@ -2,7 +2,9 @@
 
 import contextlib
 import os
+import re
 import stat
+import sys
 from collections.abc import Iterable, Iterator
 from pathlib import Path
 from typing import BinaryIO
@@ -30,6 +32,11 @@ def read_limited(path: Path, limit: int, kind: str) -> bytes:
     return content
 
 
+def read_start(path: Path, size: int) -> bytes:
+    with _explaining_failure(path), path.open("rb") as file:
+        return file.read(size)
+
+
 def check_writable(path: Path, protected: Iterable[Path | str] = ()) -> None:
     """Refuse, before any work, an output that cannot be written or is one of the run's files."""
     with _explaining_failure(path):
@@ -39,11 +46,13 @@ def check_writable(path: Path, protected: Iterable[Path | str] = ()) -> None:
                     f"The output {path} would overwrite {other}, which this run uses.",
                     "Choose another output file.",
                 )
+        if is_stdout(path):
+            return
         if path.is_dir():
             raise TreesError(f"The output {path} is a folder.", "Name a file in it.")
         if path.exists() and not os.access(path, os.W_OK):
             raise PermissionError("the file is read-only")
-        if not _is_stream(path):
+        if not is_stream(path):
             # Only trying tells the truth: os.access knows neither quotas nor a name's length.
             target = Path(os.path.realpath(path))
             folder = next(parent for parent in target.parents if parent.exists())
@@ -61,8 +70,12 @@ def write_atomically(path: Path, content: bytes) -> None:
 def open_atomically(path: Path) -> Iterator[BinaryIO]:
     """A file that takes the place of `path` only once the block has ended well."""
     with _explaining_failure(path):
-        if _is_stream(path):
-            with path.open("wb") as stream:
+        if is_stdout(path):
+            sys.stdout.flush()
+            yield sys.stdout.buffer
+            return
+        if is_stream(path):
+            with path.open("ab") as stream:
                 yield stream
             return
         target = Path(os.path.realpath(path))  # a link stays a link
@@ -115,9 +128,14 @@ def _reason(error: Exception) -> str:
     return str(getattr(error, "strerror", None) or error).lower()
 
 
-def _is_stream(path: Path) -> bool:
-    """A device or a pipe, such as /dev/null, is written to and never replaced."""
-    return path.is_char_device() or path.is_fifo()
+def is_stdout(path: Path | str) -> bool:
+    return Path(path).as_posix() in ("-", "/dev/stdout", "/dev/fd/1", "/proc/self/fd/1")
+
+
+def is_stream(path: Path) -> bool:
+    """A device, a pipe or a file that the shell has opened is added to, and never replaced."""
+    is_open = re.fullmatch(r"/dev/stderr|/(dev|proc/self)/fd/\d+", path.as_posix()) is not None
+    return is_open or is_stdout(path) or path.is_char_device() or path.is_fifo()
 
 
 def _is_same_file(first: Path, second: Path) -> bool:

@@ -5,7 +5,7 @@ from pathlib import Path
 
 import pytest
 
-ROWS = "x,z,y\n" + "".join(f"{n},{n % 2},{'a' if n < 20 else 'b'}\n" for n in range(40))
+ROWS = "x,z,y\n" + "".join(f"{n}.5,{n % 2},{'a' if n < 20 else 'b'}\n" for n in range(40))
 
 
 @pytest.fixture
@@ -80,7 +80,7 @@ def test_a_sweep_of_a_forest_reproduces_as_one(trees):
 )
 def test_bad_input_ends_with_2_and_touches_no_file(trees, arguments, words):
     Path("out.json").write_text("old")
-    outcome = trees("sweep", "-o", "out.json", *arguments)
+    outcome = trees("sweep", "-o", "out.json", "--force", *arguments)
     assert (outcome.status, outcome.out) == (2, "")
     assert words in outcome.err and "\x1b" not in outcome.err
     assert [path.read_text() for path in Path().iterdir()] == ["old"]

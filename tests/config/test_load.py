@@ -217,7 +217,7 @@ def test_paths_start_from_the_config_but_an_options_from_here(tmp_path):
 
 @pytest.mark.parametrize(
     ("name", "words"),
-    [("irsi", "Did you mean iris?"), ("a.csv", "--data a.csv"), (".", "directory")],
+    [("irsi", "Did you mean iris?"), ("a.csv", "data='a.csv' target=COLUMN"), (".", "directory")],
 )
 def test_something_that_is_no_config_is_explained(name, words):
     with pytest.raises(TreesError, match=words):

@@ -37,8 +37,10 @@ def refusal(load):
     def refusal(*arguments, **options):
         with pytest.raises(TreesError) as raised:
             load(*arguments, **options)
-        advised = re.findall(r"--set (.+)$", raised.value.fix, re.MULTILINE)
-        return str(raised.value), [shlex.split(advice)[0] for advice in advised]
+        fix = re.sub(r": --task ", ": --set dataset.task=", raised.value.fix)
+        advised = re.findall(r"--set (.+)$", fix, re.MULTILINE)
+        message = f"{raised.value.cause}\n{raised.value.fix}"
+        return message, [shlex.split(advice)[0] for advice in advised]
 
     return refusal
 

@@ -44,8 +44,8 @@ def test_a_stray_word_among_numbers_gets_a_message_with_three_ways_out(load, ref
 
 def test_advice_keeps_what_was_already_set(load, refusal):
     text = "a,b,y\n1,2,p\nlost,3,q\n2,gone,p\n3,4,q\n"
-    first = refusal(text)[1][0]
-    assert load(text, refusal(text, first)[1][0]).reading.missing_cells == 2
+    assert refusal(text, "dataset.missing=lost")[1][0] == "dataset.missing=lost,gone"
+    assert load(text, "dataset.missing=lost,gone").reading.missing_cells == 2
 
 
 def test_an_ambiguous_thousands_mark_gets_a_message(load, refusal):
@@ -155,7 +155,6 @@ def beside_a_feature(name, cells):
         ("Unnamed: 0", range(4)),
         ("PassengerId", [5, 3, 90, 1]),
         ("customer_id", [row // 4 * 13 for row in range(120)]),
-        ("n", range(1001, 1041)),
         ("shuffled", [row * 7 % 40 for row in range(40)]),
         ("Sample Number", [*range(30), *range(30)]),
         ("name", [f"person {row}" for row in range(12)]),

@@ -91,15 +91,13 @@ def test_following_the_advice_gives_the_clean_table(load, refusal, flats, quirk)
     message, advice = refusal(change(flats))
     assert cause in message
     chosen = advice[-1] if quirk == "UTF-16" else advice[0]
-    if quirk == "repeated header":
-        chosen = next(option for option in advice if "skip_rows" in option)
     assert load(change(flats), chosen).sha256 == load(joined(flats)).sha256
 
 
 def test_a_ragged_row_is_named_by_its_number(refusal, flats):
     message, advice = refusal(joined([*flats, "", "50.5,Bern,2"]))
     assert f"row {len(flats) + 2} " in message
-    assert advice == [f"dataset.skip_rows=[{len(flats) + 2}]"]
+    assert advice == [f"dataset.skip_rows={len(flats) + 2}"]
 
 
 def test_an_unlabelled_row_of_sums_is_refused(refusal, flats):

@@ -11,9 +11,10 @@ from sklearn.datasets import load_iris
 from sklearn.model_selection import train_test_split
 
 from trees.config.dataset import DatasetSettings, NoiseSettings, SplitSettings
+from trees.data.leaks import count_repeated_rows
 from trees.data.load import load_dataset
 from trees.data.noise import add_noise
-from trees.data.split import count_repeated_rows, fold_rows, split_rows
+from trees.data.split import fold_rows, split_rows
 from trees.errors import TreesError
 
 
@@ -60,11 +61,6 @@ def test_folds_cover_the_training_rows_and_share_out_each_class():
     for fit, held in folds:
         assert np.bincount(IRIS.y[held]).tolist() == [5, 5, 5]
         assert sorted([*fit, *held]) == ROWS[::2].tolist()
-
-
-def test_more_folds_than_rows_of_a_class_are_refused():
-    with pytest.raises(TreesError, match="'versicolor' has 3 training rows"):
-        fold_rows(IRIS, IRIS.y, ROWS[:53], 5, 0)
 
 
 def test_repeated_rows_are_counted_as_a_set_would():

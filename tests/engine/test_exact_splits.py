@@ -46,13 +46,15 @@ def test_fractional_weights_of_very_different_sizes(n_classes, criterion):
     assert_every_split_is_best(tree, X, y, weight, levels, ties_in_order=False)
 
 
+@pytest.mark.parametrize("is_weighted", [False, True])
 @pytest.mark.parametrize(("n_classes", "criterion"), TASKS)
-def test_a_forests_tree_is_exact_on_its_bootstrap(n_classes, criterion):
+def test_a_forests_tree_is_exact_on_its_bootstrap(n_classes, criterion, is_weighted):
     X, y, levels = messy_table(8, 1200, n_classes, gaps=True)
-    training = training_set(X, y, n_classes)
+    weight = np.where(np.arange(1200) == 7, 900.0, 1 + np.arange(1200) % 3)
+    training = training_set(X, y, n_classes, weight if is_weighted else None)
     forest = ForestSettings(max_features="all")
     tree = grow_forest(training, TreeSettings(criterion=criterion), forest, 3, range(5, 6))
-    drawn = count_in_bag(training, 3, range(5, 6))[0].astype(float)
+    drawn = count_in_bag(training, TreeSettings(), forest, 3, range(5, 6))[0].astype(float)
     assert drawn.sum() == len(y)
     assert_every_split_is_best(tree, X, y, drawn, levels, ties_in_order=False)
 

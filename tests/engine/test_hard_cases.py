@@ -6,6 +6,7 @@ from engine_helpers import assert_same_trees, fit_forest, fit_tree, messy_table,
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
+from trees.config.model import ForestSettings, TreeSettings
 from trees.data.schema import Feature, Schema
 from trees.errors import TreesError
 from trees.models.grow import count_in_bag
@@ -94,7 +95,12 @@ def test_a_rare_class_keeps_its_column_in_every_tree():
 
 def test_neighbouring_seeds_share_no_bootstrap():
     training = training_set(np.arange(100), np.arange(100) % 2, 2)
-    bags = np.vstack([count_in_bag(training, seed, range(50)) for seed in range(3)])
+    bags = np.vstack(
+        [
+            count_in_bag(training, TreeSettings(), ForestSettings(), seed, range(50))
+            for seed in range(3)
+        ]
+    )
     assert len(np.unique(bags, axis=0)) == 150
     assert (bags == 0).mean() == pytest.approx(0.99**100, abs=0.01)
 

@@ -15,12 +15,14 @@ from trees.results.findings import findings
 
 def test_every_figure_matches_a_forest_kept_whole(make_table):
     table = make_table(classes=3)
-    result = trees.forest(data=table, target="y", n_trees=37)
+    result = trees.forest(data=table, target="y", n_trees=37, task="classification")
     (holdout,) = Study(result.config, table).holdouts(0)
     X, y, train, test = holdout.X, holdout.y, holdout.fit_rows, holdout.held_rows
     forest = grow_forest(holdout.training, result.config.tree, result.config.forest, seed=0)
     votes = np.array([forest.select(range(k, k + 1)).predict(X) for k in range(37)])
-    is_out = count_in_bag(holdout.training, 0, range(37)) == 0
+    is_out = (
+        count_in_bag(holdout.training, result.config.tree, result.config.forest, 0, range(37)) == 0
+    )
 
     assert [row.n_trees for row in result.rows] == [1, 2, 5, 10, 20, 37]
     for row in result.rows:
@@ -101,9 +103,11 @@ def test_folds_score_each_size_and_repeats_add_up_the_confusion_matrix():
 
 
 @pytest.mark.parametrize("rule", ["group", "time"])
-def test_out_of_bag_does_not_leak_what_the_split_keeps_apart(make_table, rule):
+def test_there_is_no_out_of_bag_score_where_it_would_leak(make_table, rule):
     table = {name: column.repeat(5) for name, column in make_table(rows=40).items()}
     table["visit"] = np.arange(40).repeat(5)
-    result = trees.forest(data=table, target="y", n_trees=10, split={rule: "visit"})
+    result = trees.forest(
+        data=table, target="y", n_trees=10, split={rule: "visit"}, forest={"row_sampling": "even"}
+    )
     assert {row.oob for row in result.rows} == {None}
     assert any("no out-of-bag score" in line for line in findings(result))

@@ -6,6 +6,7 @@ from sklearn import metrics as reference
 
 from trees.config.model import TreeSettings
 from trees.experiments.scoring.choice import METRICS
+from trees.experiments.scoring.metrics import F1
 from trees.experiments.scoring.subtrees import Subtrees
 from trees.experiments.scoring.truth import Truth
 from trees.models.grow import grow_tree
@@ -38,8 +39,13 @@ def expected(name, y, outputs, weight):
     return function(y, answers, sample_weight=weight, **options)
 
 
+def metric_of(name, n_classes):
+    return F1(positive=1) if (name, n_classes) == ("f1", 2) else METRICS[name]
+
+
 def score(name, y, outputs, weight=None):
-    metric, n_classes = METRICS[name], outputs.shape[1] * (outputs.shape[1] > 1)
+    n_classes = outputs.shape[1] * (outputs.shape[1] > 1)
+    metric = metric_of(name, n_classes)
     return metric.score(Truth.of(y, weight, n_classes), metric.answers(outputs))
 
 
@@ -67,7 +73,7 @@ def test_a_score_agrees_with_scikit_learn(name, n_classes, weighted):
 @every_metric
 def test_a_block_has_the_influence_that_leaving_it_out_shows(name, n_classes):
     y, outputs, weight = draw(n_classes, weighted=True, rows=600)
-    metric, blocks = METRICS[name], np.arange(len(y)) % 40
+    metric, blocks = metric_of(name, n_classes), np.arange(len(y)) % 40
     influences = metric.influences(Truth.of(y, weight, n_classes), metric.answers(outputs), blocks)
     without = [
         score(name, *(part[blocks != b] for part in (y, outputs, weight))) for b in range(40)
@@ -93,7 +99,9 @@ def test_one_walk_scores_every_depth_and_every_pruning(name, n_classes, weighted
         (Subtrees.at_alphas(tree.nodes, collapse, alphas), [prune(tree, a) for a in alphas]),
     ):
         one_by_one = [score(name, y, model.predict(X), weight) for model in models]
-        assert series.score(METRICS[name], truth, leaves) == pytest.approx(one_by_one, abs=1e-12)
+        assert series.score(metric_of(name, n_classes), truth, leaves) == pytest.approx(
+            one_by_one, abs=1e-12
+        )
         assert series.count_leaves().tolist() == [model.n_leaves[0] for model in models]
 
 

@@ -68,4 +68,4 @@ def test_repeats_keep_their_own_choice_and_share_the_first_path():
 def test_the_default_folds_put_up_with_a_rare_class(make_table):
     table = make_table()
     table["y"][:3] = 2
-    assert trees.prune(data=table, target="y").folds == 5
+    assert trees.prune(data=table, target="y", task="classification").folds == 5

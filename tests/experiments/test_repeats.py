@@ -9,7 +9,7 @@ from trees.experiments import schedule
 from trees.experiments.run import EXPERIMENTS
 from trees.experiments.study import Study
 from trees.results.files import to_json
-from trees.results.findings import notices
+from trees.results.notices import notices
 
 COMMANDS = list(EXPERIMENTS)
 
@@ -57,14 +57,14 @@ def test_an_experiment_can_be_sent_to_a_worker(command):
     [
         ("sweep", {"config": "boston", "metric": "roc_auc"}, "roc_auc is for classification"),
         ("forest", {"metric": "rmse"}, "rmse is for regression"),
-        ("prune", {"config": "iris", "folds": 50}, "too few for 50 folds"),
+        ("prune", {"config": "iris", "folds": 500}, "500 folds cannot be made"),
         ("prune", {"config": "boston", "folds": 404, "max_depth": 1}, "undefined in every fold"),
         ("forest", {"noise": [0, 0.1]}, "one noise rate"),
         ("forest", {"max_features": 3}, "only 2 feature columns"),
         ("sweep", {"criterion": "squared_error"}, "does not suit"),
         ("compare", {"config": "iris", "compare": {"one": {"max_depth": 1}}}, "at least two"),
         ("compare", {"compare": {"x": {"prune": True, "n_trees": 3}}}, "remove n_trees"),
-        ("sweep", {"depths": "1-5000", "repeats": 5000}, "Use --repeats 400"),
+        ("sweep", {"depths": "1-5000", "repeats": 5000}, "Use repeats=400"),
         ("sweep", {"depth": 3}, "depths"),
     ],
 )
@@ -76,7 +76,8 @@ def test_an_impossible_request_names_its_cause(command, options, message):
 def test_test_rows_that_repeat_training_rows_get_a_notice(make_table):
     table = make_table(rows=100)
     assert len(notices(trees.sweep(data=table, target="y"))) == 1
-    copied = trees.sweep(data={name: it.repeat(5) for name, it in table.items()}, target="y")
+    copies = {name: it.repeat(5) for name, it in table.items()}
+    copied = trees.sweep(data=copies, target="y", split={"group": None})
     assert copied.data.repeated_test_rows > 110
     assert "repeat a training row" in notices(copied)[-1]
 

@@ -286,3 +286,20 @@ def test_a_frame_with_some_numbered_columns_is_matched_by_name():
     fitted = DecisionTreeClassifier().fit(frame, y)
     assert (fitted.predict(frame.iloc[:, ::-1]) == y).all()
     assert fitted.predict(frame.iloc[-1:, ::-1]) == y[-1]
+
+
+def test_class_weight_takes_labels_that_look_like_numbers():
+    fitted = DecisionTreeClassifier(class_weight={"1": 1, "2": 9})
+    assert fitted.fit([[0], [0], [0]], ["1", "1", "2"]).predict([[0]]).tolist() == ["2"]
+
+
+def test_whole_numbers_held_as_objects_have_an_out_of_bag_score():
+    X, y = np.arange(40.0)[:, None], np.arange(40) // 20
+    forest = RandomForestClassifier(30, oob_score=True, random_state=0)
+    assert forest.fit(X, y.astype(object)).oob_score_ == forest.fit(X, y).oob_score_ > 0.9
+
+
+def test_assigning_the_trees_is_refused():
+    forest = RandomForestClassifier(3).fit([[0], [1]], [0, 1])
+    with pytest.raises(AttributeError, match="cannot be assigned"):
+        forest.estimators_ = forest.estimators_[:1]

@@ -128,8 +128,8 @@ def test_numpy_can_open_the_file_without_pickle():
 
 
 def test_a_newer_format_asks_for_a_newer_release(path):
-    write_parts(path, {"model.json": b'{"format": 2, "more": 1}'}, zipfile.ZIP_DEFLATED)
-    with pytest.raises(TreesError, match=r"has format 2.*\n.*newer release"):
+    write_parts(path, {"model.json": b'{"format": 3, "more": 1}'}, zipfile.ZIP_DEFLATED)
+    with pytest.raises(TreesError, match=r"has format 3.*\n.*newer release"):
         trees.load(path)
 
 

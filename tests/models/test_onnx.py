@@ -60,3 +60,9 @@ def test_the_file_says_how_to_encode_rows():
     (entry,) = onnx.load_from_string(to_onnx(model)).metadata_props
     colour = {"name": "colour", "kind": "category", "levels": ["blue", "green", "red", "đỏ"]}
     assert json.loads(entry.value)["features"][3] == colour
+
+
+def test_a_tree_too_deep_for_onnx_runtime_is_refused():
+    frame = {"x": np.arange(5100.0), "y": np.arange(5100) % 2}
+    with pytest.raises(ValueError, match="limit for ONNX is 5,000"):
+        to_onnx(fit_on(frame, "y", ["x"]))

@@ -19,7 +19,7 @@ from trees.results.document import Result
 from trees.results.files import read_result, to_json, write_result
 
 DOCUMENT = {
-    "format": 1,
+    "format": 2,
     "command": "sweep",
     "config": {"dataset": {"source": "iris"}, "depths": [1, None]},
     "data": {
@@ -49,7 +49,7 @@ def with_first_row(**fields):
 
 def test_the_file_is_strict_indented_utf8_json(tmp_path):
     content = to_json(result(), tmp_path)
-    assert content.startswith(b'{\n  "format": 1,\n') and content.endswith(b"}\n")
+    assert content.startswith(b'{\n  "format": 2,\n') and content.endswith(b"}\n")
     assert "diện tích".encode() in content and b"\r" not in content
     assert json.loads(content)["rows"] == DOCUMENT["rows"]
 
@@ -107,7 +107,7 @@ def test_an_older_file_without_a_newer_setting_is_no_different(tmp_path):
         (json.dumps(DOCUMENT).replace("0.8", "NaN"), "not valid JSON"),
         ("[" * 100_000, "not valid JSON"),
         ('{"name": "a package"}', "not a results file"),
-        (json.dumps(DOCUMENT | {"format": 2}), "format 2.*\nUpgrade"),
+        (json.dumps(DOCUMENT | {"format": 3}), "format 3.*\nUpgrade"),
         (json.dumps(DOCUMENT | {"novelty": 1}), "unknown key novelty.*\nIf a newer version"),
         (json.dumps(DOCUMENT | {"rows": [{"train": 1}]}), r"damaged: rows\[0\].test is missing"),
     ],
@@ -171,7 +171,9 @@ def assert_read_or_explained(folder, whole, damaged):
     except TreesError as error:
         assert "damaged.json" in error.cause and error.fix
     else:
-        old_parts, new_parts = (one.model_dump(exclude={"config"}) for one in (old, new))
+        old_parts, new_parts = (
+            one.model_dump(exclude={"config", "config_file"}) for one in (old, new)
+        )
         found = [change for change in diff_results(old, new) if change.part != "config"]
         assert bool(found) == (old_parts != new_parts) or old.command != new.command
 

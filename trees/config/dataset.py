@@ -26,6 +26,10 @@ def _named(value: Any) -> Any:
     return "none" if value is None else names.get(str(value), value)
 
 
+def _spelled(value: Any) -> Any:
+    return str(value).lower() if isinstance(value, bool) else value
+
+
 Text = Annotated[str, Field(coerce_numbers_to_str=True)]
 Texts = Annotated[tuple[Text, ...], BeforeValidator(_listed)]
 RowNumber = Annotated[int, Field(ge=1, le=MAX_ROWS)]
@@ -95,6 +99,8 @@ class DatasetSettings(ReadSettings):
     features: Texts | None = None
     drop: Texts = ()
     categorical: Texts = ()
+    numeric: Texts = ()
+    positive: Annotated[Text | None, BeforeValidator(_spelled)] = None
     weight: Text | None = None
     skip_test_rows: RowNumbers = ()  # `skip_rows` for `split.test_source`
     size: int = Field(default=200, ge=2, le=MAX_ROWS)  # rows of generated data
@@ -125,9 +131,25 @@ class SplitSettings(Settings):
 
     test_size: int | float = Field(default=0.25, gt=0, le=MAX_ROWS)
     stratify: bool = False
-    group: Text | None = None
-    time: Text | None = None
+    group: Text | None = "auto"
+    time: Text | None = "auto"
     test_source: str | None = None
+
+    @property
+    def group_column(self) -> str | None:
+        return None if self.group == "auto" else self.group
+
+    @property
+    def time_column(self) -> str | None:
+        return None if self.time == "auto" else self.time
+
+    def without_auto(self) -> Self:
+        return self.model_copy(update={"group": self.group_column, "time": self.time_column})
+
+    @field_validator("group", "time", mode="before")
+    @classmethod
+    def _read_none(cls, value: Any) -> Any:
+        return None if value == "none" else value
 
     @field_validator("test_size")
     @classmethod
@@ -135,11 +157,3 @@ class SplitSettings(Settings):
         if size >= 1 and not isinstance(size, int):
             raise ValueError("use a share between 0 and 1, such as 0.25, or a whole number of rows")
         return size
-
-    @model_validator(mode="after")
-    def _check_one_rule(self) -> Self:
-        if self.group and self.time:
-            raise ValueError("group and time each decide the test rows: keep one of them")
-        if self.stratify and (self.group or self.time):
-            raise ValueError("stratify cannot be combined with group or time: keep one of them")
-        return self

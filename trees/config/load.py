@@ -13,6 +13,7 @@ from pydantic import ValidationError
 
 from trees.errors import TreesError
 from trees.files import read_limited
+from trees.shell import quote
 
 from .dataset import BUILT_IN
 from .experiment import Config
@@ -37,6 +38,14 @@ class LoadedConfig:
     name: str
     path: Path | None
     changes: dict[str, Any]
+
+    @property
+    def own_file(self) -> Path | None:
+        """The config's file, unless it is one of the packaged ones."""
+        is_packaged = self.name in BUILT_IN and realpath(self.path or "") == realpath(
+            _find(self.name)
+        )
+        return None if is_packaged else self.path
 
     @property
     def inputs(self) -> list[Path]:
@@ -80,7 +89,7 @@ def _find(source: str | PathLike[str]) -> Path:
     if path.suffix.lower() in _DATA_ENDINGS:
         raise TreesError(
             f"{path} is a data file, where a config is expected.",
-            f"Use --data {path} --target COLUMN.",
+            f"Use --data {quote(path)} --target COLUMN.",
         )
     try:
         path.stat()
@@ -103,7 +112,9 @@ def _read(path: Path) -> tuple[dict[str, Any], dict[Key, int]]:
             "Write lines of `key: value`; `trees init DATA --target COLUMN` writes a first config.",
         )
     if {"format", "command", "config"} <= value.keys():
-        raise TreesError(f"{path} is a results file.", f"Run it again with `trees check {path}`.")
+        raise TreesError(
+            f"{path} is a results file.", f"Run it again with `trees check {quote(path)}`."
+        )
     return interpret(value, Config), lines
 
 

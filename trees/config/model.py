@@ -40,3 +40,4 @@ class ForestSettings(Settings):
     feature_sampling: Literal["split", "tree"] = "split"
     voting: Voting = "soft"
     bootstrap: bool = True
+    row_sampling: Literal["auto", "even"] = "auto"  # auto draws by weight, and whole groups

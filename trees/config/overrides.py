@@ -69,7 +69,8 @@ def _parse_option(option: Option, annotation: Any) -> Any:
 
 
 def _split(key: Key, value: Any, origin: str) -> list[Override]:
-    if isinstance(value, Mapping) and value and fields_of(type_at(Config, key)):
+    is_group = isinstance(value, Mapping) and fields_of(type_at(Config, key))
+    if is_group and (value or len(key) == 1):  # an empty model in `compare` is still a model
         return [one for name in value for one in _split((*key, name), value[name], origin)]
     if isinstance(value, PathLike):
         value = absolute(fspath(value), Path())

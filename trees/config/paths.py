@@ -39,12 +39,20 @@ def absolute(source: str, folder: Path) -> str:
 
 
 def relative(source: str, folder: Path) -> str:
-    path = Path(os.path.relpath(source, folder))
+    path = shortest_way(source, folder)
     if not _same_place(folder / path, source):
-        path = Path(os.path.relpath(source, os.path.realpath(folder)))
+        path = shortest_way(source, os.path.realpath(folder))
     text = path.as_posix()
     # A file called `iris` or `~x` must not come back as the built-in table or a home folder.
     return text if is_file_source(text) and not text.startswith("~") else f"./{text}"
+
+
+def shortest_way(path: str | Path, folder: str | Path = ".") -> Path:
+    """Relative, unless it is on another of Windows' drives."""
+    try:
+        return Path(os.path.relpath(path, folder))
+    except ValueError:
+        return Path(path)
 
 
 def _same_place(first: str | Path, second: str | Path) -> bool:

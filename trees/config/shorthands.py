@@ -6,6 +6,7 @@ SHORTHANDS = {
     "data": "dataset.source",
     "target": "dataset.target",
     "task": "dataset.task",
+    "positive": "dataset.positive",
     "noise": "noise.rate",
     "test_size": "split.test_size",
     "criterion": "tree.criterion",

@@ -9,9 +9,9 @@ from .keys import alternatives, fields_of, type_inside
 
 _WHOLE = re.compile(r"[-+]?[0-9]{1,30}")
 _FRACTION = re.compile(r"[-+]?([0-9]+(\.[0-9]*)?|\.[0-9]+)([eE][-+]?[0-9]+)?")
-# A target called None is a column. For `max_features` the word is refused, because to
+# A target or a class may be called None. For `max_features` the word is refused, because to
 # scikit-learn it means all columns, which is not the default.
-_NONE_IS_A_WORD = ("target", "max_features")
+_NONE_IS_A_WORD = ("target", "positive", "max_features")
 
 
 class Unquoted(str):

@@ -10,7 +10,9 @@ from .schema import Feature, Schema
 from .streams import Purpose, random_stream
 
 TARGETS = {"apartments": "sells_fast", "iris": "species", "boston": "MEDV"}
-APARTMENTS = Schema((Feature("distance_km"), Feature("area_m2")), "sells_fast", ("no", "yes"))
+APARTMENTS = Schema(
+    (Feature("distance_km"), Feature("area_m2")), "sells_fast", ("no", "yes"), positive="yes"
+)
 
 
 def packaged_file(name: str) -> Path:

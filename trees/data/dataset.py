@@ -2,13 +2,14 @@
 
 import hashlib
 import json
-from dataclasses import asdict, dataclass
+from dataclasses import dataclass, field
 from functools import cached_property
 
 import numpy as np
 
 from ..arrays import Array, Floats, Ints
-from .reading import Reading
+from .columns.spelling import whole
+from .reading import Reading, SplitRule
 from .schema import Schema
 
 
@@ -25,13 +26,24 @@ class Dataset:
     time: Floats | None = None
     given_test_rows: int = 0
     generated: bool = False
+    split_rule: SplitRule = field(default_factory=SplitRule)
+    class_numbers: tuple[float, ...] = ()  # what the classes spell, if they are different numbers
 
     @cached_property
     def sha256(self) -> str:
         """A hash of the parsed table, so that the way a file was saved does not change it."""
-        roles = {"y": self.y, "weight": self.weight, "group": self.group, "time": self.time}
+        group = None if self.split_rule.copies and not self.split_rule.group else self.group
+        roles = {"y": self.y, "weight": self.weight, "group": group, "time": self.time}
         present = {role: column for role, column in roles.items() if column is not None}
-        outline = [asdict(self.schema), len(self.y), self.given_test_rows, list(present)]
+        columns = {
+            "features": [
+                {"name": one.name, "kind": one.kind, "levels": list(map(whole, one.levels))}
+                for one in self.schema.features
+            ],
+            "target": self.schema.target,
+            "classes": list(map(whole, [*map(repr, self.class_numbers)] or self.schema.classes)),
+        }
+        outline = [columns, len(self.y), self.given_test_rows, list(present)]
         digest = hashlib.sha256(json.dumps(outline).encode())
         for column in (*self.X.T, *present.values()):
             digest.update(canonical_bits(column).data)

@@ -13,7 +13,7 @@ from ..arrays import Array, Floats
 from ..config.dataset import ReadSettings
 from ..errors import TreesError
 from .encode_frame import encode_frame
-from .names import name_columns
+from .names import name_columns, positional_name
 from .readers import plain
 from .schema import Feature
 from .wording import counted, shown_path
@@ -31,7 +31,7 @@ def encode_features(frame: Any) -> tuple[Features, Floats]:
     """Type every column and leave none out. Booleans are 0 and 1, as in scikit-learn."""
     if (matrix := plain.as_matrix(frame)) is not None:
         header = plain.read_header(frame) or [""] * matrix.shape[1]
-        return tuple(map(Feature, name_columns(header))), matrix
+        return tuple(map(_number_feature, name_columns(header), matrix.T)), matrix
 
     from .readers.frames import take_apart
 
@@ -47,24 +47,30 @@ def encode_features(frame: Any) -> tuple[Features, Floats]:
 
 
 def _type_plain_column(column: Any, name: str) -> tuple[Feature, Array] | None:
-    from .columns import is_plainly_text
-    from .levels import find_levels, in_lower_case_if_boolean, tidy_cells
+    from .columns.decide import is_plainly_text
+    from .columns.levels import Levels, find_levels, in_lower_case_if_boolean
 
     if (numbers := plain.as_numbers(column)) is not None:
-        return Feature(name), numbers
-    text = plain.distinct_text(column)
-    if text and is_plainly_text(cells := tidy_cells(*text), _AS_IS):
-        return in_lower_case_if_boolean(find_levels(cells, _AS_IS)).as_feature(name)
+        return _number_feature(name, numbers), numbers
+    if not plain.is_categorical(column) and (text := plain.distinct_text(column)):
+        cells = Levels(tuple(text[0]), text[1])
+        if is_plainly_text(cells, _AS_IS):
+            levels = find_levels(cells, _AS_IS, is_declared=True)
+            return in_lower_case_if_boolean(levels).as_feature(name)
     return None
 
 
+def _number_feature(name: str, values: Array) -> Feature:
+    return Feature(name, empty=bool(values[0] != values[0] and np.isnan(values).all()))
+
+
 def _type_column(table: "Table", name: str) -> tuple[Feature, Floats]:
-    from .columns import read_as, type_column
+    from .columns.decide import decide_column
 
     if table.columns[name].dtype.to_python() is bool:
-        return Feature(name), read_as(table, name, Feature(name))
+        return Feature(name), table.columns[name].cast(float).to_numpy()
     try:
-        return type_column(table, name)
+        return decide_column(table, name)
     except TreesError as error:  # an estimator has no dataset settings to advise
         fix = "Convert the column to numbers or dates, or to the category type if it is text."
         raise TreesError(error.cause, fix) from None
@@ -85,8 +91,14 @@ def encode_like(
     is_plain_frame = takes_plain and plain.is_frame(source)
     encoded = encode_frame(features, source, settings) if is_plain_frame else None
     X, text = encoded or _encode_table(features, read_rows(source, features, settings))
-    counts = {features[k].name: np.count_nonzero(np.floor(X[:, k]) < X[:, k]) for k in text}
-    return X, {name: int(count) for name, count in counts.items() if count}
+    new_levels = {}
+    for index in text:
+        column = X[:, index]
+        if (is_new := np.floor(column) < column).any():
+            new_levels[features[index].name] = int(np.count_nonzero(is_new))
+            if features[index].ordered:
+                column[is_new] = np.nan
+    return X, new_levels
 
 
 def _take_whole(features: Sequence[Feature], source: Any) -> Floats | None:
@@ -108,12 +120,10 @@ def _take_whole(features: Sequence[Feature], source: Any) -> Floats | None:
 
 def _encode_table(features: Sequence[Feature], table: "Table") -> tuple[Floats, list[int]]:
     """The encoded rows, and which of the columns are text."""
-    from .columns import read_as
+    from .columns.apply import read_columns
 
     names = [feature.name for feature in features]
-    X = np.empty((len(table.rows), len(features)), order="F")
-    for index, name in enumerate(table.match(names, names)):
-        X[:, index] = read_as(table, name, features[index])
+    X = read_columns(table, table.match(names, names), features)
     return X, [index for index, feature in enumerate(features) if feature.kind == "category"]
 
 
@@ -138,7 +148,9 @@ def read_rows(
     if not isinstance(source, str | Path):
         return read_frame(source, settings)
     names = tuple(feature.name for feature in features)
-    as_text = (*keep, *(feature.name for feature in features if feature.kind != "number"))
+    as_text = (*keep, *(it.name for it in features if it.kind != "number" or it.decimal == "comma"))
+    # In a file with no header, a feature goes by its position.
+    as_text += tuple(positional_name(k) for k, name in enumerate(names) if name in as_text)
     origin = Origin(shown_path(source), settings.skip_rows)
     table = read_file(Request(Path(source), origin, settings, names, as_text))
     is_row = np.logical_or.accumulate(~table.empty_rows()[::-1])[::-1]

@@ -9,10 +9,10 @@ import numpy as np
 
 from ..arrays import Array, Floats
 from ..config.dataset import ReadSettings
+from .columns.spelling import level_encoder
 from .names import name_columns
 from .readers import plain
 from .schema import Feature
-from .spelling import level_encoder, tidy
 
 # Up to here, looking at each cell is quicker than finding the distinct ones.
 _FEW_ROWS = 800
@@ -33,7 +33,9 @@ def encode_frame(
     for index, feature in enumerate(features):
         if (column := columns.get(feature.name)) is None or feature.kind == "date":
             return None
-        if feature.kind == "number":
+        if feature.empty:
+            values: Array | None = np.full(len(frame), np.nan)
+        elif feature.kind == "number":
             values = _read_numbers(column, is_short)
         else:
             values, has_others = _read_text(feature, column, is_short, settings)
@@ -75,7 +77,7 @@ def _look_up(feature: Feature, cells: list[Any], settings: ReadSettings) -> _Cod
     encode = level_encoder(feature, settings)
     for cell in codes:
         if isinstance(cell, str):
-            codes[cell] = feature.codes[cell] if cell in feature.codes else encode(tidy(cell))
+            codes[cell] = feature.codes[cell] if cell in feature.codes else encode(cell)
         elif not (cell is None or (isinstance(cell, float) and cell != cell)):
             return None, False
     return _translate(cells, codes), True

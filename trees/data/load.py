@@ -20,10 +20,13 @@ def load_dataset(
             return data
         frame = dict(zip(data.schema.names, data.X.T, strict=True))
         frame[data.schema.target] = np.array(data.schema.classes)[data.y]
+        split = split.without_auto()  # each row is drawn on its own
+        if dataset.positive is None and dataset.target in (None, APARTMENTS.target):
+            dataset = dataset.model_copy(update={"positive": APARTMENTS.positive})
     if dataset.target is None and dataset.source in TARGETS and (generated or frame is None):
         dataset = dataset.model_copy(update={"target": TARGETS[dataset.source]})
 
-    from .sources import read_dataset  # loads Polars, which the plain apartments can do without
+    from .assemble import read_dataset  # loads Polars, which the plain apartments can do without
 
     return replace(read_dataset(dataset, split, frame), generated=generated)
 
@@ -34,5 +37,6 @@ def _takes_apartments_as_they_are(dataset: DatasetSettings, split: SplitSettings
         and dataset.task != "regression"
         and dataset.features in (None, tuple(APARTMENTS.names))
         and not (dataset.drop or dataset.categorical or dataset.weight or dataset.skip_rows)
-        and not (split.group or split.time or split.test_source)
+        and dataset.positive in (None, APARTMENTS.positive)
+        and not (dataset.numeric or split.group_column or split.time_column or split.test_source)
     )

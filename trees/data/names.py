@@ -30,8 +30,8 @@ def name_columns(header: Sequence[str]) -> list[str]:
 
 
 def loosely(name: str) -> str:
-    """A name without the differences of case and spacing that people do not mean."""
-    return re.sub(r"[\s_]+", "", unicodedata.normalize("NFC", name).casefold())
+    """A name without its case, its spacing, or the # that makes a comment of a header."""
+    return re.sub(r"^#(?=.)|[\s_]+", "", unicodedata.normalize("NFC", name).casefold())
 
 
 class Names:
@@ -80,3 +80,8 @@ class Names:
             f"Its columns are {listed([quoted(name) for name in self._names], limit=20)}. "
             f"A position from 1 to {len(self._names)}, or `last`, works too."
         )
+
+
+def words_of(name: str) -> str:
+    """PassengerId, passenger_id and Passenger ID all give `passenger id`."""
+    return " ".join(re.findall(r"[^\W_]+|#", re.sub("(?<=[a-z])(?=[A-Z])", " ", name))).lower()

@@ -1,4 +1,4 @@
-"""The record of what was read, kept in the results and said in a line or two."""
+"""What was read and how it is split, as the results keep it."""
 
 from collections import Counter
 
@@ -40,3 +40,13 @@ class Reading(BaseModel):
         if self.dropped_rows:
             remarks.append(f"Dropped {counted(self.dropped_rows, 'row')} with no target.")
         return [summary, " ".join(remarks)] if remarks else [summary]
+
+
+class SplitRule(BaseModel):
+    """What `split.group` and `split.time` came to: the columns, and whether copies are grouped."""
+
+    model_config = ConfigDict(frozen=True, defer_build=True)
+
+    group: str | None = None
+    copies: bool = False
+    time: str | None = None

@@ -1,6 +1,6 @@
 """Which column plays which part, from the names and positions in the settings."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from ..config.dataset import DatasetSettings, SplitSettings
 from ..errors import TreesError
@@ -18,6 +18,7 @@ class Roles:
     time: str | None
     candidates: list[str]
     categorical: list[str]
+    numeric: list[str]
     chosen: set[str]
     left_out: dict[str, str]
 
@@ -25,6 +26,14 @@ class Roles:
     def used(self) -> list[str]:
         special = [name for name in (self.target, self.weight, self.group, self.time) if name]
         return list(dict.fromkeys([*self.candidates, *special]))
+
+    def with_group(self, name: str) -> "Roles":
+        """A group that was found stays a feature only if it was asked for, or is the only one."""
+        if name in self.chosen or name not in self.candidates or len(self.candidates) == 1:
+            return replace(self, group=name)
+        candidates = [other for other in self.candidates if other != name]
+        left_out = self.left_out | {name: "identifier"}
+        return replace(self, group=name, candidates=candidates, left_out=left_out)
 
 
 def assign_roles(table: Table, dataset: DatasetSettings, split: SplitSettings) -> Roles:
@@ -35,11 +44,16 @@ def assign_roles(table: Table, dataset: DatasetSettings, split: SplitSettings) -
             f"Name the column to predict with --target. {table.names.choices()}",
         )
     target = find(dataset.target, "the target")
-    asked = {"dataset.weight": dataset.weight, "split.group": split.group, "split.time": split.time}
+    asked = {
+        "dataset.weight": dataset.weight,
+        "split.group": split.group_column,
+        "split.time": split.time_column,
+    }
     special = {key: find(name, key) for key, name in asked.items() if name is not None}
     weight, group, time = map(special.get, asked)
     dropped = [find(name, "dataset.drop") for name in dataset.drop]
     categorical = [find(name, "dataset.categorical") for name in dataset.categorical]
+    numeric = [find(name, "dataset.numeric") for name in dataset.numeric]
     features = [find(name, "dataset.features") for name in dataset.features or ()]
 
     for key, name in [*special.items(), *(("dataset.features", name) for name in features)]:
@@ -53,5 +67,5 @@ def assign_roles(table: Table, dataset: DatasetSettings, split: SplitSettings) -
     left_out |= {name: key for key, name in special.items() if name not in features}
     pool = features if dataset.features is not None else list(table.columns)
     candidates = [name for name in dict.fromkeys(pool) if name != target and name not in left_out]
-    chosen = {*features, *categorical}
-    return Roles(target, weight, group, time, candidates, categorical, chosen, left_out)
+    chosen = {*features, *categorical, *numeric}
+    return Roles(target, weight, group, time, candidates, categorical, numeric, chosen, left_out)

@@ -6,20 +6,28 @@ from typing import Any, Literal
 
 Task = Literal["classification", "regression"]
 Kind = Literal["number", "date", "category"]
+DecimalMark = Literal["point", "comma"]
+DateOrder = Literal["dmy", "mdy", "ymd"]
 
 
 @dataclass(frozen=True)
 class Feature:
-    """One column. Every cell is encoded as a float64, and a missing one as NaN.
+    """One column, with all that training decided about it. A cell becomes a float64, a gap NaN.
 
     A date is its days since 1970-01-01. A category is its index in `levels`, which are sorted by
     code point. A level that is not among them gets the index at which it would be inserted, less
-    0.25: it then belongs to no set of levels, yet keeps its place in text order.
+    0.25: it then belongs to no set of levels, yet keeps its place in text order. Among
+    `ordered` levels it has no place, and counts as a gap.
     """
 
     name: str
     kind: Kind = "number"
     levels: tuple[str, ...] = ()
+    ordered: bool = False  # the levels have an order of their own, and split at thresholds
+    decimal: DecimalMark | None = None  # None where the training cells showed none
+    date_order: DateOrder | None = None  # likewise
+    clock: bool = False  # times of day or durations, held as seconds
+    empty: bool = False  # no training row had a value, so no tree asks about it
 
     @cached_property
     def codes(self) -> dict[Any, float]:
@@ -32,11 +40,12 @@ class Feature:
 
 @dataclass(frozen=True)
 class Schema:
-    """The features in the order that settles ties, and the target with its sorted classes."""
+    """The features in the order that settles ties, and the target with its classes."""
 
     features: tuple[Feature, ...]
     target: str
     classes: tuple[str, ...] = ()
+    positive: str | None = None  # the class that F1 is about
 
     @property
     def task(self) -> Task:
@@ -48,4 +57,5 @@ class Schema:
 
     @property
     def level_counts(self) -> list[int]:
-        return [len(feature.levels) for feature in self.features]
+        """For each feature, the number of levels that a split may put into sets."""
+        return [0 if feature.ordered else len(feature.levels) for feature in self.features]

@@ -6,8 +6,8 @@ import numpy as np
 
 from ..arrays import Array, Flags, Floats, Ints
 from ..config.dataset import SplitSettings
-from ..errors import TreesError
-from .dataset import Dataset, canonical_bits
+from ..errors import Choice, TreesError
+from .dataset import Dataset
 from .streams import Purpose, random_stream
 from .wording import counted
 
@@ -15,7 +15,10 @@ from .wording import counted
 def split_rows(data: Dataset, split: SplitSettings, seed: int) -> tuple[Ints, Ints]:
     """Training and test rows; without group or time, those of `train_test_split`."""
     is_test = _choose_test_rows(data, split, seed)
-    train_rows, test_rows = np.flatnonzero(~is_test), np.flatnonzero(is_test)
+    train_rows: Ints = np.flatnonzero(~is_test)
+    test_rows: Ints = np.flatnonzero(is_test)
+    if data.time is not None and not data.given_test_rows:
+        train_rows, test_rows = _without_shared_groups(data, train_rows, test_rows)
     if data.weight is not None:
         for side, rows in (("training", train_rows), ("test", test_rows)):
             if not data.weight[rows].any():
@@ -36,21 +39,23 @@ def _choose_test_rows(data: Dataset, split: SplitSettings, seed: int) -> Flags:
             f"A test size of {size} leaves none of the {counted(n_rows, 'row')} to train on.",
             "Use a smaller share, such as --test-size 0.25.",
         )
+    if split.stratify and not data.schema.classes:
+        raise TreesError(
+            "split.stratify needs classes, and this is a regression.",
+            "",
+            Choice("To do without it", {"split.stratify": False}),
+        )
     if data.time is not None:
         return _last_blocks(data.time, n_test, f"split.time: column {split.time!r}")
     stream = random_stream(seed, Purpose.SPLIT)
     if data.group is not None:
-        places = stream.permutation(int(data.group.max()) + 1)[data.group]
-        return _last_blocks(places, n_test, f"split.group: column {split.group!r}")
+        places = stream.permutation(int(data.group.max()) + 1)
+        keys = _spread_by_class(data.group, data.y, places) if split.stratify else places
+        return _last_blocks(keys[data.group], n_test, f"split.group: column {split.group!r}")
     is_test = np.zeros(n_rows, dtype=bool)
     if not split.stratify:
         is_test[stream.permutation(n_rows)[:n_test]] = True
         return is_test
-    if not data.schema.classes:
-        raise TreesError(
-            "split.stratify needs classes, and this is a regression.",
-            "Use --set split.stratify=false.",
-        )
     counts = np.bincount(data.y)
     kept = _share_out(n_rows - n_test, counts, stream)
     _share_out(n_test, counts - kept, stream)  # draws nothing new, but keeps scikit-learn's stream
@@ -71,6 +76,50 @@ def _last_blocks(keys: Array, n_test: int, column: str) -> Flags:
     return np.asarray(keys > values[np.argmin(np.abs(rows_after - n_test))])
 
 
+def _spread_by_class(group: Ints, y: Ints, places: Ints) -> Ints:
+    """New places for the groups, such that any stretch of them has its share of each class.
+
+    A group counts for the rarest class in it.
+    """
+    rarity = np.argsort(np.argsort(np.bincount(y), kind="stable"))
+    labels = np.full(len(places), len(rarity))
+    np.minimum.at(labels, group, rarity[y])
+    sizes, shares = np.bincount(group, minlength=len(places)), np.zeros(len(places))
+    order = np.lexsort((places, labels))
+    for members in np.split(order, np.flatnonzero(np.diff(labels[order])) + 1):
+        ends = np.cumsum(sizes[members])
+        shares[members] = (ends - sizes[members] / 2) / max(ends[-1], 1)
+    return np.argsort(np.lexsort((places, shares)))
+
+
+def _without_shared_groups(data: Dataset, earlier: Ints, later: Ints) -> tuple[Ints, Ints]:
+    """A group on both sides of a cut in time stays on one, and its rows on the other go unused.
+
+    Its chance to be on the later side is the share of its rows that are there.
+    """
+    if data.group is None:
+        return earlier, later
+    n_groups = int(data.group.max()) + 1
+    before, after = (np.bincount(data.group[rows], minlength=n_groups) for rows in (earlier, later))
+    shared = np.flatnonzero(before * after)
+    # One fixed draw: a split by time is the same in every repeat.
+    shared = shared[random_stream(0, Purpose.SPLIT).permutation(len(shared))]
+    due = np.cumsum(after[shared] / (before + after)[shared])
+    is_later = after > 0
+    is_later[shared] = np.diff(np.ceil(due), prepend=0) > 0
+    if is_later[before > 0].all():
+        is_later[shared[-1]] = False
+    earlier, later = earlier[~is_later[data.group[earlier]]], later[is_later[data.group[later]]]
+    if not len(later):
+        raise TreesError(
+            "There are too few groups to keep them apart and also split by time.",
+            "",
+            Choice("To split by time alone", {"split.group": "none"}),
+            Choice("To split by group alone", {"split.time": "none"}),
+        )
+    return earlier, later
+
+
 def _share_out(total: int, counts: Ints, stream: np.random.RandomState) -> Ints:
     """`total` in proportion to `counts`, by largest remainder, with ties drawn at random."""
     exact = counts / counts.sum() * total
@@ -85,19 +134,15 @@ def _share_out(total: int, counts: Ints, stream: np.random.RandomState) -> Ints:
 
 
 def fold_rows(
-    data: Dataset, y: Array, train_rows: Ints, folds: int, seed: int, *, strict: bool = True
+    data: Dataset, y: Array, train_rows: Ints, folds: int, seed: int
 ) -> list[tuple[Ints, Ints]]:
-    """The rows to fit on and the rows to score, for each fold of the training rows.
-
-    With `strict`, a class with fewer rows than folds is an error; without, some folds lack it.
-    """
+    """The rows to fit on and the rows to score, for each fold of the training rows."""
     if data.time is not None:
-        return _folds_in_time(data.time[train_rows], train_rows, folds)
+        periods = _folds_in_time(data.time[train_rows], train_rows, folds)
+        return [_without_shared_groups(data, *sides) for sides in periods]
     labels = y[train_rows] if data.schema.classes else np.zeros(len(train_rows), dtype=np.int32)
     if data.group is None:
         _check_folds(folds, len(train_rows), "training row")
-        if strict and data.schema.classes:
-            _check_rarest_class(folds, labels, data.schema.classes)
         fold = _deal(labels, np.ones(len(labels), dtype=np.int64), folds, seed)
     else:
         _, first, group, sizes = np.unique(
@@ -135,26 +180,3 @@ def _check_folds(folds: int, available: int, unit: str) -> None:
             f"{folds} folds cannot be made from {counted(available, unit)}.",
             f"Use --folds {available}." if available > 1 else "Cross-validation needs more data.",
         )
-
-
-def _check_rarest_class(folds: int, labels: Ints, classes: tuple[str, ...]) -> None:
-    present, counts = np.unique(labels, return_counts=True)
-    if (fewest := int(counts.min())) < folds:
-        raise TreesError(
-            f"Class {classes[present[counts.argmin()]]!r} has {counted(fewest, 'training row')}, "
-            f"too few for {folds} folds.",
-            f"Use --folds {fewest}." if fewest > 1 else "Merge that class with another.",
-        )
-
-
-def count_repeated_rows(data: Dataset, train_rows: Ints, test_rows: Ints) -> int:
-    """How many test rows have the features and the target of some training row."""
-    hashes = np.zeros(len(data.y), dtype=np.uint64)
-    for column in (*data.X.T, data.y):
-        hashes ^= canonical_bits(column)
-        for _ in range(2):  # mix well enough that different rows collide as if by chance
-            hashes ^= hashes >> np.uint64(32)
-            hashes *= np.uint64(0xD6E8FEB86659FD93)
-    seen, asked = np.sort(hashes[train_rows]), np.sort(hashes[test_rows])
-    nearest = np.minimum(np.searchsorted(seen, asked), len(seen) - 1)
-    return int(np.count_nonzero(seen[nearest] == asked))

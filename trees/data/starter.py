@@ -21,8 +21,8 @@ def starter_config(data: Dataset, dataset: DatasetSettings, split: SplitSettings
     rules = split.model_dump(exclude_defaults=True, exclude={"test_size"})
     examples = {
         "stratify": "true  # keep the classes' shares on both sides",
-        "group": "COLUMN  # keep rows that share this value on one side",
-        "time": "COLUMN  # test on the latest rows",
+        "group": "auto  # or none, or a column: rows that share its value stay on one side",
+        "time": "auto  # or none, or a column: test on the latest rows",
         "test_source": "FILE  # test on a file of its own",
     }
     lines = [
@@ -64,6 +64,8 @@ def _describe(feature: Feature) -> str:
 
 
 def _yaml(value: object) -> str:
+    if value is None:
+        return "none"
     is_bare = isinstance(value, str) and re.fullmatch(r"(?:[^\W\d]|\.\./|/)[\w./-]*", value)
     if is_bare and str(value).lower() not in _YAML_WORDS:
         return str(value)

@@ -14,6 +14,7 @@ class Purpose(IntEnum):
     NOISE = 2
     FOLDS = 3
     SHUFFLE = 4
+    LEAKS = 5
 
 
 def random_stream(seed: int, purpose: Purpose) -> np.random.RandomState:

@@ -1,7 +1,7 @@
 """A table as it was read: named columns of numbers, dates or text, and where each row came from."""
 
-from collections.abc import Sequence
-from dataclasses import dataclass, field, replace
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass, field
 from functools import cached_property
 
 import numpy as np
@@ -10,9 +10,10 @@ import polars as pl
 from ..arrays import Flags, Ints
 from ..config.dataset import ReadSettings
 from ..config.limits import MAX_COLUMNS, MAX_ROWS
-from ..errors import TreesError
+from ..errors import Choice, TreesError
 from .names import Names
-from .wording import counted, listed, option, quoted
+from .schema import DecimalMark
+from .wording import choice, counted, listed, quoted
 
 
 @dataclass(frozen=True)
@@ -23,23 +24,27 @@ class Origin:
     skipped: tuple[int, ...] = ()
     skip_key: str = "skip_rows"
 
-    def skip_option(self, rows: Sequence[int]) -> str:
-        return option(self.skip_key, sorted({*self.skipped, *rows}))
+    def skip_choice(self, rows: Iterable[int]) -> Choice:
+        numbers = list(map(int, rows))
+        label = f"To leave the {'row' if len(numbers) == 1 else 'rows'} out"
+        return choice(label, **{self.skip_key: numbers})
 
 
 @dataclass
 class Table:
-    """`rows` numbers each row as a spreadsheet would. A test file's rows follow, negated."""
+    """`rows` numbers each row as a spreadsheet would."""
 
     origin: Origin
     columns: dict[str, pl.Series]
     rows: Ints
     settings: ReadSettings
     unnamed: frozenset[str] = frozenset()
-    decimal: str | None = None  # the mark that the first rows prove
-    doubts_points: bool = False  # whether 1.234 might be a whole number
+    declared_text: frozenset[str] = frozenset()  # the columns that a frame holds as strings
+    declares_classes: bool = False  # as ARFF does, where a column of numbers is never classes
+    decimal: DecimalMark | None = None  # the mark that the first rows prove
+    doubts_points: bool = False  # 1.234 might be a whole number, as in a file with semicolons
+    stores_numbers: bool = False  # 1.234 was not typed but stored as a number, as in a workbook
     notes: list[str] = field(default_factory=list)
-    test_origin: Origin | None = None
 
     @cached_property
     def names(self) -> Names:
@@ -49,18 +54,20 @@ class Table:
     def has_header(self) -> bool:
         return not self.unnamed.issuperset(self.columns)
 
-    def origin_of(self, index: int) -> Origin:
-        return self.test_origin if self.test_origin and self.rows[index] < 0 else self.origin
+    def __getitem__(self, name: str) -> pl.Series:
+        if not holds_single_values(self.columns[name]):
+            raise TreesError(
+                f"{self.origin.name}, column {quoted(name)} holds lists, objects or bytes.",
+                "Give each of its parts a column of its own, or leave it out.",
+            )
+        return self.columns[name]
 
     def place(self, index: int, column: str | None = None) -> str:
-        row = f"{self.origin_of(index).name}, row {abs(self.rows[index])}"
+        row = f"{self.origin.name}, row {self.rows[index]}"
         return row if column is None else f"{row}, column {quoted(column)}"
 
-    def skip_option(self, indices: Sequence[int]) -> str:
-        """The option that skips these rows, or those of them in the same file as the first."""
-        origin = self.origin_of(indices[0])
-        same_file = [index for index in indices if self.origin_of(index) is origin]
-        return origin.skip_option(np.abs(self.rows[same_file]).tolist())
+    def skip_choice(self, indices: Sequence[int]) -> Choice:
+        return self.origin.skip_choice(self.rows[list(indices)])
 
     def keep(self, kept: Flags) -> None:
         if not kept.all():
@@ -69,39 +76,38 @@ class Table:
                 self.columns[name] = column.filter(mask)
             self.rows = self.rows[kept]
 
+    def numbers_first(self) -> list[pl.Series]:
+        """The columns, for a search that may end early: numbers are quicker to look at."""
+        return sorted(self.columns.values(), key=lambda column: column.dtype == pl.String)
+
     def empty_rows(self) -> Flags:
         empty = np.ones(len(self.rows), dtype=bool)
-        for column in self.columns.values():
+        for column in self.numbers_first():
             empty &= _is_blank(column)
             if not empty.any():
                 break
         return empty
 
-    def drop_unused_columns(self) -> None:
-        """A trailing separator makes a column with no name and no cells. It is not a column."""
-        for name in reversed(list(self.columns)[1:]):
-            if name not in self.unnamed or not _is_blank(self.columns[name]).all():
-                break
-            del self.columns[name]
-
-    def with_test_rows(self, test: "Table", names: Sequence[str]) -> "Table":
-        """These columns of both tables, one below the other."""
-        columns = {}
-        names = sorted(names, key=list(self.columns).index)
-        for name, match in zip(names, test.match(names, list(self.columns)), strict=True):
-            parts = [self.columns[name], test.columns[match]]
-            if parts[0].dtype != parts[1].dtype:
-                parts = [part.cast(pl.String) for part in parts]
-            columns[name] = pl.concat(parts)
-        notes = self.notes + [f"{test.origin.name}: {note}" for note in test.notes]
-        rows = np.concatenate([self.rows, -test.rows])
-        return replace(self, columns=columns, rows=rows, notes=notes, test_origin=test.origin)
+    def filled_columns(self) -> list[str]:
+        """All but the last columns with no name and no cells, which trailing separators make."""
+        names = list(self.columns)
+        while names[1:] and names[-1] in self.unnamed and _is_blank(self.columns[names[-1]]).all():
+            names.pop()
+        return names
 
     def match(self, wanted: Sequence[str], layout: Sequence[str]) -> list[str]:
-        """This table's name for each of `wanted`. With no header, it is laid out as `layout`."""
-        if not self.has_header and len(self.columns) == len(layout):
-            by_position = dict(zip(layout, self.columns, strict=True))
-            return [by_position[name] for name in wanted]
+        """This table's name for each of `wanted`. With no header, `layout` may be its order."""
+        own = list(self.columns)
+        if not self.has_header and len(self.filled_columns()) <= len(layout) <= len(own):
+            by_position = dict(zip(layout, own, strict=False))
+            matches = [by_position[name] for name in wanted]
+            if matches != list(wanted) and self.columns.keys() >= set(wanted):
+                raise TreesError(
+                    f"{self.origin.name} has no header, and its columns could be those of the "
+                    "training file or only the features.",
+                    f"Add a header that names them: {listed(wanted)}.",
+                )
+            return matches
         exact = set(wanted)
         found = {name: self.names.by_name(name) for name in wanted}
         # A loose spelling must not borrow a column that is wanted under its own name.
@@ -110,9 +116,13 @@ class Table:
             absent = [quoted(n) for n, m in found.items() if m != n and (not m or m in exact)]
             raise TreesError(
                 f"{self.origin.name} lacks {counted(len(absent), 'column')}: {listed(absent, 20)}.",
-                f"Add or rename them. It has {listed([quoted(n) for n in self.columns], 20)}.",
+                f"Add or rename them. It has {listed([quoted(n) for n in own], 20)}.",
             )
         return matches
+
+
+def holds_single_values(column: pl.Series) -> bool:
+    return not (column.dtype.is_nested() or column.dtype == pl.Binary)
 
 
 def _is_blank(column: pl.Series) -> Flags:

@@ -1,9 +1,9 @@
 """Pieces of the messages about a table."""
 
-import json
-import shlex
 from collections.abc import Sequence
 from pathlib import Path
+
+from ..errors import Choice
 
 _LONGEST_CELL = 60
 
@@ -26,10 +26,14 @@ def quoted(cell: object) -> str:
     return repr(text if len(text) <= _LONGEST_CELL else text[:_LONGEST_CELL] + "…")
 
 
-def option(key: str, value: str | int | Sequence[str | int]) -> str:
-    """The option that sets `dataset.<key>`, to paste into a shell. Let it end its line."""
-    text = value if isinstance(value, str | int) else json.dumps(list(value), ensure_ascii=False)
-    return "--set " + shlex.quote(f"dataset.{key}={text}")
+def first_line(error: BaseException) -> str:
+    """A library's reason, to end a sentence of ours."""
+    return str(error).strip().partition("\n")[0].rstrip(".") or type(error).__name__
+
+
+def choice(label: str, **settings: object) -> Choice:
+    """A way out of an error, by keys of `dataset`. A list holds what to add to its setting."""
+    return Choice(label, {f"dataset.{key}": value for key, value in settings.items()})
 
 
 def shown_path(path: str | Path) -> str:

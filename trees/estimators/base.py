@@ -7,7 +7,6 @@ from typing import Any, ClassVar, Self
 
 import numpy as np
 from sklearn.base import BaseEstimator, ClassifierMixin, RegressorMixin
-from sklearn.utils.class_weight import compute_class_weight
 from sklearn.utils.validation import check_is_fitted
 
 from ..arrays import Array, Floats
@@ -43,6 +42,7 @@ class Estimator(BaseEstimator):
 
     def fit(self, X: Any, y: Any, sample_weight: Any = None) -> Self:
         """X is an array, or a pandas or Polars frame, which may have text columns and gaps."""
+        X = inputs.as_frame_if_any(X)
         features, values = inputs.read_features(X)
         settings = tree_settings(self, len(values))
         targets = inputs.read_column(y, len(values))
@@ -55,12 +55,18 @@ class Estimator(BaseEstimator):
         ranked = rank_table(values, schema.level_counts, self._count_jobs())
         training = TrainingSet(ranked, targets, len(classes), weight=weight)
         self._adopt(self._grow(training, settings, schema), classes, inputs.column_names(X))
-        self._finish(training)
+        self._labels = inputs.numbered_labels(X)
+        self._finish(training, settings)
         return self
 
     @property
     def feature_importances_(self) -> Floats:
         return impurity_importances(self._model.forest)
+
+    def __setattr__(self, name: str, value: Any) -> None:
+        if name in self._derived:
+            raise AttributeError(f"{name} is a view of the fitted model, and cannot be assigned.")
+        super().__setattr__(name, value)
 
     def __sklearn_is_fitted__(self) -> bool:
         return "model_" in vars(self)
@@ -81,7 +87,7 @@ class Estimator(BaseEstimator):
     def _grow(self, training: TrainingSet, settings: TreeSettings, schema: Schema) -> Model:
         raise NotImplementedError
 
-    def _finish(self, training: TrainingSet) -> None:
+    def _finish(self, training: TrainingSet, settings: TreeSettings) -> None:
         """Work out what needs the training rows, which are not kept."""
 
     def _adopt(self, model: Model, classes: Array, names: list[str] | None) -> None:
@@ -105,9 +111,10 @@ class Estimator(BaseEstimator):
 
     def _encode(self, X: Any) -> Floats:
         """Columns are matched by name where both sides have names, and otherwise by position."""
-        model, table = self._model, inputs.as_table(X)
+        model, table = self._model, inputs.as_table(inputs.as_frame_if_any(X))
         is_plain = inputs.is_plain(table)
         if is_plain or not (hasattr(self, "feature_names_in_") and inputs.column_names(table)):
+            table = inputs.in_order_of(getattr(self, "_labels", None), table)
             if table.shape[1] != self.n_features_in_:
                 raise TreesError(
                     f"X has {table.shape[1]} features, but {type(self).__name__} "
@@ -144,7 +151,7 @@ class Classifier(ClassifierMixin, Estimator):
     def _read_targets(self, y: Array, weight: Floats | None) -> tuple[Array, Array, Floats | None]:
         classes, codes = inputs.read_classes(y)
         if isinstance(self.class_weight, dict):
-            by_class = compute_class_weight(self.class_weight, classes=classes, y=classes)
+            by_class = inputs.weigh_classes(self.class_weight, classes.tolist())
             if not by_class.min() >= 0:
                 raise TreesError("A class_weight is negative or missing.", "Use 0 or more.")
             weight = by_class[codes] * (1 if weight is None else weight)

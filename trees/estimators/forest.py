@@ -3,7 +3,7 @@
 import warnings
 from collections.abc import Callable, Iterator
 from dataclasses import KW_ONLY, dataclass, fields, replace
-from functools import cached_property
+from functools import cached_property, partial
 from typing import Any, ClassVar
 
 import numpy as np
@@ -91,12 +91,16 @@ class RandomForest(Estimator):
         forest = grow_forest(training, settings, drawing, self._seed, trees, self._count_jobs())
         return Model(_join(old.forest, forest) if old else forest, schema)
 
-    def _finish(self, training: TrainingSet) -> None:
+    def _finish(self, training: TrainingSet, settings: TreeSettings) -> None:
         for name in _OUT_OF_BAG:
             self.__dict__.pop(name, None)
         if not self.oob_score:
             return
-        outputs = _predict_out_of_bag(self.model_.forest, training, self._seed, self._count_jobs())
+        drawing = forest_settings(self.n_estimators, self.max_features, self.bootstrap)
+        in_bag = partial(count_in_bag, training, settings, drawing, self._seed)
+        outputs = _predict_out_of_bag(
+            self.model_.forest, training.ranked.X, in_bag, self._count_jobs()
+        )
         rows = training.rows[~np.isnan(outputs[training.rows, 0])]
         if unscored := len(training.rows) - len(rows):
             message = f"oob_score_ leaves out {unscored:,} rows that every tree drew. Add trees."
@@ -104,10 +108,8 @@ class RandomForest(Estimator):
         actual, predicted = training.targets[rows], outputs[rows]
         if training.n_classes:
             self.oob_decision_function_, score = outputs, accuracy_score
-            actual, predicted = (
-                self.classes_[actual.astype(int)],
-                self.classes_[predicted.argmax(1)],
-            )
+            labels = np.array(self.classes_.tolist())  # the scorers refuse numbers held as objects
+            actual, predicted = labels[actual.astype(int)], labels[predicted.argmax(1)]
         else:
             self.oob_prediction_, score, predicted = outputs[:, 0], r2_score, predicted[:, 0]
         score = self.oob_score if callable(self.oob_score) else score
@@ -136,14 +138,15 @@ class RandomForestRegressor(Regressor, RandomForest):
     _tree_type = DecisionTreeRegressor
 
 
-def _predict_out_of_bag(forest: Forest, training: TrainingSet, seed: int, jobs: int) -> Floats:
+def _predict_out_of_bag(
+    forest: Forest, X: Floats, in_bag: Callable[[range], Array], jobs: int
+) -> Floats:
     """Each row's outputs from the trees that did not draw it, or NaN if all of them did."""
-    X = training.ranked.X
     totals, voters = np.zeros((len(X), max(1, forest.n_classes))), np.zeros(len(X))
     step = max(1, _WALKS_AT_ONCE // len(X))
     for first in range(0, forest.n_trees, step):
         trees = range(first, min(first + step, forest.n_trees))
-        some, is_out = forest.select(trees), count_in_bag(training, seed, trees) == 0
+        some, is_out = forest.select(trees), in_bag(trees) == 0
         some.add_votes(some.apply(X, jobs), totals, where=is_out)
         voters += is_out.sum(axis=0)
     return totals / np.where(voters > 0, voters, np.nan)[:, np.newaxis]

@@ -21,9 +21,30 @@ def is_plain(X: Any) -> bool:
 
 
 def column_names(X: Any) -> list[str] | None:
-    """A frame has names if any of its labels is text. Labels 0, 1, 2... are only positions."""
+    """A frame has names if any of its labels is text. To scikit-learn, 0, 1, 2... are none."""
     names = read_labels(X) if is_frame(X) else []
     return list(map(str, names)) if any(isinstance(name, str) for name in names) else None
+
+
+def as_frame_if_any(X: Any) -> Any:
+    """An Arrow table has names and types, which would be lost in an array."""
+    if type(X) is np.ndarray or is_frame(X) or not hasattr(X, "column_names"):
+        return X
+    from ..data.readers.frames import from_arrow
+
+    return from_arrow(X)
+
+
+def numbered_labels(X: Any) -> list[Any] | None:
+    return read_labels(X) if is_frame(X) and column_names(X) is None else None
+
+
+def in_order_of(labels: list[Any] | None, X: Any) -> Any:
+    """A frame with the numbered columns of training in another order is put back in theirs."""
+    own = labels and numbered_labels(X)
+    if labels and own and own != labels and set(own) >= set(labels) and len({*own}) == len(own):
+        return X[labels]
+    return X
 
 
 def relabelled(frame: Any, names: list[str]) -> Any:
@@ -118,6 +139,17 @@ def _read_objects(labels: list[Any]) -> tuple[Array, Ints]:
         ) from None
     codes = np.fromiter(map(index.__getitem__, labels), np.intp, len(labels))
     return np.fromiter(index, object, len(index)), codes
+
+
+def weigh_classes(class_weight: dict[Any, float], classes: list[Any]) -> Floats:
+    """A class that is not named weighs 1, unless a name that is no class may have meant it."""
+    unnamed = [label for label in classes if label not in class_weight]
+    if unnamed and not set(class_weight) <= set(classes):
+        raise TreesError(
+            f"The classes {unnamed} are not in class_weight, which names others.",
+            "Name the classes as they are in y.",
+        )
+    return np.array([class_weight.get(label, 1) for label in classes], np.float64)
 
 
 def read_weights(sample_weight: Any, n_rows: int) -> Floats | None:

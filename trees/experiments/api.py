@@ -1,5 +1,6 @@
 """The experiments as Python functions. Each returns its results document, and writes no file."""
 
+import warnings
 from collections.abc import Mapping
 from os import PathLike
 from typing import Any
@@ -8,7 +9,7 @@ from trees.config.experiment import Config
 from trees.config.load import Source, load_config
 from trees.config.paths import IN_MEMORY
 from trees.config.shorthands import expand
-from trees.errors import TreesError
+from trees.errors import TreesError, TreesWarning
 from trees.results.document import Command, Result
 
 from .run import run_experiment
@@ -64,4 +65,7 @@ def _run(
     source = data if frame is None else IN_MEMORY
     loaded = load_config(config, expand(command, {"data": source, **options}) | (set or {}))
     with Execution(jobs, scheduler) as execution:
-        return run_experiment(command, loaded.config, execution, frame)
+        result = run_experiment(command, loaded.config, execution, frame, loaded.own_file)
+    for notice in result.notices[1:]:  # the first only says what was read
+        warnings.warn(notice, TreesWarning, stacklevel=3)
+    return result

@@ -1,6 +1,6 @@
 """Which of these models wins on the same splits, and is its lead more than luck?"""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from typing import Any
 
 import numpy as np
@@ -15,6 +15,7 @@ from .contender import Contender
 from .holdout import Holdout
 from .plan import Experiment, Key, Outcome, Part, Sums
 from .prune import PruningPath, chosen_row
+from .statistics.folds import recommend
 from .statistics.paired import resplit_overlap
 from .statistics.verdict import judge_over_repeats, judge_over_rows
 from .study import Study
@@ -54,6 +55,10 @@ class Compare(Experiment):
         if holdout.wants_influences:
             outcome.sums["influences"] = np.array(list(outcome.influences.values()))
         return outcome
+
+    def recommend(self, columns: Mapping[str, Floats]) -> Floats:
+        """The best score, with no allowance for simplicity: the models come in no such order."""
+        return recommend({"cv": columns["cv"], "cv_se": 0 * columns["cv"]}, self.study.scale)
 
     def conclude(self, keys: list[Key], tests: list[Floats], sums: Sums) -> dict[str, Any]:
         study, names = self.study, list(self._entries)

@@ -56,7 +56,7 @@ def fit_model(
         y = add_noise(data, config.noise, rows, config.seed)
 
     ranked = rank_table(data.X, schema.level_counts, jobs)
-    training = TrainingSet(ranked, y, len(schema.classes), rows, data.weight)
+    training = TrainingSet(ranked, y, len(schema.classes), rows, data.weight, data.group)
     if as_forest:
         forest = grow_forest(training, config.tree, config.forest, config.seed, jobs=jobs)
     else:

@@ -100,10 +100,15 @@ def _examine(holdout: Holdout, model: Contender, trees: range) -> Sums:
     sums: Sums = {"votes": _add_votes(forest, leaves, model.voting)}
     if holdout.is_fold:
         return sums
-    # A bootstrap ignores groups and time, so out of bag would leak what the split keeps apart.
-    are_rows_independent = holdout.data.group is None and holdout.data.time is None
-    if model.forest and model.forest.bootstrap and are_rows_independent:
-        is_out = count_in_bag(holdout.training, holdout.seed, trees) == 0
+    # A tree that missed a row must not have seen the rest of its group, nor any later row.
+    drawing, data = model.forest, holdout.data
+    assert drawing
+    if (
+        drawing.bootstrap
+        and data.time is None
+        and (data.group is None or drawing.row_sampling == "auto")
+    ):
+        is_out = count_in_bag(holdout.training, model.tree, drawing, holdout.seed, trees) == 0
         sums["oob_votes"] = _add_votes(forest, leaves, model.voting, is_out)
         sums["oob_voters"] = is_out.sum(axis=0, dtype=np.int32)
     metric, held_rows, truth = holdout.exams["test"]

@@ -10,6 +10,7 @@ from trees.data.dataset import Dataset
 from trees.data.split import fold_rows
 from trees.models.ranks import RankedTable
 from trees.models.training import TrainingSet
+from trees.sums import total
 
 from .scoring.metrics import Hits, Metric
 from .scoring.subtrees import Subtrees
@@ -46,16 +47,14 @@ class Holdout:
     def __post_init__(self) -> None:
         self.n_classes = len(self.data.schema.classes)
         self.training = TrainingSet(
-            self.ranked, self.y, self.n_classes, self.fit_rows, self.data.weight
+            self.ranked, self.y, self.n_classes, self.fit_rows, self.data.weight, self.data.group
         )
         self.X: Floats = self.data.X[self.held_rows] if self.is_fold else self.data.X
         self.exams = self._set_exams()
 
     def fold(self, index: int, folds: int) -> "Holdout":
         if len(self._folds) != folds:
-            self._folds = fold_rows(
-                self.data, self.y, self.fit_rows, folds, self.seed, strict=False
-            )
+            self._folds = fold_rows(self.data, self.y, self.fit_rows, folds, self.seed)
         fit_rows, held_rows = self._folds[index]
         return replace(
             self,
@@ -72,6 +71,16 @@ class Holdout:
             name: metric.score(truth, metric.answers(outputs.take(rows, axis=0)))
             for name, (metric, rows, truth) in self.exams.items()
         }
+
+    def score_baseline(self) -> float:
+        """The test score of giving every row the training rows' class shares, or their mean."""
+        _, _, fitted = self.exams["train"]
+        if self.n_classes:
+            sums = np.bincount(fitted.y, fitted.weight, self.n_classes)
+        else:
+            sums = np.array([total(fitted.weight * fitted.y)])
+        outputs = np.tile(sums / total(fitted.weight), (len(self.held_rows), 1))
+        return self.metric.score(self.exams["test"].truth, self.metric.answers(outputs))
 
     def score_subtrees(self, subtrees: Subtrees, leaves: Ints) -> dict[str, Floats]:
         """Every exam's score at each step, from the leaves that the rows of `X` reach."""

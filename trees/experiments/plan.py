@@ -1,7 +1,8 @@
 """What an experiment is: some pure parts to run on a holdout, and a way to gather their outputs."""
 
+import math
 from abc import ABC, abstractmethod
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Any
 
@@ -35,6 +36,7 @@ class Outcome:
     sums: Sums = field(default_factory=dict)  # to be added up over the repeats
     sections: dict[str, Any] = field(default_factory=dict)  # parts of the results document
     seed: int = 0
+    baseline: float = math.nan  # the test score of a constant answer, at the first noise rate
 
     @classmethod
     def of_rows(cls, keys: list[Key], rows: Sequence[dict[str, float]]) -> "Outcome":
@@ -64,8 +66,6 @@ class Outcome:
 class Experiment(ABC):
     """Repeats, noise rates, folds, threads and clusters are all handled outside it."""
 
-    recommends = False  # whether its rows run from simple to complex, so that folds can choose one
-
     def __init__(self, study: Study) -> None:
         self.study = study
         self.config = study.config
@@ -79,6 +79,10 @@ class Experiment(ABC):
     @abstractmethod
     def gather(self, holdout: Holdout, outputs: Iterator[Any]) -> Outcome:
         """Take one output for each part, in order."""
+
+    def recommend(self, columns: Mapping[str, Floats]) -> Floats | None:
+        """A 1 for the row that the folds choose, or None if the rows are no choice."""
+        return None
 
     def align(self, outcome: Outcome, first: Outcome) -> Outcome:
         """A later repeat's outcome, with the rows of the first."""

@@ -1,7 +1,7 @@
 """Which pruned tree does cross-validation choose? One fit per fold scores the whole path."""
 
 import math
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from itertools import islice
 from typing import Any, NamedTuple
 
@@ -70,6 +70,9 @@ class Prune(Experiment):
         super().__init__(study)
         self._path = PruningPath(study, Contender(self.config.tree))
         self.folds, self.outer_folds = self._path.folds, 0
+
+    def recommend(self, columns: Mapping[str, Floats]) -> Floats:
+        return recommend(columns, self.study.scale)
 
     def parts(self) -> list[Part]:
         return self._path.parts

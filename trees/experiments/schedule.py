@@ -12,7 +12,7 @@ import numpy as np
 from .holdout import Holdout
 from .plan import Experiment, Outcome, Part
 from .running import Execution, run_groups, run_tasks
-from .statistics.folds import recommend, summarise_folds
+from .statistics.folds import summarise_folds
 
 WORK_PER_TASK = 2_000_000  # some tens of milliseconds
 WORK_PER_PART = 30_000  # what Python spends around even the smallest fit
@@ -94,7 +94,7 @@ def _gather(experiment: Experiment, holdouts: list[Holdout], outputs: Iterator[A
             outcome.keys = [{"noise": rate} | key for key in outcome.keys]
         outcomes.append(outcome)
     whole = Outcome.join(outcomes)
-    whole.seed = holdouts[0].seed
+    whole.seed, whole.baseline = holdouts[0].seed, holdouts[0].score_baseline()
     return whole
 
 
@@ -104,5 +104,5 @@ def _cross_validate(
     folds = (holdout.fold(k, experiment.outer_folds) for k in range(experiment.outer_folds))
     scores = [experiment.gather(fold, outputs).columns["test"] for fold in folds]
     outcome.columns |= summarise_folds(np.array(scores))
-    if experiment.recommends:
-        outcome.columns["recommended"] = recommend(outcome.columns, experiment.study.scale)
+    if (marks := experiment.recommend(outcome.columns)) is not None:
+        outcome.columns["recommended"] = marks

@@ -9,7 +9,7 @@ from trees.models.training import resolve_criterion
 from trees.results.scales import SCALES
 
 from .holdout import Holdout
-from .scoring.choice import METRICS, choose_metric
+from .scoring.choice import choose_metric, make_metric
 from .trial import Trial, first_trial, later_trial
 
 
@@ -22,10 +22,11 @@ class Study:
         self.data = data = first.data
         self.n_classes = len(data.schema.classes)
         self.metric_name = choose_metric(config.metric, data.schema)
+        self.metric = make_metric(self.metric_name, data.schema)
         self.scale = SCALES[self.metric_name]
         resolve_criterion(config.tree.criterion, self.n_classes)
         if config.folds:
-            fold_rows(data, first.y, first.train_rows, config.folds, first.seed, strict=True)
+            fold_rows(data, first.y, first.train_rows, config.folds, first.seed)
         self.ranked = rank_table(data.X, data.schema.level_counts, jobs)
         self.jobs_in_task: int | None = 1
         self._recent: dict[int, list[Holdout]] = {}
@@ -65,7 +66,7 @@ class Study:
                 trial.seed,
                 trial.train_rows,
                 trial.test_rows,
-                METRICS[self.metric_name],
+                self.metric,
                 is_noisy=any(self.config.noise.rates),
                 is_first=trial is self.first,
                 wants_influences=self.has_one_test_set,

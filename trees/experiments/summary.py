@@ -10,10 +10,9 @@ from trees.arrays import Floats
 from trees.config.limits import MAX_RECORDED_ROWS
 from trees.errors import TreesError
 from trees.results.document import Repeat, Row, Uncertainty, rounded
-from trees.sums import are_tied, ratio
+from trees.sums import are_tied, mean_of_defined, ratio
 
 from .plan import Experiment, Key, Outcome, Sums, add_sums
-from .statistics.folds import recommend
 from .statistics.uncertainty import interval
 
 COUNTS = ("leaves", "oob_rows", "flipped", "memorised")
@@ -27,6 +26,7 @@ def summarise(experiment: Experiment, outcomes: Iterator[Outcome]) -> dict[str, 
     next(outcomes, None)  # lets the run end as a success
     sections = experiment.conclude(first.keys, [first.columns["test"]], first.sums)
     rows = _make_rows(first.keys, first.columns)
+    sections["baseline"] = rounded(first.baseline)
     return {"rows": rows} | _uncertainty(experiment, first) | first.sections | sections
 
 
@@ -40,12 +40,13 @@ def _summarise_repeats(
     sign = experiment.study.scale.sign
     firsts = np.zeros(len(first.keys))
     sums: Sums = {}
-    repeats, tests = [], []
+    repeats, tests, baselines = [], [], []
     for outcome in chain([first], later):
         columns = experiment.align(outcome, first).columns
         averages.add(columns)
         firsts += _share_first_place(sign * columns["test"].reshape(n_rates, -1))
         add_sums(sums, outcome.sums)
+        baselines.append(outcome.baseline)
         record = experiment.record(outcome)
         tests.append(record.columns["test"])
         repeats.append(Repeat(seed=outcome.seed, rows=_make_rows(record.keys, record.columns)))
@@ -57,7 +58,9 @@ def _summarise_repeats(
         columns["chosen"] = columns["recommended"]
         columns["recommended"] = _recommend_at_each_rate(experiment, columns, n_rates)
     rows = _make_rows(first.keys, columns, are_means=True)
-    return {"rows": rows, "repeats": repeats} | experiment.conclude(first.keys, tests, sums)
+    baseline = rounded(float(mean_of_defined(np.array(baselines), axis=0)))
+    sections = experiment.conclude(first.keys, tests, sums)
+    return {"rows": rows, "repeats": repeats, "baseline": baseline} | sections
 
 
 def _check_size(repeats: int, rows: int) -> None:
@@ -104,9 +107,8 @@ def _recommend_at_each_rate(
     experiment: Experiment, columns: dict[str, Floats], n_rates: int
 ) -> Floats:
     by_rate = (np.split(columns[name], n_rates) for name in ("cv", "cv_se"))
-    scale = experiment.study.scale
-    marks = [recommend({"cv": cv, "cv_se": se}, scale) for cv, se in zip(*by_rate, strict=True)]
-    return np.concatenate(marks)
+    marks = [experiment.recommend({"cv": cv, "cv_se": se}) for cv, se in zip(*by_rate, strict=True)]
+    return np.concatenate([one for one in marks if one is not None])
 
 
 def _make_rows(keys: list[Key], columns: dict[str, Floats], are_means: bool = False) -> list[Row]:

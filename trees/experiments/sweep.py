@@ -1,10 +1,11 @@
 """How do the scores move with depth? One deep tree or forest is grown, and cut at each depth."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from typing import Any
 
 import numpy as np
 
+from trees.arrays import Floats
 from trees.models.forest import Forest
 from trees.models.questions import ask
 from trees.results.document import Root, rounded
@@ -14,6 +15,7 @@ from .contender import Contender
 from .holdout import Holdout
 from .plan import Experiment, Key, Outcome, Part
 from .scoring.subtrees import Subtrees
+from .statistics.folds import recommend
 from .study import Study
 from .votes import Poll
 
@@ -26,8 +28,6 @@ Depths = Sequence[int | None]
 class Sweep(Experiment):
     """The swept depths take the place of `tree.max_depth`."""
 
-    recommends = True
-
     def __init__(self, study: Study) -> None:
         super().__init__(study)
         config = study.config
@@ -36,6 +36,9 @@ class Sweep(Experiment):
             (Poll(study, self._model.but(max_depth=depths[-1]), depths), depths)
             for depths in self._polled_depths()
         ]
+
+    def recommend(self, columns: Mapping[str, Floats]) -> Floats:
+        return recommend(columns, self.study.scale)
 
     def parts(self) -> list[Part]:
         if self._polls:

@@ -13,6 +13,7 @@ from matplotlib.axis import Axis, YAxis
 from matplotlib.figure import Figure
 from matplotlib.ticker import MaxNLocator
 
+from ..outputs import FIGURE_MARK
 from ..results.scales import Scale
 from ..text import shorten
 from .colours import FAINT, INK, LINE, MUTED
@@ -23,10 +24,10 @@ _EDGE = 0.16
 
 # For Chinese, Japanese and Korean names, whichever of these the machine has.
 _OTHER_FAMILIES = ("Noto Sans CJK JP", "Microsoft YaHei", "Malgun Gothic", "Arial Unicode MS")
-_NO_DATES: dict[str, dict[str, Any]] = {
-    "png": {"Software": None},
+_METADATA: dict[str, dict[str, Any]] = {
+    "png": {"Software": FIGURE_MARK},
     "svg": {"Date": None, "Creator": None, "Format": None, "Type": None},
-    "pdf": {"CreationDate": None, "Creator": None, "Producer": None},
+    "pdf": {"CreationDate": None, "Creator": FIGURE_MARK, "Producer": None},
 }
 _STYLE = {
     "text.parse_math": False,  # a $ in a name is a dollar sign
@@ -70,7 +71,9 @@ def render(draw: Callable[[], Figure], kind: str) -> bytes:
     ):
         warnings.simplefilter("always")
         content = io.BytesIO()
-        draw().savefig(content, format=kind, metadata=_NO_DATES[kind])
+        figure = draw()
+        figure.set_gid(FIGURE_MARK)  # how an SVG file is marked
+        figure.savefig(content, format=kind, metadata=_METADATA[kind])
     if kind != "svg" and any("missing from" in str(warning.message) for warning in caught):
         warnings.warn("no installed font has some of these letters; .svg shows them.", stacklevel=2)
     return content.getvalue()

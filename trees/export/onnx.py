@@ -11,6 +11,8 @@ from typing import Any
 import numpy as np
 
 from ..arrays import Array, Floats
+from ..config.limits import MAX_ONNX_DEPTH
+from ..data.schema import Schema
 from ..errors import TreesError
 from ..extras import require_extra
 from ..models.lists import ForestLists, starts_of
@@ -32,6 +34,14 @@ def to_onnx(model: Model) -> bytes:
     forest, lists = model.forest, unpack_forest(model.forest)
     n_outputs = max(1, forest.n_classes)
     _check_size(lists, n_outputs)
+    if (
+        depth := max(int(part.nodes.depth.max()) for part in forest.in_small_parts())
+    ) > MAX_ONNX_DEPTH:
+        raise TreesError(
+            f"This model is {depth:,} levels deep, and the limit for ONNX is {MAX_ONNX_DEPTH:,}: "
+            "ONNX Runtime can crash on loading a deeper one.",
+            f"Fit it with --max-depth {MAX_ONNX_DEPTH} or less.",
+        )
     constants = {"width": np.array([n_outputs]), "n_trees": np.array(float(forest.n_trees))}
     if forest.n_classes:
         leaf_values, constants["shares"] = _tabulate_shares(lists, n_outputs, model.voting)
@@ -72,8 +82,16 @@ def to_onnx(model: Model) -> bytes:
         ir_version=_IR_VERSION,
         producer_name="trees",
     )
-    helper.set_model_props(exported, {"schema": json.dumps(asdict(model.schema))})
+    helper.set_model_props(exported, {"schema": json.dumps(_describe_columns(model.schema))})
     return bytes(exported.SerializeToString())
+
+
+def _describe_columns(schema: Schema) -> dict[str, Any]:
+    features = [
+        {key: it for key, it in asdict(feature).items() if it or key == "levels"}
+        for feature in schema.features
+    ]
+    return {"features": features, "target": schema.target, "classes": schema.classes}
 
 
 def _check_size(lists: ForestLists, n_outputs: int) -> None:

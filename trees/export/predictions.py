@@ -1,18 +1,23 @@
 """A model's predictions as a table, with one row for each row that it was given."""
 
+import csv
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from functools import cache
 from math import isfinite, isnan
+from pathlib import Path
 
 import numpy as np
 import polars as pl
 
 from ..arrays import Floats
-from ..data.columns import holds_single_values
+from ..data.names import loosely
+from ..data.table import holds_single_values
 from ..errors import TreesError
+from ..files import read_start
 from ..models.model import Model
 from ..models.questions import Question, ask
+from ..outputs import Kind
 from .rules import Clauses, follow
 
 
@@ -34,6 +39,22 @@ class Extras:
                 f"--explain follows one tree, and this forest has {model.forest.n_trees:,}.",
                 "Fit a single tree, or explain the forest with trees.shap_values in Python.",
             )
+
+
+def earlier_predictions(model: Model, kept: Sequence[str]) -> Kind:
+    """Told by their header. A table with all the features is data, unless they are kept."""
+
+    def holds(path: Path) -> bool:
+        header = read_start(path, 1 << 20).decode(errors="replace").splitlines()
+        names = next(csv.reader(header[:1]), [])
+        while names and names[-1].startswith(("probability_", "quantile_", "explanation")):
+            names.pop()
+        copied = set(map(loosely, names[:-1])) - set(map(loosely, kept))
+        is_data = model.schema.target == "prediction" and bool(copied)
+        is_data = is_data or copied >= set(map(loosely, model.schema.names))
+        return names[-1:] == ["prediction"] and not is_data
+
+    return Kind("a file of predictions", holds)
 
 
 def tabulate_predictions(

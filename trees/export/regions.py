@@ -40,7 +40,7 @@ def check_regions(schema: Schema) -> None:
         raise TreesError(
             "Decision regions need exactly two features, both numeric. This table has "
             f"{counted(len(schema.features), 'feature')}, {numeric} of them numeric.",
-            "Choose two with --set 'dataset.features=[FIRST, SECOND]'.",
+            "Name two in dataset.features.",
         )
 
 

@@ -1,6 +1,5 @@
 """Results as one web page, which holds its own pictures and runs no script."""
 
-import shlex
 from base64 import b64encode
 from collections.abc import Callable
 from dataclasses import dataclass, field
@@ -17,9 +16,11 @@ from ..config.model import TreeSettings
 from ..errors import TreesError
 from ..models.model import Model
 from ..results.document import Command, Result
-from ..results.findings import findings, notices
+from ..results.findings import findings
+from ..results.notices import notices
 from ..results.tables import tables
 from ..results.words import depth_label, rows_by_rate
+from ..shell import quote
 from ..text import plain
 from .canvas import NARROW, WIDE, render
 from .captions import figure_title
@@ -111,7 +112,7 @@ class Report:
         )
         pages.filters |= {
             "plain": plain,
-            "quote": shlex.quote,
+            "quote": quote,
             "findings": findings,
             "notices": notices,
             "tables": tables,

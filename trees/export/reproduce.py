@@ -2,7 +2,6 @@
 
 import json
 import re
-import shlex
 from pathlib import Path
 from typing import Any
 
@@ -15,6 +14,7 @@ from ..config.paths import IN_MEMORY, with_relative_paths
 from ..config.shorthands import SHORTHANDS
 from ..errors import TreesError
 from ..results.document import Result
+from ..shell import assignment, quote
 
 # The keys that every experiment has an option for.
 _OPTIONS = {name: name for name in ("seed", "repeats", "folds", "metric")} | {
@@ -39,7 +39,7 @@ def command_for(result: Result) -> str | None:
                 words += (
                     [f"--{options[key]}", text] if key in options else ["--set", f"{key}={text}"]
                 )
-            return shlex.join(words)
+            return " ".join(map(quote, words))
     return None
 
 
@@ -63,6 +63,8 @@ def _typed(value: Any) -> str:
         return value
     if isinstance(value, list) and value and not any(isinstance(item, str) for item in value):
         return ",".join(map(_typed, value))
+    if isinstance(value, list) and value:
+        return assignment("", value).removeprefix("=")
     return "none" if value is None else json.dumps(value, ensure_ascii=False)
 
 

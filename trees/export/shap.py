@@ -47,7 +47,7 @@ def _describe(model: Model, tree: Forest) -> dict[str, Any]:
         names = [model.schema.names[column] for column in np.unique(nodes.feature[nodes.is_set])]
         raise TreesError(
             f"SHAP cannot express splits into sets of levels, as of {listed(names)}.",
-            "Fit with --set tree.text_splits=ordered, or text_splits='ordered' in an estimator.",
+            "Fit it with tree.text_splits=ordered, or text_splits='ordered' in an estimator.",
         )
     if model.voting == "majority" and tree.n_classes:
         values = np.eye(tree.n_classes)[values.argmax(axis=1)]

@@ -6,8 +6,9 @@ side. So tree k is the same in any batch or thread, and a node is the same at an
 
 import numpy as np
 
-from .jit import inlined, kernel
+from .jit import helper, inlined, kernel
 from .spans import Span, spans
+from .state import SLOT_BITS, Urn
 
 # What a key is asked for. Draws of rows and columns count upwards from zero.
 LEFT_CHILD, RIGHT_CHILD, BOOTSTRAP, TREE_COLUMNS = -1, -2, -3, -4
@@ -43,16 +44,28 @@ def draw_column(columns: Span, key: int, drawn: int, pool: int) -> int:
     return place
 
 
-@inlined
-def draw_bootstrap(key: int, counts: Span, start: int, size: int) -> None:
-    """Add to `counts`, from `start` on, how often each of `size` rows comes up in `size` draws."""
+@helper
+def draw_bootstrap(key: int, urn: Urn, counts: Span, start: int, n_rows: int) -> None:
+    """Write to the zeroed `counts`, from `start` on, how often each training row is drawn."""
     key = derive(key, BOOTSTRAP)
-    for draw in range(size):
-        counts[start + draw_below(key, draw, size)] += 1
+    for draw in range(urn.size):
+        unit = draw_below(key, draw, urn.size)
+        if len(urn.ends):
+            point = unit << SLOT_BITS | derive(key, -1 - draw) & (1 << SLOT_BITS) - 1
+            unit = urn.firsts[unit]
+            while urn.ends[unit] <= point:
+                unit += 1
+        counts[start + unit] += 1
+    if len(urn.unit_of):
+        # From the last row back, since no row's unit has a higher number than the row.
+        for back in range(n_rows):
+            row = n_rows - 1 - back
+            counts[start + row] = counts[start + urn.unit_of[row]]
 
 
 @kernel
-def draw_bootstraps(seed: int, first_tree: int, size: int, counts: Span) -> None:
+def draw_bootstraps(seed: int, first_tree: int, urn: Urn, n_rows: int, counts: Span) -> None:
     """The bootstraps of consecutive trees, one after the other in the zeroed `counts`."""
-    for tree in range(len(counts) // size):
-        draw_bootstrap(tree_key(seed, first_tree + tree), spans(counts), tree * size, size)
+    for tree in range(len(counts) // n_rows):
+        key = tree_key(seed, first_tree + tree)
+        draw_bootstrap(key, spans(urn), spans(counts), tree * n_rows, n_rows)

@@ -8,7 +8,7 @@ from .record import write_leaf
 from .search import find_split
 from .spans import spans
 from .split import split
-from .state import Output, Record, Rules, Table, Work
+from .state import LABEL_SHIFT, MOST_DRAWS, Output, Record, Rules, Table, Work
 from .tally import choose_units, tally_classes, tally_targets
 
 # Cells to look at before returning to Python, which can then notice Ctrl-C: about 50 ms.
@@ -50,12 +50,12 @@ def _plant(table: Table, rules: Rules, work: Work, key: int) -> None:
     for i in range(n_rows):
         work.draws[i] = not rules.bootstrap
     if rules.bootstrap:
-        draw_bootstrap(key, work.draws, 0, n_rows)
+        draw_bootstrap(key, table.urn, work.draws, 0, n_rows)
     size = 0
     for i in range(n_rows):
         row = table.rows[i]
         label = int(table.targets[row]) if table.n_classes else 0
-        work.entries[size] = label << 48 | work.draws[i] << 32 | row
+        work.entries[size] = label << LABEL_SHIFT | lesser(work.draws[i], MOST_DRAWS) << 32 | row
         size += work.draws[i] > 0
     for column in range(n_columns):
         work.columns[column] = column

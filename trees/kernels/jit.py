@@ -16,6 +16,12 @@ from ..errors import TreesError
 from ..files import user_folder, write_atomically
 from .compiler import HelperCompiler, KernelCompiler
 
+if numba.config.DISABLE_JIT:
+    raise TreesError(
+        "NUMBA_DISABLE_JIT is set, and the kernels of trees only run compiled.",
+        "Unset it, or set it to 0.",
+    )
+
 Function = TypeVar("Function", bound=Callable[..., Any])
 
 # Kernels never allocate, so they do without Numba's reference counting.

@@ -8,11 +8,28 @@ from .spans import Span
 
 Record = Any  # for annotations: one item of a structured array, held by reference
 
-# An entry is one training row of the current tree: label << 48 | times drawn << 32 | row.
+# An entry is one training row of the current tree: label << 53 | times drawn << 32 | row.
 LOW_HALF = 0xFFFFFFFF
+LABEL_SHIFT = 53
+MOST_DRAWS = 2**21 - 1
+SLOT_BITS = 24
 NO_CHOICE = 2**63 - 1
 MAX_BINS = 4096
 SMALL_NODE = 40
+
+
+class Urn(NamedTuple):
+    """What a bootstrap draws from, `size` times: units, which are rows or else groups of rows.
+
+    For a draw by weight, the units lie along a line of `size` slots, each as long as its weight.
+    Weights 1, 4, 1 give ends of 0.5, 2.5 and 3 slots. A draw picks a slot and a point in it, and
+    steps on from the slot's first unit (0, 1, 1) to the one that ends past the point.
+    """
+
+    size: int
+    ends: Span  # per unit, with a slot as 1 << SLOT_BITS; empty if all weigh the same
+    firsts: Span  # per slot
+    unit_of: Span  # per training row; empty if each row is a unit
 
 
 class Table(NamedTuple):
@@ -27,6 +44,7 @@ class Table(NamedTuple):
     targets: Span
     weights: Span  # empty if every row weighs 1
     n_classes: int  # 0 for regression
+    urn: Urn
 
 
 class Rules(NamedTuple):

@@ -5,12 +5,12 @@ from .criteria import TIE
 from .jit import helper, inlined
 from .lanes import as_bits, as_float, greater, lesser, lowest_bit
 from .spans import Span
-from .state import LOW_HALF, Record, Rules, Table, Work
+from .state import LABEL_SHIFT, LOW_HALF, MOST_DRAWS, Record, Rules, Table, Work
 
 
 @inlined
 def times_drawn(entry: int) -> int:
-    return (entry >> 32) & 0xFFFF
+    return (entry >> 32) & MOST_DRAWS
 
 
 @inlined
@@ -48,7 +48,7 @@ def tally_classes(table: Table, rules: Rules, work: Work, node: Record, start: i
     total = second = groups = 0
     for i in range(size):
         entry = work.entries[start + i]
-        label, weight = entry >> 48, times_drawn(entry)
+        label, weight = entry >> LABEL_SHIFT, times_drawn(entry)
         if len(table.weights):
             weight *= row_weight(table.weights, entry, unit)
         total += weight

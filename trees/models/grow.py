@@ -23,7 +23,7 @@ _ROWS_FOR_THREADS = 10_000
 
 def grow_tree(training: TrainingSet, tree: TreeSettings, jobs: int | None = 1) -> Forest:
     """One tree on all the rows. It tries every column, in order, so it needs no seed."""
-    return _grow(training, tree, _rules(training, tree), range(1), jobs)
+    return _grow(training, tree, None, _rules(training, tree), range(1), jobs)
 
 
 def grow_forest(
@@ -44,14 +44,18 @@ def grow_forest(
         tree_columns=columns if forest.feature_sampling == "tree" else n_features,
         node_columns=columns,
     )
-    return _grow(training, tree, rules, range(forest.n_trees) if trees is None else trees, jobs)
+    trees = range(forest.n_trees) if trees is None else trees
+    return _grow(training, tree, forest, rules, trees, jobs)
 
 
-def count_in_bag(training: TrainingSet, seed: int, trees: range) -> Array:
+def count_in_bag(
+    training: TrainingSet, tree: TreeSettings, forest: ForestSettings, seed: int, trees: range
+) -> Array:
     """How often each tree's bootstrap drew each row of the table."""
-    draws = np.zeros((len(trees), len(training.rows)), np.uint8)
-    draw_bootstraps(int(seed), trees.start, len(training.rows), draws.reshape(-1))
-    counts = np.zeros((len(trees), len(training.targets)), np.uint8)
+    draws = np.zeros((len(trees), len(training.rows)), np.uint32)
+    urn, _ = training.sampling(tree, forest)
+    draw_bootstraps(int(seed), trees.start, urn, len(training.rows), draws.reshape(-1))
+    counts = np.zeros((len(trees), len(training.targets)), np.uint32)
     counts[:, training.rows] = draws
     return counts
 
@@ -76,20 +80,25 @@ def _rules(training: TrainingSet, tree: TreeSettings) -> Rules:
 
 
 def _grow(
-    training: TrainingSet, tree: TreeSettings, rules: Rules, trees: range, jobs: int | None
+    training: TrainingSet,
+    tree: TreeSettings,
+    forest: ForestSettings | None,
+    rules: Rules,
+    trees: range,
+    jobs: int | None,
 ) -> Forest:
     criterion = resolve_criterion(tree.criterion, training.n_classes)
-    table = training.as_table(tree)
+    table = training.as_table(tree, forest)
     growers: dict[int, Grower] = {}
 
     def grow_batch(batch: range) -> Forest:
         thread = threading.get_ident()
         if thread not in growers:
             growers[thread] = Grower(training.ranked, table, rules, criterion)
-        forest = growers[thread].grow(batch)
+        grown = growers[thread].grow(batch)
         if tree.max_leaf_nodes:
-            forest = keep_best_leaves(forest, tree.max_leaf_nodes)
-        return prune(forest, tree.ccp_alpha)
+            grown = keep_best_leaves(grown, tree.max_leaf_nodes)
+        return prune(grown, tree.ccp_alpha)
 
     rows = len(training.rows)
     threads = min(count_threads(jobs), len(trees)) if rows * len(trees) >= _ROWS_FOR_THREADS else 1

@@ -107,7 +107,7 @@ def _allocate_work(table: Table) -> Work:
         stack=np.empty(64, BRANCH),
         node=np.zeros(1, TALLY),
         best=np.zeros(1, SPLIT),
-        draws=np.empty(rows, np.uint8),
+        draws=np.empty(rows, np.uint32),
         entries=np.empty(2 * rows + 2, np.int64),
         columns=np.empty(columns, np.uint32),
         swaps=np.empty(columns, np.uint32),

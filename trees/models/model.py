@@ -1,24 +1,32 @@
 """A fitted tree or forest, with what it takes to read new rows."""
 
 import warnings
-from collections.abc import Iterable, Mapping
-from dataclasses import dataclass
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import dataclass, replace
 from functools import cached_property
 from os import PathLike
+from pathlib import Path
+from typing import Any, NamedTuple
 
 import numpy as np
 
 from ..arrays import Array, Floats
 from ..config.dataset import ReadSettings
 from ..config.model import Voting
-from ..data.encode import encode_like
-from ..data.schema import Schema
+from ..data.encode import encode_like, read_rows
+from ..data.schema import Feature, Schema
 from ..data.wording import counted, listed
-from ..errors import TreesError
+from ..errors import TreesError, TreesWarning
 from .forest import Forest
 from .quantiles import LeafTargets, read_levels
 
 _PLAIN_READING = ReadSettings()
+
+
+class NewRows(NamedTuple):
+    X: Floats
+    kept: list[Any]  # Polars series
+    notices: list[str]
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -73,22 +81,58 @@ class Model:
 
     def encode(self, table: object) -> Floats:
         """The table as the trees see it: a float64 column for each feature, as `Feature` says."""
-        X, new_levels = encode_like(self.schema.features, table, self.read_settings)
-        if new_levels:
-            warnings.warn(describe_new_levels(new_levels), stacklevel=3)
-        return X
+        try:
+            rows = self.read(table, self.read_settings)
+        except TreesError as error:
+            if not error.choices:
+                raise
+            advice = "Correct the cells, or give a frame whose columns have the types of training."
+            raise TreesError(error.cause, advice) from None
+        for notice in rows.notices:
+            warnings.warn(notice, TreesWarning, stacklevel=3)
+        return rows.X
 
-    def save(self, path: str | PathLike[str]) -> None:
-        """Write a file for `trees.load`, `trees predict`, `trees show` and `trees export`."""
+    def read(self, source: object, settings: ReadSettings, keep: Sequence[str] = ()) -> NewRows:
+        """The encoded rows, and what there is to say of them. Only a file has columns to `keep`."""
+        features, kept, notices = self.schema.features, [], []
+        if settings is not self.read_settings:
+            features = tuple(_as_told(it, settings, self.read_settings) for it in features)
+        if isinstance(source, str | PathLike):
+            from ..data.readers.odd_rows import check_no_totals
+
+            source = table = read_rows(Path(source), features, settings, keep)
+            kept = [table.columns[table.names.find(name, "--keep")] for name in keep]
+            notices = table.notes
+            try:
+                check_no_totals(table, [])
+            except TreesError as doubt:
+                notices.append(f"{doubt.cause} It gets a prediction like any other row.")
+        X, new_levels = encode_like(features, source, settings)
+        if new_levels:
+            notices.append(f"Categories that training never saw: {_by_column(new_levels)}.")
+        if X.size and np.isnan(X.min()):
+            counts = np.count_nonzero(np.isnan(X), axis=0) * ~self.forest.has_gaps
+            gaps = {
+                feature.name: int(count) - feature.ordered * new_levels.get(feature.name, 0)
+                for feature, count in zip(features, counts, strict=True)
+            }
+            if gaps := {name: count for name, count in gaps.items() if count > 0}:
+                notices.append(f"Missing cells where training had none: {_by_column(gaps)}.")
+        return NewRows(X, kept, notices)
+
+    def save(self, path: str | PathLike[str], *, force: bool = False) -> None:
+        """Write a model file. Only with `force` does it replace a file that is not one."""
+        from ..outputs import MODEL, check_output
         from .model_file import save_model
 
+        check_output(Path(path), MODEL, force=force)
         save_model(self, path)
 
     def require_classes(self) -> None:
         if not self.schema.classes:
             raise TreesError(
                 f"This model predicts {self.schema.target} as a number, with no probabilities.",
-                "Leave them out. For a range around each prediction, fit it with --quantiles.",
+                "Leave them out. For a range around each prediction, use `trees fit --quantiles`.",
             )
 
     def require_targets(self) -> LeafTargets:
@@ -102,6 +146,13 @@ class Model:
         return self.leaf_targets
 
 
-def describe_new_levels(counts: Mapping[str, int]) -> str:
-    columns = [f"{name} ({counted(count, 'row')})" for name, count in counts.items()]
-    return f"Categories that training never saw: {listed(columns)}."
+def _as_told(feature: Feature, settings: ReadSettings, remembered: ReadSettings) -> Feature:
+    """What is set for this file beats what training found."""
+    if (settings.decimal, settings.thousands) != (remembered.decimal, remembered.thousands):
+        feature = replace(feature, decimal=None)
+    is_same = settings.date_format == remembered.date_format
+    return feature if is_same else replace(feature, date_order=None)
+
+
+def _by_column(counts: Mapping[str, int]) -> str:
+    return listed([f"{name} ({counted(count, 'row')})" for name, count in counts.items()], 20)

@@ -24,7 +24,7 @@ from .model import Model
 from .packing import pack_forest, unpack_forest
 from .quantiles import LeafTargets
 
-FORMAT = 1
+FORMAT = 2  # format 1 lacks some fields of `Feature` and `Schema`, whose defaults suit it
 
 
 class _Version(BaseModel):
@@ -121,7 +121,9 @@ def _check_header(header: _Header) -> None:
     require(schema.features and _are_distinct(schema.names), "the columns' names")
     for feature in schema.features:
         require(feature.kind == "category" or not feature.levels, "the columns' levels")
-        require(list(feature.levels) == sorted(set(feature.levels)), "the columns' levels")
+        is_in_order = feature.ordered or list(feature.levels) == sorted(feature.levels)
+        require(is_in_order and _are_distinct(feature.levels), "the columns' levels")
+    require(schema.positive in (None, *schema.classes), "the classes")
     require(len(schema.classes) <= MAX_CLASSES and _are_distinct(schema.classes), "the classes")
     require(bool(schema.classes) != (header.criterion == "squared_error"), "the criterion")
     require(not (schema.classes and header.quantiles), "the quantiles")

@@ -54,6 +54,8 @@ class Question:
             return f'"{self.feature.levels[floor(self.threshold)]}"'
         if self.feature.kind == "date" and isfinite(self.threshold):
             return _write_date(self.threshold, self.room)
+        if self.feature.clock and isfinite(self.threshold):
+            return _write_clock(self.threshold, self.room)
         return _write_number(self.threshold, self.room)
 
     def heading(self, at_most: str = "<=") -> str:
@@ -122,6 +124,13 @@ def _write_number(threshold: float, room: float) -> str:
 
 def _write_exactly(number: float) -> str:
     return repr(number + 0.0).removesuffix(".0")
+
+
+def _write_clock(seconds: float, room: float) -> str:
+    if seconds < 0 or seconds % 1 > room:  # whole seconds would not part the same values
+        return f"{_write_number(seconds, room)} s"
+    minutes, rest = divmod(floor(seconds), 60)
+    return f"{minutes // 60:02}:{minutes % 60:02}:{rest:02}"
 
 
 def _write_date(days: float, room: float) -> str:

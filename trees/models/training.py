@@ -5,9 +5,9 @@ import math
 import numpy as np
 
 from ..arrays import Array, Floats, Ints
-from ..config.model import Criterion, MaxFeatures, TreeSettings
+from ..config.model import Criterion, ForestSettings, MaxFeatures, TreeSettings
 from ..errors import TreesError
-from ..kernels.state import Table
+from ..kernels.state import SLOT_BITS, Table, Urn
 from .ranks import RankedTable
 
 # Sets of levels overfit a column with more levels than this, if it also has few rows for each.
@@ -16,10 +16,11 @@ FEW_ROWS_PER_LEVEL = 10
 
 # Past this, squared errors overflow.
 _LARGEST_NUMBER = 1e140
+_NONE = np.empty(0, np.int64)
 
 
 class TrainingSet:
-    """Some rows of a ranked table. `y` and `weight` cover the whole table."""
+    """Some rows of a ranked table. `y`, `weight` and `group` cover the whole table."""
 
     def __init__(
         self,
@@ -28,9 +29,12 @@ class TrainingSet:
         n_classes: int,
         rows: Ints | None = None,
         weight: Floats | None = None,
+        group: Ints | None = None,
     ) -> None:
         self.ranked = ranked
         self.n_classes = n_classes
+        self.group = group
+        self._draws: dict[str | None, tuple[Urn, Floats | None]] = {}
         self.targets = np.array(y, np.float64)
         self.weight = None if weight is None else np.array(weight, np.float64)
         # Ascending, so that the order in which rows are listed cannot matter.
@@ -48,10 +52,10 @@ class TrainingSet:
                     f"Remove that row, or give the {name}s in a larger unit.",
                 )
 
-    def as_table(self, tree: TreeSettings) -> Table:
+    def as_table(self, tree: TreeSettings, forest: ForestSettings | None = None) -> Table:
         """What the grower needs, under these settings."""
         ranked, levels = self.ranked, self._set_levels(tree.text_splits)
-        weights = self._balanced_weights() if tree.class_weight else self.weight
+        urn, weights = self.sampling(tree, forest)
         return Table(
             ranks=ranked.packed,
             rank_bytes=ranked.rank_bytes,
@@ -62,7 +66,20 @@ class TrainingSet:
             targets=self.targets,
             weights=np.empty(0) if weights is None else weights,
             n_classes=self.n_classes,
+            urn=urn,
         )
+
+    def sampling(
+        self, tree: TreeSettings, forest: ForestSettings | None
+    ) -> tuple[Urn, Floats | None]:
+        """What a bootstrap draws from, and the weights that the rows still have once drawn."""
+        is_even = not (forest and forest.bootstrap and forest.row_sampling == "auto")
+        if not is_even and tree.class_weight in self._draws:
+            return self._draws[tree.class_weight]
+        weight = self._balanced_weights() if tree.class_weight else self.weight
+        if is_even:
+            return Urn(len(self.rows), _NONE, _NONE, _NONE), weight
+        return self._draws.setdefault(tree.class_weight, _fill_urn(self.rows, weight, self.group))
 
     def _balanced_weights(self) -> Floats:
         """Weights under which every class in the training rows weighs the same in all."""
@@ -88,6 +105,25 @@ class TrainingSet:
                 if seen > MANY_LEVELS and len(codes) < FEW_ROWS_PER_LEVEL * seen:
                     levels[column] = 0
         return levels
+
+
+def _fill_urn(rows: Ints, weight: Floats | None, group: Ints | None) -> tuple[Urn, Floats | None]:
+    """Rows are drawn by weight. A group is drawn whole, by the mean weight of its rows."""
+    chances, unit_of, left = None if weight is None else weight[rows], _NONE, None
+    size = len(rows)
+    if group is not None:
+        _, first, inverse = np.unique(group[rows], return_index=True, return_inverse=True)
+        size, unit_of = len(first), np.argsort(np.argsort(first))[inverse]
+        if weight is not None:
+            chances = np.bincount(unit_of, weight[rows]) / np.bincount(unit_of)
+            left = np.ones(len(weight))
+            left[rows] = weight[rows] / chances[unit_of]
+    if chances is None:
+        return Urn(size, _NONE, _NONE, unit_of), None
+    running = np.cumsum(chances)
+    ends = np.rint(running / running[-1] * (size << SLOT_BITS)).astype(np.int64)
+    firsts = np.searchsorted(ends, np.arange(size) << SLOT_BITS, side="right")
+    return Urn(size, ends, firsts, unit_of), left
 
 
 def resolve_criterion(criterion: Criterion | None, n_classes: int) -> Criterion:

@@ -6,6 +6,7 @@ from dataclasses import replace
 
 import numpy as np
 
+from ..config.model import ForestSettings, TreeSettings
 from ..kernels.layout import NODE
 from ..threads import count_threads
 from .forest import Forest
@@ -40,7 +41,8 @@ def use_a_model() -> None:
     leaves = one_leaf.apply(X)
     one_leaf.add_votes(leaves, np.zeros_like(X))
     shuffled_vote_changes(one_leaf, X, rows, leaves, "soft")
-    count_in_bag(TrainingSet(rank_table(X, [0]), rows, 0), 0, range(1))
+    training = TrainingSet(rank_table(X, [0]), rows, 0)
+    count_in_bag(training, TreeSettings(), ForestSettings(), 0, range(1))
     collapse_alphas(one_leaf)
     collapse_alphas(replace(one_leaf, criterion="gini"))
     one_leaf.nodes.ancestors_at(1)

@@ -1,18 +1,22 @@
 """What differs between two results."""
 
-from collections.abc import Iterator
+from collections.abc import Container, Iterator
 from decimal import Decimal
 from enum import Enum
 from itertools import zip_longest
 from typing import Any, NamedTuple
 
+from trees.config.experiment import Config
 from trees.config.keys import dotted, flatten
 from trees.config.paths import PATH_KEYS
+from trees.data.columns.cells import PLAIN_NUMBER
 
 from .document import Result
+from .migrate import NEW_FIELDS, PINNED
 
 # The fields that say which item of a list this is, so that an added depth shifts nothing.
 _IDENTITY = ("noise", "model", "depth", "n_trees", "alpha", "seed", "feature", "better", "worse")
+_NO_FINDINGS = {"format", "command", "config_file", "config"}
 
 
 class Presence(Enum):
@@ -40,8 +44,12 @@ class Change(NamedTuple):
 
 def diff_results(old: Result, new: Result, tolerance: float = 0.0) -> list[Change]:
     """`tolerance` excuses a change in the findings' numbers, never in the config or the data."""
-    before, after = (result.model_dump(mode="json", exclude={"format"}) for result in (old, new))
-    changes = list(_setting_changes(_take_settings(before), _take_settings(after)))
+    is_across = old.format != new.format
+    changes = [Change("config", "command", old.command, new.command)] * (old.command != new.command)
+    changes += setting_changes(old.config, new.config, PINNED if is_across else ())
+    before, after = (result.model_dump(mode="json", exclude=_NO_FINDINGS) for result in (old, new))
+    if is_across:
+        before, after = (_as_format_1_has_it(one, old.command) for one in (before, after))
     changes += _changes("data", "", before.pop("data"), after.pop("data"))
     if old.command != new.command:
         return changes  # their rows have nothing in common
@@ -52,17 +60,43 @@ def diff_results(old: Result, new: Result, tolerance: float = 0.0) -> list[Chang
     return changes
 
 
-def _take_settings(document: dict[str, Any]) -> dict[str, Any]:
+def setting_changes(old: Config, new: Config, ignored: Container[str]) -> Iterator[Change]:
     """Paths are left out: data is compared by its hash, wherever it lies."""
-    settings = {"command": document.pop("command"), **document.pop("config")}
-    return {dotted(key): value for key, value in flatten(settings) if key not in PATH_KEYS}
+    before, after = (
+        {
+            dotted(key): it
+            for key, it in flatten(one.model_dump(mode="json"))
+            if key not in PATH_KEYS
+        }
+        for one in (old, new)
+    )
+    for key in before | after:
+        values = before.get(key, Presence.ABSENT), after.get(key, Presence.ABSENT)
+        # As `max_features`, 1 is not 1.0.
+        if key not in ignored and repr(values[0]) != repr(values[1]):
+            yield Change("config", key, *values)
 
 
-def _setting_changes(old: dict[str, Any], new: dict[str, Any]) -> Iterator[Change]:
-    for key in old | new:
-        before, after = old.get(key, Presence.ABSENT), new.get(key, Presence.ABSENT)
-        if repr(before) != repr(after):  # as `max_features`, 1 is not 1.0
-            yield Change("config", key, before, after)
+def _as_format_1_has_it(document: dict[str, Any], command: str) -> dict[str, Any]:
+    """Only what both formats record. Format 1 wrote the class 1.0 as 1."""
+    data = document["data"]
+    for part in (document, data, data.get("reading") or {}):
+        for name in NEW_FIELDS:
+            part.pop(name, None)
+    positive = data.pop("positive", None)
+    data["positive"] = _as_number(positive) if document["metric"] == "f1" else None
+    data["classes"] = list(map(_as_number, data.get("classes", ())))
+    for node in (document.get("tree") or {}).get("nodes", ()):
+        node["prediction"] = _as_number(node["prediction"])
+    for part in (document, *document.get("repeats", ())) if command == "compare" else ():
+        for row in part["rows"]:
+            row.pop("recommended", None)
+            row.pop("chosen", None)
+    return document
+
+
+def _as_number(label: Any) -> Any:
+    return float(label) if PLAIN_NUMBER.match(str(label)) else label
 
 
 def _changes(part: str, where: str, old: Any, new: Any) -> Iterator[Change]:

@@ -3,13 +3,13 @@
 import math
 from typing import Any, Literal
 
-from pydantic import BaseModel, ConfigDict, SerializerFunctionWrapHandler, model_serializer
+from pydantic import BaseModel, ConfigDict, Field, SerializerFunctionWrapHandler, model_serializer
 
 from trees.config.experiment import Config, MetricName
-from trees.data.reading import Reading
+from trees.data.reading import Reading, SplitRule
 from trees.data.schema import Task
 
-FORMAT = 1
+FORMAT = 2
 
 Command = Literal["sweep", "forest", "prune", "compare"]
 Score = float | None  # None where the metric is undefined
@@ -51,7 +51,11 @@ class DataSummary(Section):
     features: list[str]
     target: str = ""
     classes: list[str] = []
+    positive: str | None = None
+    split: SplitRule = Field(default_factory=SplitRule)
     repeated_test_rows: int = 0
+    giveaways: list[str] = []  # features that each predict the target almost perfectly
+    rare_classes: list[str] = []  # those with fewer training rows than there are folds
     reading: Reading | None = None
 
 
@@ -178,9 +182,12 @@ class Result(Section):
 
     format: int
     command: Command
+    config_file: str | None = None
     config: Config
     data: DataSummary
     metric: MetricName
+    summary: Row | None = None
+    baseline: Score = None
     rows: list[Row]
     folds: int | None = None
     uncertainty: Uncertainty | None = None
@@ -195,8 +202,15 @@ class Result(Section):
         """The row that cross-validation chose; in a two-way sweep, at the lowest noise rate."""
         return next((row for row in self.rows if row.recommended), None)
 
+    @property
+    def notices(self) -> list[str]:
+        """What was read, how it was split, and what could flatter the scores."""
+        from .notices import notices
+
+        return notices(self)
+
     def __str__(self) -> str:
-        """The tables and findings, as the command prints them."""
+        """The notices, tables and findings, as the command prints them."""
         from .layout import as_text
 
         return as_text(self)

@@ -9,11 +9,20 @@ from typing import TYPE_CHECKING, Any
 from pydantic import ValidationError
 
 from trees.config.limits import MAX_RESULT_BYTES
-from trees.config.paths import with_absolute_paths, with_relative_paths
+from trees.config.paths import (
+    absolute,
+    data_files,
+    relative,
+    with_absolute_paths,
+    with_relative_paths,
+)
 from trees.errors import TreesError
 from trees.files import read_limited, write_atomically
+from trees.outputs import RESULTS, check_output
 
+from .diff import setting_changes
 from .document import FORMAT, Result
+from .migrate import PINNED, from_format_1, name_old_columns
 
 if TYPE_CHECKING:
     from trees.config.load import LoadedConfig
@@ -26,18 +35,24 @@ def to_json(result: Result, relative_to: Path) -> bytes:
     """The bytes of a results file that is to be kept in the folder `relative_to`."""
     config = with_relative_paths(result.config, relative_to)
     document = result.model_copy(update={"config": config}).model_dump(mode="json")
+    if result.config_file:
+        document["config_file"] = relative(result.config_file, relative_to)
     # Python's own float format is the same in every version; Pydantic's is not.
     text = json.dumps(document, indent=2, ensure_ascii=False, allow_nan=False)
     return f"{text}\n".encode(errors="backslashreplace")
 
 
-def write_result(result: Result, path: Path) -> None:
+def write_result(result: Result, path: Path, *, force: bool = False) -> None:
+    """Only with `force` does it replace a file that holds no results."""
+    check_output(path, RESULTS, data_files(result.config), force=force)
     write_atomically(path, to_json(result, path.parent))
 
 
 def read_result(path: Path) -> Result:
-    """An older file is read through today's models, so a newer setting takes its default."""
+    """An older file comes back with the settings that make it reproduce."""
     document = _parse(read_limited(path, MAX_RESULT_BYTES, "results file"), path)
+    if document["format"] == 1:
+        name_old_columns(document)
     try:
         result = Result.model_validate(document)
     except ValidationError as failure:
@@ -47,7 +62,11 @@ def read_result(path: Path) -> Result:
         is_unknown = any(problem["type"] == "extra_forbidden" for problem in failure.errors())
         upgrade = "If a newer version of trees wrote it, upgrade. " if is_unknown else ""
         raise TreesError(cause, upgrade + _RESTORE) from None
-    return result.model_copy(update={"config": with_absolute_paths(result.config, path.parent)})
+    paths: dict[str, Any] = {"config": with_absolute_paths(result.config, path.parent)}
+    if result.config_file:
+        paths["config_file"] = absolute(result.config_file, path.parent)
+    result = result.model_copy(update=paths)
+    return from_format_1(result) if result.format == 1 else result
 
 
 def find_results(folder: Path) -> list[Path]:
@@ -64,21 +83,41 @@ def choose_path(loaded: "LoadedConfig", command: str, out: str | None) -> Path:
 
 
 def default_path(loaded: "LoadedConfig", command: str, folder: Path = RESULTS_FOLDER) -> Path:
-    """Options that change the config change the name, so a quick try never replaces a baseline."""
-    path = folder / f"{loaded.name}-{command}.json"
-    # With no config file, the data and its target are the baseline, unless another has the name.
+    """Options that change the config change the name, so a quick try never replaces a baseline.
+
+    A config whose name another has taken gets its folder's name in front, or else a hash behind.
+    """
+    # With no config file, the data and its target are the baseline.
     is_plain = loaded.path is None and set(loaded.changes) <= {"dataset.source", "dataset.target"}
-    if _is_free_for(loaded, path) if is_plain else not loaded.changes:
-        return path
-    digest = hashlib.sha256(json.dumps(loaded.changes).encode()).hexdigest()
-    return path.with_stem(f"{path.stem}-{digest[:8]}")
+    stem, options = f"{loaded.name}-{command}", _digest(loaded.changes)
+    stem += "" if is_plain or not loaded.changes else f"-{options}"
+    stems = [stem, f"{stem}-{options}"]
+    if own := loaded.own_file:
+        where = relative(str(own), folder)
+        stems[1:] = [f"{own.absolute().parent.name}-{stem}", f"{stem}-{_digest(where)}"]
+    paths = [folder / f"{name}.json" for name in stems]
+    taken = {path: _is_own(loaded, path) for path in paths if os.path.isfile(path)}  # noqa: PTH113 (never raises)
+    free = (path for path in paths if path not in taken)
+    return next((path for path, is_own in taken.items() if is_own), None) or next(free, paths[-1])
 
 
-def _is_free_for(loaded: "LoadedConfig", path: Path) -> bool:
+def _digest(value: object) -> str:
+    return hashlib.sha256(json.dumps(value).encode()).hexdigest()[:8]
+
+
+def _is_own(loaded: "LoadedConfig", path: Path) -> bool:
+    """Whether these results came from this config, however it was edited since."""
     try:
-        return read_result(path).config.model_dump() == loaded.config.model_dump()
+        stored = read_result(path)
     except TreesError:
-        return not os.path.isfile(path)  # noqa: PTH113 (never raises)
+        return loaded.path is not None
+    if stored.config_file and os.path.isfile(stored.config_file):  # noqa: PTH113 (never raises)
+        return os.path.realpath(stored.config_file) == os.path.realpath(loaded.path or "")
+    old, new = stored.config, loaded.config
+    if (old.dataset.source, old.dataset.target) != (new.dataset.source, new.dataset.target):
+        return False
+    pinned = PINNED if stored.format == 1 else ()
+    return loaded.path is not None or not any(setting_changes(old, new, pinned))
 
 
 def _parse(content: bytes, path: Path) -> dict[str, Any]:

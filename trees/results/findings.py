@@ -9,7 +9,6 @@ from .document import Result, Row, Verdict
 from .scales import Scale, count, number, scale_of, share
 from .words import capitalised, rate_label, row_name, rows_by_rate
 
-MANY_REPEATED = 0.1  # of the test rows
 CRITERIA = {"gini": "Gini impurity", "entropy": "entropy", "squared_error": "mean squared error"}
 METHODS = {
     "fresh_samples": "a paired t test over {repeats} fresh samples",
@@ -18,25 +17,10 @@ METHODS = {
 }
 
 
-def notices(result: Result) -> list[str]:
-    """What was read, and what in the data could flatter the scores."""
-    data, split = result.data, result.config.split
-    lines = data.reading.lines() if data.reading else []
-    if data.repeated_test_rows >= MANY_REPEATED * data.test_rows and data.repeated_test_rows > 10:
-        can_group = not (split.group or split.time or split.test_source)
-        advice = ", or keep them together with split.group" if can_group else ""
-        lines.append(
-            f"{share(data.repeated_test_rows / data.test_rows)} of the test rows "
-            f"({data.repeated_test_rows:,}) repeat a training row, which flatters models that "
-            f"memorise. If they are copies, remove them{advice}."
-        )
-    return lines
-
-
 def findings(result: Result) -> list[str]:
     """The conclusion of a comparison comes last."""
     scale = scale_of(result)
-    lines: list[str] = []
+    lines = [*_giveaways(result), *_against_baseline(result, scale)]
     if result.command == "sweep":
         lines += _sweep(result, scale)
     if result.command == "prune" and (chosen := result.recommended):
@@ -48,6 +32,34 @@ def findings(result: Result) -> list[str]:
     if result.verdict:
         lines += _verdict(result, result.verdict, scale)
     return lines
+
+
+def _giveaways(result: Result) -> Iterator[str]:
+    if names := result.data.giveaways:
+        subject = "The column" if len(names) == 1 else "Each of the columns"
+        yield (
+            f"{subject} {listed(names)} alone predicts "
+            f"{result.data.target} almost perfectly. If it gives the target away, as a copy or a "
+            "consequence of it would, leave it out with dataset.drop."
+        )
+
+
+def _against_baseline(result: Result, scale: Scale) -> Iterator[str]:
+    row, baseline, luck = result.summary, result.baseline, result.uncertainty
+    if row is None or row.test is None or baseline is None:
+        return
+    answer = "the majority class" if result.data.classes else "the mean"
+    facts = f"always answering with {answer} tests at {scale.score(baseline)}"
+    name, score = (
+        capitalised(row_name(row)) if row.model is None else row.model,
+        scale.score(row.test),
+    )
+    if result.command == "compare" and row.leaves == 1:
+        yield f"No model beats the baseline: {facts}."
+    elif scale.sign * (row.test - baseline) <= 0:
+        yield f"{name} ({score}) does not beat the baseline: {facts}."
+    elif luck and result.rows[luck.row] == row and luck.low <= baseline <= luck.high:
+        yield f"{name} ({score}) does not clearly beat the baseline: {facts}."
 
 
 def _sweep(result: Result, scale: Scale) -> Iterator[str]:
@@ -121,7 +133,7 @@ def _first_drop(merits: list[float]) -> int | None:
 
 
 def _forest(result: Result, scale: Scale) -> Iterator[str]:
-    full, split = result.rows[-1], result.config.split
+    full, split = result.rows[-1], result.data.split
     yield (
         f"{capitalised(row_name(full))} tests at {scale.score(full.test)}, and its average tree at "
         f"{scale.score(full.mean_tree_test)}."
@@ -130,8 +142,8 @@ def _forest(result: Result, scale: Scale) -> Iterator[str]:
         part = "all" if full.oob_rows == result.data.train_rows else f"{count(full.oob_rows)} of"
         rows = counted(result.data.train_rows, "training row")
         yield f"Out of bag it scores {scale.score(full.oob)}, over {part} {rows}."
-    elif result.config.forest.bootstrap and (split.group or split.time):
-        seen = "other rows of its group" if split.group else "later rows"
+    elif result.config.forest.bootstrap and (split.group or split.copies or split.time):
+        seen = "later rows" if split.time else "other rows of its group"
         yield f"There is no out-of-bag score: the trees that missed a row still saw {seen}."
     field, curve = ("test", "test") if full.oob is None else ("oob", "out-of-bag")
     if len(result.rows) > 1 and (final := getattr(full, field)) is not None:
@@ -163,12 +175,15 @@ def _draws(result: Result) -> Iterator[str]:
         yield f"The trees{owners} draw {draw}."
 
 
+def _has_fixed_test_rows(result: Result) -> bool:
+    return bool(result.data.split.time or result.config.split.test_source)
+
+
 def _luck(result: Result, scale: Scale) -> Iterator[str]:
-    split, rows = result.config.split, counted(result.data.test_rows, "test row")
-    is_fixed = split.time or split.test_source
+    rows = counted(result.data.test_rows, "test row")
     if all(row.test is None for row in result.rows):
         yield f"{capitalised(scale.label)} is undefined on these test rows: try another --metric."
-    elif result.repeats and is_fixed:
+    elif result.repeats and _has_fixed_test_rows(result):
         yield f"Every repeat has the same {rows}, so the spread leaves out the luck of those rows."
     elif luck := result.uncertainty:
         row = result.rows[luck.row]
@@ -190,9 +205,12 @@ def _verdict(result: Result, verdict: Verdict, scale: Scale) -> Iterator[str]:
     )
     pairs = f", allowing for {len(verdict.pairs):,} pairs" if len(verdict.pairs) > 1 else ""
     more = " Another split may differ: add --repeats 100." if not result.repeats else ""
-    is_fixed = result.config.split.time or result.config.split.test_source
+    is_fixed = _has_fixed_test_rows(result)
     yield f"Leads are judged by {method}{pairs}.{'' if is_fixed else more}"
 
+    if chosen := result.recommended:
+        yield _verdict_on_choice(chosen, verdict, scale)
+        return
     leader = verdict.pairs[0].better
     own = [pair for pair in verdict.pairs if pair.better == leader]
     splits = len(result.repeats)
@@ -213,3 +231,19 @@ def _verdict(result: Result, verdict: Verdict, scale: Scale) -> Iterator[str]:
         yield f"Verdict: no clear winner. {leader} cannot be told apart from {close}" + (
             f", though it does beat {beaten}." if beaten else "."
         )
+
+
+def _verdict_on_choice(chosen: Row, verdict: Verdict, scale: Scale) -> str:
+    """The folds name the leader. The test rows only say whether its lead holds."""
+    name = chosen.model
+    rivals: dict[str, list[str]] = {"beats": [], "cannot be told apart from": [], "loses to": []}
+    for pair in verdict.pairs:
+        if name in (pair.better, pair.worse):
+            how = "beats" if pair.better == name else "loses to"
+            other = pair.worse if pair.better == name else pair.better
+            rivals[how if pair.different else "cannot be told apart from"].append(other)
+    outcomes = "; it ".join(f"{how} {listed(names)}" for how, names in rivals.items() if names)
+    return (
+        f"Verdict: cross-validation recommends {name}, at {scale.score(chosen.cv)}. "
+        f"On the test rows it {outcomes}."
+    )

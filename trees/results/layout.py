@@ -24,7 +24,9 @@ class Line(NamedTuple):
 
 def as_text(result: Result) -> str:
     lines = [line for table in tables(result) for line in table_lines(table)]
-    return "\n".join(line.text for line in [*lines, *finding_lines(result)])
+    notices = [line for notice in result.notices[1:] for line in _wrapped(notice, "note", WIDTH)]
+    notices += [Line("")] * bool(notices)
+    return "\n".join(line.text for line in [*notices, *lines, *finding_lines(result)])
 
 
 def table_lines(table: Table, width: int = WIDTH) -> Iterator[Line]:

@@ -63,9 +63,9 @@ SCALES: dict[MetricName, Scale] = {
 def scale_of(result: Result) -> Scale:
     """The metric's scale, with as many decimals as this result's errors need."""
     scale = SCALES[result.metric]
-    classes = result.data.classes
+    positive = result.data.positive
     if result.metric == "f1":
-        return replace(scale, label=f"F1 of {classes[1]}" if len(classes) == 2 else "macro F1")
+        return replace(scale, label="macro F1" if positive is None else f"F1 of {positive}")
     if result.metric in ("rmse", "mae"):
         errors = (error for row in result.rows for error in (row.train, row.test, row.cv, row.oob))
         return replace(scale, style=style_for(max(filter(None, errors), default=0.0)))

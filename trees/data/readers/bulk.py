@@ -12,13 +12,14 @@ import numpy as np
 import polars as pl
 
 from ...arrays import Flags, Ints
-from ..cells import PLAIN_NUMBER, missing_markers
+from ..columns.cells import PLAIN_NUMBER, missing_markers
 from ..names import Names
 from .dialect import Dialect
 from .header import Row
 from .request import Request
 
 _ROWS_TO_JUDGE = 50
+_MOST_LABELS = 50
 
 
 @dataclass(frozen=True)
@@ -54,12 +55,14 @@ class Bulk:
     def _plain_columns(self) -> dict[str, str]:
         """The columns that start as plain numbers, each with the sample's word for missing."""
         markers = set(missing_markers(self.request.settings, among_numbers=True))
-        as_text = set(map(Names(self.names, "").get, self.request.as_text))
+        find = Names(self.names, "").get
+        as_text, labels = set(map(find, self.request.as_text)), find(self.request.labels or "")
         by_column = zip(*(cells for _, cells in self.sample), strict=False)
         plain, used = [], Counter[str]()
         for name, cells in zip(self.names, by_column, strict=False):
             present = set(cells[:_ROWS_TO_JUDGE]) - markers
-            if present and name not in as_text and all(map(PLAIN_NUMBER.match, present)):
+            is_text = name in as_text or (name == labels and len({*cells}) <= _MOST_LABELS)
+            if present and not is_text and all(map(PLAIN_NUMBER.match, present)):
                 plain.append(name)
                 used.update(markers.intersection(cells) - {""})
         return dict.fromkeys(plain, max(sorted(used), key=used.__getitem__, default=""))

@@ -5,18 +5,23 @@ import re
 from collections import Counter
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
-from itertools import islice
+from itertools import dropwhile
 
 from ...config.dataset import SEPARATORS
 from ...errors import TreesError
-from ..cells import looks_like_value
-from ..wording import option
+from ..columns.cells import looks_like_value
+from ..wording import choice
 from .header import Row
 from .request import Request
 
 _QUOTES = {"double": '"', "single": "'", "none": None}
 _LINES_TO_JUDGE = 200
 _LONGEST_CELL = 2**31 - 1
+COMMENT = re.compile(r"#(?:[ #]|\s*$)")  # unlike a cell such as #FF0000 or #N/A
+# A cell of several numbers, which are not the thousands of one: 1 234 567.
+_RUN_OF_NUMBERS = re.compile(
+    r"(?:^|\t) *(?!-?\d{1,3}(?: \d{3})+(?:[.,]\d+)?(?:\t|$))[-+.\d]+(?: +[-+.\d?]+)+ *(?:\t|$)"
+)
 
 
 @dataclass(frozen=True)
@@ -51,13 +56,17 @@ class Dialect:
         except csv.Error:
             raise TreesError(
                 f"{origin}, row {number + 1}: a quote opens a cell but does not close it.",
-                f"Correct the row or, if quotes are just text here, use {option('quote', 'none')}",
+                "Correct the row.",
+                choice("If quotes are just text here", quote="none"),
             ) from None
 
 
 def find_dialect(lines: list[str], request: Request) -> Dialect:
     settings = request.settings
-    lines = list(islice(filter(str.strip, lines), _LINES_TO_JUDGE))
+    lines = list(filter(str.strip, lines))
+    below_notes = dropwhile(lambda line: line.startswith("#"), lines)
+    lines = [line for line in below_notes if not COMMENT.match(line)] or lines
+    lines = lines[:_LINES_TO_JUDGE]
     quote = _find_quote(lines) if settings.quote == "auto" else _QUOTES[settings.quote]
     if settings.separator != "auto":
         return Dialect(SEPARATORS.get(settings.separator, settings.separator), quote)
@@ -70,11 +79,20 @@ def find_dialect(lines: list[str], request: Request) -> Dialect:
     fits = {mark: _fit(Dialect(mark, quote), lines) for mark in "\t;|,"}
     best = max(fits, key=fits.__getitem__)
     if fits[best][0] >= 0.5:
-        return Dialect(best, quote)
+        return Dialect(" " if best == "\t" and _mixes_spacing(lines, quote) else best, quote)
     even_rows, values = _fit(Dialect(" ", quote), lines)
-    if even_rows == 1 or (even_rows >= 0.7 and values > 0):
+    is_from_r = all(line.startswith('"') for line in lines) and any('" ' in it for it in lines)
+    if even_rows == 1 or (even_rows >= 0.7 and values > 0) or is_from_r:
         return Dialect(" ", quote)
     return Dialect(best, quote) if fits[best][0] else single_column
+
+
+def _mixes_spacing(lines: list[str], quote: str | None) -> bool:
+    """Whether tabs part only some of the cells, and spaces the others."""
+    lines = [line.rstrip() for line in lines]
+    by_tabs, by_spaces = (_fit(Dialect(mark, quote), lines)[0] for mark in "\t ")
+    has_runs = 2 * sum(1 for line in lines if _RUN_OF_NUMBERS.search(line)) > len(lines)
+    return by_spaces >= 0.9 and (by_spaces > by_tabs or has_runs)
 
 
 def _find_quote(lines: list[str]) -> str:

@@ -9,9 +9,10 @@ import polars as pl
 
 from ...errors import TreesError
 from ..table import Table, check_size
-from ..wording import listed, option, quoted
+from ..wording import choice, first_line, listed, quoted
+from .arff import is_arff, read_arff
 from .delimited import read_delimited
-from .frames import read_frame
+from .frames import check_not_forked, read_frame, with_arrow_orders
 from .request import Request
 
 _PARQUET, _JSON = (".parquet", ".pq"), (".jsonl", ".ndjson", ".json")
@@ -21,6 +22,7 @@ _NOT_JSON = re.compile(r'(?<!\\)(": ?)(NaN|-?Infinity)(?= ?[,}])')
 
 
 def read_file(request: Request) -> Table:
+    check_not_forked()
     name = request.origin.name
     try:
         _check_is_file(request.path, name)
@@ -34,8 +36,6 @@ def read_file(request: Request) -> Table:
             "Check the path, and that the file is whole and may be read.",
         ) from None
     check_size(name, len(table.rows), len(table.columns))
-    if len(table.rows):
-        table.drop_unused_columns()
     if skipped := request.origin.skipped:
         table.notes.append(f"Skipped row{'s' * (len(skipped) > 1)} {listed(skipped)}, as asked.")
     return table
@@ -53,7 +53,7 @@ def _check_is_file(path: Path, name: str) -> None:
 
 def holds_records(path: Path) -> bool:
     """Whether a program wrote each row on purpose, unlike in a sheet or its CSV export."""
-    return _ending(path) in _PARQUET + _JSON
+    return _ending(path) in (*_PARQUET, *_JSON, ".arff")
 
 
 def _ending(path: Path) -> str:
@@ -69,22 +69,32 @@ def _read_by_ending(request: Request) -> Table:
     if ending in _PARQUET:
         return read_frame(_read_parquet(request), request.settings, request.origin)
     if ending in _JSON:
-        return read_frame(_read_json(request), request.settings, request.origin)
+        table = read_frame(_read_json(request), request.settings, request.origin)
+        table.declared_text = frozenset()  # JSON has no dates or NaN, so strings stand in for them
+        return table
     if ending in _UNSUPPORTED:
         raise TreesError(
             f"{request.origin.name}: {ending} files cannot be read as a table.",
             "Save or unpack it as CSV, TSV, .xlsx, Parquet or JSON Lines.",
         )
-    return read_delimited(request)
+    is_declared = ending == ".arff" or is_arff(request)
+    return read_arff(request) if is_declared else read_delimited(request)
 
 
 def _read_parquet(request: Request) -> pl.DataFrame:
     try:
         with request.path.open("rb") as file:
-            return pl.read_parquet(file)
-    except (pl.exceptions.PolarsError, pl.exceptions.PanicException):
+            frame = pl.read_parquet(file)
+            if coded := [name for name, dtype in frame.schema.items() if dtype == pl.Categorical]:
+                from pyarrow.parquet import ParquetFile
+
+                file.seek(0)
+                return with_arrow_orders(frame, ParquetFile(file).read(coded))
+            return frame
+    except (pl.exceptions.PolarsError, pl.exceptions.PanicException, ValueError) as error:
         raise TreesError(
-            f"{request.origin.name} is damaged or not a Parquet file.", "Export it again."
+            f"{request.origin.name} cannot be read as Parquet: {first_line(error)}.",
+            "Export it again.",
         ) from None
 
 
@@ -102,7 +112,7 @@ def _read_json(request: Request) -> pl.DataFrame:
         read = pl.read_json if is_array else pl.read_ndjson
         return read(text.encode(), infer_schema_length=None)
     except (pl.exceptions.PolarsError, pl.exceptions.PanicException) as error:
-        cause = f"{name} is not a table of JSON objects: {str(error).splitlines()[0]}."
+        cause = f"{name} is not a table of JSON objects: {first_line(error)}."
     for number, line in enumerate([] if is_array else text.split("\n"), start=1):
         if line.strip() and not _is_json_object(line):
             cause = f"{name}, line {number} is not a JSON object: {quoted(line)}."
@@ -120,7 +130,7 @@ def _is_json_object(line: str) -> bool:
 def _encoding_error(request: Request) -> TreesError:
     return TreesError(
         f"{request.origin.name} is not {request.settings.encoding} text.",
-        "Save it as UTF-8, or name its encoding.\n"
-        f"For most Western Windows files: {option('encoding', 'cp1252')}\n"
-        f"For Excel's Unicode text: {option('encoding', 'utf-16')}",
+        "Save it as UTF-8, or name its encoding.",
+        choice("For most Western Windows files", encoding="cp1252"),
+        choice("For Excel's Unicode text", encoding="utf-16"),
     )

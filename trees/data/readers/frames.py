@@ -1,9 +1,11 @@
-"""pandas and Polars frames, dictionaries of columns and arrays. None of them needs PyArrow."""
+"""pandas, Polars and Arrow tables, dictionaries of columns and arrays. Their types are believed."""
 
-import operator
+import json
+import os
 from collections.abc import Mapping
-from functools import partial
-from types import NoneType
+from decimal import Decimal
+from functools import cache
+from numbers import Integral, Real
 from typing import Any
 
 import numpy as np
@@ -17,20 +19,41 @@ from ..table import Origin, Table, check_size
 
 _FRAME = "The table"
 _WIDEST = {"b": np.bool_, "i": np.int64, "u": np.uint64}
+_PERIOD_UNITS = {"D": "M8[D]", "M": "M8[M]"}
+
+# Polars would panic at a zone such as +05:30. A zone only says how a moment is shown.
+os.environ.setdefault("POLARS_IGNORE_TIMEZONE_PARSE_ERROR", "1")
+
+
+@cache
+def _first_reader() -> int:
+    return os.getpid()
+
+
+def check_not_forked() -> None:
+    """Polars' threads do not survive a fork, and a child that asks for them waits forever."""
+    if _first_reader() != os.getpid():
+        raise TreesError(
+            "This process was forked from one that had read a table, and would hang on another.",
+            'Start processes with spawn, as in multiprocessing.get_context("spawn").Pool().',
+        )
 
 
 def read_frame(frame: Any, settings: ReadSettings, origin: Origin | None = None) -> Table:
+    check_not_forked()
     origin = origin or Origin(_FRAME, settings.skip_rows)
     header, columns = take_apart(frame, origin.name)
     names = name_columns(header)
-    pairs = zip(names, map(_as_series, columns), strict=True)
-    table = Table(
-        origin,
-        {name: _simplify(column).alias(name) for name, column in pairs},
-        np.arange(1, len(columns[0]) + 1),
-        settings,
-        frozenset(name for name, given in zip(names, header, strict=True) if not given.strip()),
+    unnamed = frozenset(
+        name for name, given in zip(names, header, strict=True) if not given.strip()
     )
+    table = Table(origin, {}, np.arange(1, len(columns[0]) + 1), settings, unnamed)
+    declared = []
+    for name, column in zip(names, columns, strict=True):
+        series, is_declared = _as_series(column)
+        table.columns[name] = _simplify(series).alias(name)
+        declared += [name] * (is_declared and table.columns[name].dtype == pl.String)
+    table.declared_text = frozenset(declared)
     table.keep(~np.isin(table.rows, origin.skipped))
     return table
 
@@ -62,7 +85,7 @@ def _list_columns(frame: Any) -> tuple[list[str], list[Any]]:
         and hasattr(frame, "__arrow_c_stream__")
         and not hasattr(frame, "iloc")
     ):
-        frame = pl.DataFrame(frame)
+        frame = from_arrow(frame)
     if isinstance(frame, pl.DataFrame):
         return frame.columns, frame.get_columns()
     if isinstance(frame, Mapping) or hasattr(frame, "columns"):
@@ -77,6 +100,25 @@ def _list_columns(frame: Any) -> tuple[list[str], list[Any]]:
     return [""] * array.shape[1], list(array.T)
 
 
+def from_arrow(table: Any) -> pl.DataFrame:
+    import pyarrow
+
+    table = pyarrow.table(table)
+    names = name_columns(table.column_names)  # Polars refuses a name that repeats
+    table = table.rename_columns(names)
+    return with_arrow_orders(pl.DataFrame(table), table)
+
+
+def with_arrow_orders(frame: pl.DataFrame, table: Any) -> pl.DataFrame:
+    """Polars drops the order of an ordered categorical, so take it from the same Arrow table."""
+    for name, column in zip(table.column_names, table.columns, strict=True):
+        if getattr(column.type, "ordered", False) and column.num_chunks:
+            levels = column.unify_dictionaries().chunk(0).dictionary
+            order = pl.Enum(pl.Series(levels).cast(pl.String).drop_nulls())
+            frame = frame.with_columns(frame[name].cast(pl.String).cast(order))
+    return frame
+
+
 def _as_array(column: Any) -> Array:
     values = column if isinstance(column, np.ndarray) else np.array(column, dtype=object)
     if values.ndim != 1 or values.dtype.kind == "c":
@@ -87,49 +129,79 @@ def _as_array(column: Any) -> Array:
     return values
 
 
-def _as_series(column: Any) -> pl.Series:
+def _as_series(column: Any) -> tuple[pl.Series, bool]:
+    """The series, and whether any text in it was declared as such and is not just cells' text."""
     if isinstance(column, pl.Series):
-        return column
+        return _from_objects(column.to_list()) if column.dtype == pl.Object else (column, True)
     if hasattr(column, "iloc"):
         return _from_pandas(column)
     values = _as_array(column)
     if values.dtype.kind in "mM":
-        return pl.Series(values.astype(f"{values.dtype.kind}8[us]"))
+        return pl.Series(values.astype(f"{values.dtype.kind}8[us]")), True
     if values.dtype.kind in "biuf":
         native = np.float64 if values.dtype.kind == "f" else values.dtype.newbyteorder("=")
-        return pl.Series(values.astype(native, copy=False))
-    cells = (values.astype(str) if values.dtype.kind == "S" else values).tolist()
-    if set(map(type, cells)) <= {str, NoneType}:
-        return pl.Series(cells, dtype=pl.String)
-    # Other objects are typed by their text, as a file's cells are.
-    is_none = pl.Series(list(map(partial(operator.is_, None), cells)))
-    return pl.Series(list(map(str, cells)), dtype=pl.String).set(is_none, None)
+        return pl.Series(values.astype(native, copy=False)), True
+    if values.dtype.kind in "SU":  # NumPy makes text of every column if one is
+        return pl.Series(values.astype(str).tolist(), dtype=pl.String), False
+    return _from_objects(values.tolist())
 
 
-def _from_pandas(column: Any) -> pl.Series:
-    if getattr(getattr(column.dtype, "pyarrow_dtype", column.dtype), "tz", None) is not None:
-        column = column.dt.tz_convert(None)
-    if isinstance(column.dtype, np.dtype) and column.dtype.kind != "O":
+def _from_objects(cells: list[Any]) -> tuple[pl.Series, bool]:
+    """Strings and numbers are taken as such. Anything else goes by its text, as in a file."""
+    kinds = set(map(type, cells)) - {type(None)}
+    if kinds - {str}:
+        cells = [None if _is_gap(cell) else cell for cell in cells]
+        kinds = set(map(type, cells)) - {type(None)}
+    if kinds <= {str}:
+        return pl.Series(cells, dtype=pl.String), True
+    if kinds <= {bool, np.bool_}:
+        return pl.Series([cell if cell is None else bool(cell) for cell in cells]), True
+    text = pl.Series([cell if cell is None else str(cell) for cell in cells], dtype=pl.String)
+    if bool not in kinds and all(issubclass(kind, Real | Decimal) for kind in kinds):
+        are_whole = all(issubclass(kind, Integral) for kind in kinds)
+        numbers = text.cast(pl.Int64 if are_whole else pl.Float64, strict=False)
+        if numbers.count() == text.count():
+            return numbers, True
+    return text, False
+
+
+def _is_gap(cell: Any) -> bool:
+    is_nan = isinstance(cell, float | np.floating) and cell != cell
+    return is_nan or type(cell).__name__ in ("NAType", "NaTType")
+
+
+def _from_pandas(column: Any) -> tuple[pl.Series, bool]:
+    dtype = column.dtype
+    if dtype.name == "category":
+        labels = _simplify(_as_series(dtype.categories.to_series())[0]).cast(pl.String)
+        codes = pl.Series(column.cat.codes.to_numpy()).replace(-1, None)
+        kind = pl.Enum(labels.unique(maintain_order=True)) if dtype.ordered else pl.Categorical
+        return labels.gather(codes).cast(kind), True
+    if hasattr(dtype, "pyarrow_dtype"):
+        return from_arrow({"column": column.array.__arrow_array__()}).to_series(), True
+    if getattr(dtype, "tz", None) is not None:
+        return _from_pandas(column.dt.tz_convert(None))
+    if isinstance(dtype, np.dtype) and dtype.kind != "O":
         return _as_series(column.to_numpy())
-    if column.dtype.kind == "f":
+    if dtype.kind == "f":
         return _as_series(column.to_numpy(dtype=np.float64, na_value=np.nan))
-    if column.dtype.kind in _WIDEST:
-        widest = _WIDEST[column.dtype.kind]
-        values = _as_series(column.to_numpy(dtype=widest, na_value=widest(0)))
-        return values.set(pl.Series(column.isna().to_numpy()), None)
-    series = _as_series(column.astype(object).to_numpy(na_value=None))
-    return series.cast(pl.Categorical) if column.dtype.name == "category" else series
+    if dtype.kind in _WIDEST:
+        widest = _WIDEST[dtype.kind]
+        values = pl.Series(column.to_numpy(dtype=widest, na_value=widest(0)))
+        return values.set(pl.Series(column.isna().to_numpy()), None), True
+    return _from_objects(column.astype(object).to_numpy(na_value=None).tolist())
 
 
 def _simplify(column: pl.Series) -> pl.Series:
     """Narrow the many types of a frame down to those that a `Table` holds."""
     dtype = column.dtype
+    if isinstance(dtype, pl.BaseExtension):
+        stored = column.ext.storage()
+        if dtype.ext_name() == "pandas.period":
+            if unit := _PERIOD_UNITS.get(json.loads(dtype.ext_metadata() or "{}").get("freq")):
+                return pl.Series(stored.to_numpy().astype(unit).astype("M8[us]"))
+            return stored.to_frame().to_struct()  # left out, like any column of objects
+        return _simplify(stored)
     if dtype.is_float() or dtype.is_decimal():
         return column.cast(pl.Float64)
-    if dtype == pl.Duration:
-        return pl.Series(column.dt.total_microseconds().to_numpy() / 1e6)
-    if dtype == pl.Time or dtype == pl.Null:
-        return column.cast(pl.String)
-    if dtype == pl.Object:
-        return _as_series(column.to_numpy())
-    return column
+    return column.cast(pl.String) if dtype == pl.Null else column

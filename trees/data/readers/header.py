@@ -4,9 +4,9 @@ from collections import Counter
 from dataclasses import dataclass
 
 from ...errors import TreesError
-from ..cells import looks_like_value, missing_markers
+from ..columns.cells import looks_like_value, missing_markers
 from ..names import loosely, name_columns
-from ..wording import counted, option, quoted
+from ..wording import choice, counted, quoted
 from .request import Request
 
 Row = tuple[int, list[str]]  # its number, and its cells
@@ -44,7 +44,8 @@ def find_header(sample: list[Row], request: Request) -> Header:
     else:
         raise TreesError(
             f"{origin.name}: dataset.header names row {chosen}, which is empty, skipped or absent.",
-            f"Give the row that holds the names, such as {option('header', rows[0][0])}",
+            "Give the row that holds the names.",
+            choice("For the first that has cells", header=rows[0][0]),
         )
     number, cells = rows[index]
     notes = [f"Skipped {counted(index, 'row')} above the table."] if index else []
@@ -86,8 +87,9 @@ def _guess(rows: list[Row], request: Request) -> tuple[int, bool]:
         raise TreesError(
             f"{request.origin.name}, row {number} mixes words and numbers, so it may be the header "
             f"or data: {quoted(', '.join(cells))}.",
-            f"If it is the header: {option('header', number)}\n"
-            f"If it is data: {option('header', 'none')}",
+            "",
+            choice("If it is the header", header=number),
+            choice("If it is data", header="none"),
         )
     if not value_columns:
         return start, not _recurs(cells, grid[start + 1 :])

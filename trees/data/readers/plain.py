@@ -67,17 +67,26 @@ def list_cells(column: Any) -> list[Any]:
 
 
 def distinct_text(column: Any) -> tuple[list[str], Ints] | None:
-    """The distinct cells, and each row's index in them or -1. None unless all of them are text."""
+    """The names and the codes of a column's `Levels`. None unless all its cells are text."""
     if _is_polars(column):
-        from ..levels import number_cells
+        from ..columns.levels import distinct_cells
 
-        return number_cells(column) if column.dtype.to_python() is str else None
+        if column.dtype.to_python() is not str:
+            return None
+        found = distinct_cells(column)
+        return list(found.names), found.codes
     if column.dtype.kind == "O":
         with suppress(TypeError):  # a cell that cannot be hashed is no text
             codes, distinct = _factorize(column)
             if set(map(type, cells := distinct.tolist())) <= {str}:
-                return cells, codes
+                return cells, np.where(codes < 0, len(cells), codes) if codes.min(
+                    initial=0
+                ) else codes
     return None
+
+
+def is_categorical(column: Any) -> bool:
+    return str(column.dtype).lower().startswith(("categor", "enum", "dictionary"))
 
 
 def _factorize(column: Any) -> tuple[Ints, Any]:

@@ -11,13 +11,17 @@ from ..table import Origin
 
 @dataclass(frozen=True)
 class Request:
-    """`expected` columns help to find the header. `as_text` ones keep spellings such as 007."""
+    """`expected` columns help to find the header. `as_text` ones keep spellings such as 007.
+
+    So does the column of `labels`, unless its first rows have too many values to be classes.
+    """
 
     path: Path
     origin: Origin
     settings: ReadSettings
     expected: tuple[str, ...] = ()
     as_text: tuple[str, ...] = ()
+    labels: str | None = None
 
     @property
     def is_gzipped(self) -> bool:

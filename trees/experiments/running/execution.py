@@ -2,6 +2,7 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass, field
+from numbers import Integral
 from types import TracebackType
 from typing import TYPE_CHECKING, Self
 
@@ -34,9 +35,11 @@ class Execution:
     _entries: int = field(default=0, init=False, repr=False)
 
     def __post_init__(self) -> None:
-        if self.jobs is not None and not 1 <= self.jobs <= MAX_JOBS:
+        if self.jobs is not None and not (
+            isinstance(self.jobs, Integral) and 1 <= self.jobs <= MAX_JOBS
+        ):
             fix = f"Use 1 to {MAX_JOBS:,}, or leave it out for every core."
-            raise TreesError(f"Cannot run on {self.jobs} threads.", fix)
+            raise TreesError(f"Cannot run on {self.jobs!r} threads.", fix)
 
     def announce(self, resumed: int, total: int) -> None:
         """A stage of `total` tasks begins."""

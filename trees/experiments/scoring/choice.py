@@ -20,6 +20,12 @@ METRICS: dict[MetricName, Metric] = {
 }
 
 
+def make_metric(name: MetricName, schema: Schema) -> Metric:
+    if name == "f1" and schema.positive is not None:
+        return F1(schema.classes.index(schema.positive))
+    return METRICS[name]
+
+
 def choose_metric(asked: MetricName | None, schema: Schema) -> MetricName:
     """The metric asked for, if it suits the task, or else the task's usual one."""
     suitable = [name for name, scale in SCALES.items() if scale.task == schema.task]

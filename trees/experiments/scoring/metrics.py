@@ -112,13 +112,16 @@ class BalancedAccuracy(TalliedMetric):
         return mean_of_defined(ratio(hits, actual))
 
 
+@dataclass(frozen=True)
 class F1(BalancedAccuracy):
-    """Of the second of two classes; with more, the mean over those that occur or are predicted."""
+    """Of the `positive` class; without one, the mean over those that occur or are predicted."""
+
+    positive: int | None = None
 
     def finish(self, tallies: Floats) -> Floats:
         hits, actual, predicted = np.hsplit(tallies, 3)
         by_class = ratio(2 * hits, actual + predicted)
-        return by_class[:, 1] if by_class.shape[1] == 2 else mean_of_defined(by_class)
+        return mean_of_defined(by_class) if self.positive is None else by_class[:, self.positive]
 
 
 @dataclass(frozen=True)

@@ -1,13 +1,14 @@
 """A spreadsheet's rows of units and totals, which would pass for examples."""
 
+import math
 import re
 
 import polars as pl
 
-from ..errors import TreesError
-from .cells import looks_like_value, missing_markers
-from .table import Table
-from .wording import listed, option, quoted
+from ...errors import TreesError
+from ..columns.cells import looks_like_value, missing_markers
+from ..table import Table
+from ..wording import choice, listed, quoted
 
 _TOTAL = re.compile(r"(?i)((grand )?totals?|sum|summe|gesamt|totale|totaal) ?:?")
 _AVERAGE = re.compile(r"(?i)(average|avg|mean) ?:?")
@@ -29,7 +30,8 @@ def check_no_units_row(table: Table, names: list[str]) -> None:
     if len(words) > 1:
         raise TreesError(
             f"{table.place(0)} looks like a row of units: it has {listed(words, 3)} above numbers.",
-            f"Delete it, or leave it out with {table.skip_option([0])}",
+            "Delete it.",
+            table.skip_choice([0]),
         )
 
 
@@ -40,14 +42,16 @@ def check_no_totals(table: Table, categorical: list[str]) -> None:
         rows = sorted(labels)
         name = labels[rows[0]]
         cause = f"It is labelled {quoted(table.columns[name][rows[0]])}."
-        keep = f"\nIf it is data: {option('categorical', [*categorical, name])}"
+        keep = [choice("If it is data", categorical=[name])]
     elif _last_row_adds_up(table):
-        rows, cause, keep = [len(table.rows) - 1], "Its numbers are the sums of those above.", ""
+        rows, cause, keep = [len(table.rows) - 1], "Its numbers are the sums of those above.", []
     else:
         return
     raise TreesError(
         f"{table.place(rows[0])} looks like a totals row. {cause}",
-        f"Delete it, or leave it out with {table.skip_option(rows)}{keep}",
+        "Delete it.",
+        table.skip_choice(rows),
+        *keep,
     )
 
 
@@ -76,7 +80,7 @@ def _last_row_adds_up(table: Table) -> bool:
     if len(table.rows) <= _FEWEST_ROWS:
         return False
     sums = others = words = 0
-    for column in table.columns.values():
+    for column in table.numbers_first():
         cell = column[-1] if column.dtype == pl.String or column.dtype.is_numeric() else "other"
         if cell is None or not str(cell).strip():
             continue
@@ -95,6 +99,7 @@ def _last_row_adds_up(table: Table) -> bool:
 def _is_sum(total: float, above: pl.Series) -> bool:
     if above.dtype == pl.String:
         above = above.str.strip_chars().str.replace(",", ".", literal=True)
-    numbers = above.cast(pl.Float64, strict=False).fill_nan(None)
-    is_close = abs(float(numbers.sum()) - total) <= 1e-6 * abs(total)
-    return is_close and (numbers != 0).sum() >= _FEWEST_ROWS
+    numbers = above.cast(pl.Float64, strict=False)
+    if math.isnan(found := float(numbers.sum())):
+        found = float((numbers := numbers.drop_nans()).sum())
+    return abs(found - total) <= 1e-6 * abs(total) and (numbers != 0).sum() >= _FEWEST_ROWS

@@ -3,7 +3,8 @@
 import re
 from collections.abc import Iterable
 
-from ..config.dataset import ReadSettings
+from ...config.dataset import ReadSettings
+from ..schema import DecimalMark
 
 _MISSING_ANYWHERE = ("NA", "N/A", "n/a", "#N/A", "<NA>", "?", "NaN", "nan", "NULL", "null", "\\N")
 # In a column of text these may well be levels: None / Mild / Severe.
@@ -13,7 +14,7 @@ _DASHES = ("-", "--", "–", "—", ".", "..")
 _EXPONENT = "(?:[eE][+-]?[0-9]+)?"
 _SPACES = " \u00a0\u202f\u2009"
 GROUPING_MARKS = {"point": ".", "comma": ",", "space": _SPACES, "apostrophe": "'’", "none": ""}
-DECIMAL_MARKS = {"point": ".", "comma": ","}
+DECIMAL_MARKS: dict[DecimalMark, str] = {"point": ".", "comma": ","}
 
 
 def missing_markers(settings: ReadSettings, *, among_numbers: bool) -> list[str]:
@@ -21,13 +22,13 @@ def missing_markers(settings: ReadSettings, *, among_numbers: bool) -> list[str]
     return ["", *settings.missing, *(word for word in usual if word not in settings.not_missing)]
 
 
-def grouping_marks(decimal: str, thousands: str = "auto") -> str:
+def grouping_marks(decimal: DecimalMark, thousands: str = "auto") -> str:
     """The characters that may part thousands, beside this decimal mark."""
     marks = "".join(GROUPING_MARKS.values()) if thousands == "auto" else GROUPING_MARKS[thousands]
     return marks.replace(DECIMAL_MARKS[decimal], "")
 
 
-def number_pattern(decimal: str, thousands: str = "auto") -> str:
+def number_pattern(decimal: DecimalMark, thousands: str = "auto") -> str:
     point, whole = f"[{DECIMAL_MARKS[decimal]}]", "[0-9]+"
     if marks := grouping_marks(decimal, thousands):
         lakhs = "(?:,[0-9]{2})*" if "," in marks else ""  # as in India: 12,34,567
@@ -45,12 +46,12 @@ def looks_like_value(cell: str) -> bool:
     return _VALUE.fullmatch(cell) is not None
 
 
-def usual_decimal_mark(rows: Iterable[list[str]]) -> str | None:
+def usual_decimal_mark(rows: Iterable[list[str]]) -> DecimalMark | None:
     """The decimal mark that cells such as 12.5 or 1.234,5 prove, unless they disagree."""
     marked = [cell.strip() for cell in set[str]().union(*rows) if "." in cell or "," in cell]
     proved = [
         mark
-        for mark, other in (("point", "comma"), ("comma", "point"))
+        for mark, other in zip(DECIMAL_MARKS, reversed(DECIMAL_MARKS), strict=True)
         if any(_NUMBERS[mark].match(cell) and not _NUMBERS[other].match(cell) for cell in marked)
     ]
     return proved[0] if len(proved) == 1 else None

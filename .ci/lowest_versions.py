@@ -1,0 +1,11 @@
+"""Print a pin for the lowest version of each dependency that pyproject.toml allows."""
+
+import re
+import tomllib
+from pathlib import Path
+
+project = tomllib.loads(Path("pyproject.toml").read_text(encoding="utf-8"))["project"]
+extras = project["optional-dependencies"]
+for requirement in [*project["dependencies"], *extras["sklearn"], *extras["onnx"], *extras["test"]]:
+    if bound := re.match(r"([\w-]+)>=([\d.]+)", requirement):
+        print(f"{bound[1]}=={bound[2]}")

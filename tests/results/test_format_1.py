@@ -1,0 +1,59 @@
+"""What commit 25ddbeb stored still opens, reproduces and predicts."""
+
+import shutil
+from pathlib import Path
+
+import pytest
+
+from trees.results.files import read_result
+
+STORED = Path(__file__).parents[1] / "stored" / "format_1"
+SOUND = sorted({path.name for path in STORED.glob("*.json")} - {"regions-sweep.json"})
+
+
+@pytest.mark.parametrize("name", SOUND)
+def test_a_result_passes_its_check(trees, name):
+    outcome = trees("check", STORED / name)
+    assert outcome.status == 0, outcome
+
+
+def test_the_old_choices_are_written_out():
+    config = read_result(STORED / "weighted-forest.json").config
+    assert (config.split.group, config.split.time, config.forest.row_sampling) == (
+        None,
+        None,
+        "even",
+    )
+    assert (config.dataset.task, config.dataset.positive) == ("classification", "legit")
+    assert read_result(STORED / "counts-sweep.json").config.dataset.task == "classification"
+
+
+def test_a_result_that_was_a_fault_fails_and_says_why(trees):
+    outcome = trees("check", STORED / "regions-sweep.json")
+    assert outcome.status == 1 and "this release changed" in outcome.out
+
+
+def test_a_fresh_run_that_comes_to_the_same_is_no_difference(trees):
+    shutil.copy(STORED / "iris-sweep.json", "old.json")
+    old = read_result(Path("old.json")).config
+    depths = ",".join(str(depth or "none") for depth in old.depths)
+    trees("sweep", "iris", "--depths", depths, "-o", "new.json")
+    assert trees("diff", "old.json", "new.json").status == 0
+
+
+def test_they_all_go_into_a_report(trees):
+    assert (
+        trees(
+            "report", *(STORED / name for name in ("folds-compare.json", "walk-forest.json"))
+        ).status
+        == 0
+    )
+
+
+@pytest.mark.parametrize(
+    ("name", "rows", "options"),
+    [("visits", "later.csv", ["--proba"]), ("prices", "prices.csv", [])],
+)
+def test_a_model_predicts_what_it_did(trees, name, rows, options):
+    outcome = trees("predict", STORED / f"{name}.npz", STORED / rows, *options)
+    assert outcome.out == (STORED / f"{name}-predicted.csv").read_text()

@@ -1,0 +1,213 @@
+"""Deciding from its training rows whether a column holds numbers, dates or categories."""
+
+import re
+from dataclasses import replace
+
+import numpy as np
+import polars as pl
+
+from ...arrays import Floats
+from ...config.dataset import ReadSettings
+from ...errors import TreesError
+from ..schema import Feature
+from ..table import Table
+from ..wording import quoted
+from . import dates
+from .cells import missing_markers
+from .levels import (
+    Levels,
+    distinct_cells,
+    find_levels,
+    in_lower_case_if_boolean,
+    merge_similar,
+    similar_pair,
+)
+from .numbers import as_floats, as_plain_numbers, decide_numbers, point_is_decimal, trimmed
+from .spelling import are_slips
+from .strays import CURRENCY_WORDS, FEW_WORDS, as_text, check_no_units, is_spoiled, stray_error
+
+Column = tuple[Feature, Floats]
+
+_GLANCE = 20
+_MANY_VALUES = 10
+# Whatever is a number, an amount or a date has a digit after no more than a currency or a month.
+_VALUE_START = re.compile(
+    rf"\s*(?:[-+−(]?(?:[A-Z]{{0,2}}[^\w\s]|{CURRENCY_WORDS})?|{dates.MONTH}[- ])"
+    r"\s?[-+−–]?[.,]?[0-9]|\s*[-+]?(?i:inf|infinity)\s*$"
+)
+
+
+def decide_column(table: Table, name: str) -> Column:
+    """A column's feature, and its encoded cells."""
+    column = table[name]
+    if isinstance(column.dtype, pl.Enum):
+        names = tuple(column.dtype.categories.to_list())
+        codes = column.to_physical().cast(pl.Int32).fill_null(len(names)).to_numpy()
+        return Levels(names, codes).as_feature(name, ordered=True)
+    if cells := plain_text(table, name):
+        return as_category(table, name, cells)
+    decide = _decide_declared_text if name in table.declared_text else decide_values
+    return decide(table, name) or as_category(table, name)
+
+
+def plain_text(table: Table, name: str) -> Levels | None:
+    """The distinct cells of a column that is text at first sight and on a second look."""
+    column = table[name]
+    if column.dtype != pl.String or table.settings.date_format or table.settings.strip:
+        return None
+    first = column.head(_GLANCE).to_list()
+    if 2 * sum(1 for cell in first if cell and not _VALUE_START.match(cell)) <= len(first):
+        return None
+    cells = distinct_cells(column)
+    return cells if is_plainly_text(cells, table.settings) else None
+
+
+def is_plainly_text(cells: Levels, settings: ReadSettings) -> bool:
+    """A verdict from the distinct cells alone, which spares trying each row as a number."""
+    markers = set(missing_markers(settings, among_numbers=True))
+    is_value = np.array(list(map(_VALUE_START.match, cells.names)), bool)
+    is_word = ~is_value & np.array([name.strip() not in markers for name in cells.names], bool)
+    if not is_value.any():
+        return bool(is_word.any())
+    counts = cells.count_rows()
+    return bool(is_word.sum() > FEW_WORDS and counts[is_value].sum() <= counts[is_word].sum())
+
+
+def read_levels(
+    table: Table, name: str, cells: Levels | None = None, *, as_typed: bool = False
+) -> Levels:
+    is_declared = name in table.declared_text or table[name].dtype in (pl.Categorical, pl.Enum)
+    return find_levels(
+        cells or distinct_cells(table[name]),
+        table.settings,
+        is_declared=is_declared,
+        as_typed=as_typed and table[name].dtype == pl.String,
+    )
+
+
+def as_category(table: Table, name: str, cells: Levels | None = None) -> Column:
+    levels = read_levels(table, name, cells)
+    if table[name].dtype == pl.String:
+        levels = in_lower_case_if_boolean(levels)
+        pair = similar_pair(levels) if table.settings.similar_text == "auto" else None
+        if pair and are_slips(levels.names):
+            levels = merge_similar(levels)
+            table.notes.append(f"Read {' and '.join(map(quoted, pair))} in {name} as one level.")
+    return levels.as_feature(name)
+
+
+def _decide_declared_text(table: Table, name: str) -> Column | None:
+    """A frame's strings are text, but for what its library is known to leave unparsed.
+
+    That is dates and times, and many different amounts beside a ? or with a fraction.
+    """
+    column = table[name]
+    text = trimmed(table, column)
+    numbers = text.cast(pl.Float64, strict=False)
+    if numbers.count() == text.count() > 0:
+        is_lossless = numbers.n_unique() == text.n_unique() > _MANY_VALUES
+        is_amount = text.count() < column.count() or (numbers != numbers.floor()).any()
+        if not (is_lossless and is_amount) or text.str.contains("^0[0-9]").any():
+            return None
+    elif text.n_unique() <= _MANY_VALUES and not text.str.contains(r"[0-9]:[0-9]").any():
+        is_stated = table.settings.date_format or table.settings.strip
+        if not (is_stated or dates.starts_with_dates(text) or not column.count()):
+            return None
+    found = decide_values(table, name)
+    if found and found[0].kind == "number" and not (found[0].clock or found[0].empty):
+        table.notes.append(f"Read the strings in {name} as numbers.")
+    return found
+
+
+def decide_values(table: Table, name: str) -> Column | None:
+    """The column as numbers, times or dates, or None if it is text."""
+    if (found := _read_values(table, table[name])) is None:
+        return None
+    feature, values = found
+    if np.isnan(values[:1]).all() and np.isnan(values).all():
+        return replace(feature, empty=True), values
+    if feature == Feature(name) and not table.stores_numbers:
+        feature = replace(feature, decimal=table.decimal)
+    return feature, values
+
+
+def require_values(table: Table, name: str, role: str) -> Column:
+    """The same, for a column that cannot be text."""
+    try:
+        found = decide_values(table, name)
+    except TreesError as error:
+        choices = (one for one in error.choices if one != as_text(name))
+        raise TreesError(error.cause, error.advice, *choices) from None
+    if found is None:
+        text = trimmed(table, table[name])
+        index = (text.cast(pl.Float64, strict=False).is_null() & text.is_not_null()).arg_max() or 0
+        raise TreesError(
+            f"{table.place(index, name)}: {role} needs numbers or dates, "
+            f"and this is {quoted(text[index])}.",
+            "Choose another column, or give an unusual layout of dates in dataset.date_format.",
+        )
+    return found
+
+
+def _read_values(table: Table, column: pl.Series) -> Column | None:
+    name = column.name
+    if dates.is_date(column):
+        return Feature(name, "date"), dates.days_of(column)
+    if dates.is_clock(column):
+        return Feature(name, clock=True), dates.seconds_of(column)
+    if column.dtype.is_numeric():
+        return Feature(name), as_floats(table, column)
+    if column.dtype != pl.String:
+        return None
+    if point_is_decimal(table) and (plain := as_plain_numbers(column)) is not None:
+        return Feature(name), as_floats(table, plain)
+    text = trimmed(table, column)
+    if text.count() and not text.str.contains("[0-9]").any():
+        return None
+    if dates.starts_with_dates(text) and (found := _read_dates(table, text)):
+        return found
+    numbers, mark = decide_numbers(table, text)
+    parsed = numbers.is_not_null()
+    if numbers.count() == text.count():
+        return Feature(name, decimal=mark), as_floats(table, numbers)
+    if found := _read_clocks(table, text):
+        return found
+    check_no_units(table, text, parsed)
+    if is_spoiled(text, parsed):
+        raise stray_error(table, text, parsed, "number")
+    found = _read_dates(table, text)
+    if not found and 2 * numbers.count() > text.count():
+        word = text.filter(~parsed).drop_nulls()[0]
+        table.notes.append(f"{name} is read as text, since it has {quoted(word)}.")
+    return found
+
+
+def _read_dates(table: Table, text: pl.Series) -> Column | None:
+    days, order = dates.parse_dates(table, text)
+    is_whole = _is_whole_column(table, text, days, "date")
+    return (Feature(text.name, "date", date_order=order), days) if is_whole else None
+
+
+def _read_clocks(table: Table, text: pl.Series) -> Column | None:
+    colons = text.str.count_matches(":", literal=True)
+    if not colons.sum() or not _is_whole_column(
+        table, text, seconds := dates.parse_clocks(text), "time"
+    ):
+        return None
+    if (colons == 1).any() and (colons == 2).any():
+        index = (colons == 1).arg_true()[0]
+        raise TreesError(
+            f"{table.place(index, text.name)}: {quoted(text[index])} could be hours or minutes, "
+            "in a column whose other times have three parts.",
+            "Write every time as H:MM:SS.",
+            as_text(text.name),
+        )
+    return Feature(text.name, clock=True), seconds
+
+
+def _is_whole_column(table: Table, text: pl.Series, values: Floats, kind: str) -> bool:
+    """Whether every cell gave a value. If nearly all did, the others raise a question."""
+    parsed = pl.Series(~np.isnan(values))
+    if parsed.sum() < text.count() and is_spoiled(text, parsed):
+        raise stray_error(table, text, parsed, kind)
+    return parsed.sum() == text.count()

@@ -1,0 +1,135 @@
+"""Text as categories: each distinct cell is looked at once, and every row gets a code."""
+
+import re
+from collections import Counter
+from collections.abc import Callable, Iterable, Sequence
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+import polars as pl
+
+from ...arrays import Floats, Ints
+from ...config.dataset import ReadSettings
+from ..schema import Feature
+from .cells import missing_markers
+from .spelling import folded, level_finder, tidy, whole
+
+_REGIONS = re.compile(r"(?i)emea|apac|apj|latam|anz|mena|mea|row|eu|europe|asia|africa|oceania")
+SHORT_COLUMN = 500  # Python is through so few cells before Polars has started
+_FRACTION = re.compile(r"-?[0-9]*\.(?!0$)[0-9]+")
+
+
+@dataclass(frozen=True)
+class Levels:
+    """Distinct `names`, and each row's index in them. `len(names)` stands for missing."""
+
+    names: tuple[str, ...]
+    codes: Ints
+
+    def recode(self, values: Iterable[float]) -> Floats:
+        """For each row the value of its level, or NaN."""
+        return np.array([*values, np.nan]).take(self.codes)
+
+    def as_feature(self, name: str, *, ordered: bool = False) -> tuple[Feature, Floats]:
+        feature = Feature(name, "category", self.names, ordered, empty=not self.names)
+        return feature, self.recode(range(len(self.names)))
+
+    def count_rows(self) -> Ints:
+        return np.bincount(self.codes, minlength=len(self.names))[: len(self.names)]
+
+    def rename(
+        self, names: Sequence[str | None], key: Callable[[str], Any] | None = None
+    ) -> "Levels":
+        """Give each level a new name, and sort them. Equal names merge, and None means missing."""
+        distinct = sorted({name for name in names if name is not None}, key=key)
+        if list(names) == distinct:
+            return Levels(tuple(distinct), self.codes)
+        index = {name: code for code, name in enumerate(distinct)}
+        new_codes = [len(distinct) if name is None else index[name] for name in [*names, None]]
+        return Levels(tuple(distinct), np.array(new_codes, dtype=np.int32).take(self.codes))
+
+
+def distinct_cells(column: pl.Series) -> Levels:
+    """The cells as text, exactly as they are and in no order."""
+    if column.dtype == pl.String and len(column) <= SHORT_COLUMN:
+        texts = column.to_list()
+        names = tuple(text for text in dict.fromkeys(texts) if text is not None)
+        index = {name: code for code, name in enumerate([*names, None])}
+        return Levels(names, np.array([index[text] for text in texts], np.int32))
+    column = column.fill_nan(None) if column.dtype.is_float() else column
+    if column.dtype == pl.String:
+        # The first rows mostly show every level, which spares a pass over the others.
+        cells = column.head(10 * SHORT_COLUMN).unique().drop_nulls()
+        coded = column.cast(pl.Enum(cells), strict=False) if len(cells) < SHORT_COLUMN else None
+        if coded is None or coded.count() < column.count():
+            cells = column.unique().drop_nulls()
+            coded = column.cast(pl.Enum(cells))
+        codes = coded.to_physical().cast(pl.Int32)
+    else:
+        cells = column.unique().drop_nulls()
+        indices = np.arange(len(cells))
+        codes = column.replace_strict(cells, indices, default=None, return_dtype=pl.Int32)
+    codes = codes.fill_null(len(cells)) if codes.has_nulls() else codes
+    return Levels(tuple(cells.cast(pl.String).to_list()), codes.to_numpy())
+
+
+def find_levels(
+    cells: Levels, settings: ReadSettings, *, is_declared: bool, as_typed: bool = False
+) -> Levels:
+    """The sorted levels. In text that `is_declared` as such, no word is taken for a gap.
+
+    12.0 becomes 12 where no cell has a fraction; `as_typed`, only where 12 is there too.
+    """
+    names = list(map(tidy, cells.names))
+    if is_declared:
+        markers = {"", *settings.missing}
+        names = names if len(set(names)) == len(names) else list(cells.names)
+    else:
+        markers = _text_markers(names, settings)
+        if any(name[-2:] == ".0" for name in names) and not any(map(_FRACTION.fullmatch, names)):
+            typed = set(names)
+            names = [n if as_typed and whole(n) not in typed else whole(n) for n in names]
+    levels = cells.rename([None if name.strip() in markers else name for name in names])
+    return merge_similar(levels) if settings.similar_text == "merge" else levels
+
+
+def _text_markers(names: list[str], settings: ReadSettings) -> set[str]:
+    """NA is Namibia among two-letter codes, and North America among regions."""
+    markers = set(missing_markers(settings, among_numbers=False))
+    if "NA" in names and "NA" not in settings.missing:
+        others = [name for name in names if name not in markers]
+        are_codes = others and all(re.fullmatch("[A-Z]{2}", name) for name in others)
+        if are_codes or 2 * sum(bool(_REGIONS.fullmatch(n)) for n in others) >= len(others) > 0:
+            markers.discard("NA")
+    return markers
+
+
+def with_later_cells(levels: Levels, cells: Levels, settings: ReadSettings) -> Levels:
+    """The rows of `levels`, then those of `cells`, which may add levels but change none."""
+    find = level_finder(Feature("", "category", levels.names), settings)
+    codes = np.concatenate([levels.codes, cells.codes + len(levels.names) + 1])
+    return Levels((), codes).rename([*levels.names, None, *map(find, cells.names)])
+
+
+def in_lower_case_if_boolean(levels: Levels) -> Levels:
+    """TRUE, True and true depend only on the program that saved the file."""
+    if all(name.lower() in ("true", "false") for name in levels.names):
+        return levels.rename([name.lower() for name in levels.names])
+    return levels
+
+
+def similar_pair(levels: Levels) -> tuple[str, str] | None:
+    """Two levels that differ only in letter case, letter width or a final full stop."""
+    seen: dict[str, str] = {}
+    for name in levels.names:
+        if (first := seen.setdefault(folded(name), name)) != name:
+            return first, name
+    return None
+
+
+def merge_similar(levels: Levels) -> Levels:
+    """Similar levels all take the commonest spelling."""
+    counts = Counter(dict(zip(levels.names, levels.count_rows().tolist(), strict=True)))
+    spelling = {folded(name): name for name, _ in reversed(counts.most_common())}
+    return levels.rename([spelling[folded(name)] for name in levels.names])

@@ -1,0 +1,153 @@
+"""What `split.group` and `split.time` come to: the column that is named, or one that is found."""
+
+import re
+from contextlib import suppress
+from dataclasses import replace
+
+import numpy as np
+import polars as pl
+
+from ..arrays import Floats, Ints
+from ..errors import TreesError
+from .columns import dates
+from .columns.apply import read_columns
+from .columns.cells import PLAIN_NUMBER
+from .columns.decide import decide_values, read_levels, require_values
+from .columns.identifiers import fewest_groups
+from .columns.levels import Levels, distinct_cells, with_later_cells
+from .columns.numbers import as_floats
+from .columns.target import check_finite
+from .dataset import Dataset
+from .leaks import find_copies, follows_time, join_groups
+from .names import words_of
+from .table import Table, holds_single_values
+from .wording import counted
+
+_REPEATING = 0.02  # the share of rows that repeat an identifier, below which they are slips
+_LARGEST_GROUP = 0.25  # a column with a commoner value is a category, whatever its name
+_MOST_TIMES = 5
+_TIME_NAME = re.compile(r"(.* )?(date|datetime|timestamp)( .*)?")
+_BIRTH_NAME = re.compile(r"birth|\bborn\b|\bdob\b")
+
+
+def read_group(table: Table, test: Table | None, name: str) -> Ints:
+    levels = _read_identifiers(table, test, name)
+    if unknown := int(np.count_nonzero(levels.codes == len(levels.names))):
+        table.notes.append(f"Kept {counted(unknown, 'row')} with no {name} together as one group.")
+    _note_shared_groups(table, name, levels.codes)
+    return levels.codes
+
+
+def find_group(table: Table, test: Table | None, names: list[str]) -> tuple[str, Ints] | None:
+    """An identifier that repeats. Of several, one of people, and then the one with most values."""
+    found, rows = [], len(table.rows)
+    for name in names:
+        column, fewest = table.columns[name], fewest_groups(name)
+        if fewest is None or not holds_single_values(column):
+            continue
+        if column.dtype.is_float() and (column.floor() < column).any():
+            continue
+        if column.dtype == pl.String and column.n_unique() > (1 - _REPEATING) * rows:
+            continue  # spares tidying each of them
+        codes, n_groups = _number_identifiers(table, None, name)
+        counts = np.bincount(codes, minlength=n_groups)[:n_groups]
+        repeats = counts.sum() - len(counts) >= max(2, _REPEATING * rows)
+        if len(counts) >= fewest and repeats and counts.max() <= _LARGEST_GROUP * rows:
+            found.append((-fewest, len(counts), name))
+    if not found:
+        return None
+    name = max(found)[2]
+    codes, n_groups = _number_identifiers(table, test, name)
+    is_unknown = codes == n_groups  # each such row is a group of its own
+    codes = codes + np.where(is_unknown, np.cumsum(is_unknown) - 1, 0)
+    _note_shared_groups(table, name, codes)
+    return name, codes
+
+
+def _number_identifiers(table: Table, test: Table | None, name: str) -> tuple[Ints, int]:
+    """Each row's group and the number of groups, which also stands for none.
+
+    Numbers count in their own order however they are stored, so that every format splits alike.
+    """
+    column = table[name]
+    if test is None and column.dtype.is_numeric():
+        values, codes = np.unique(as_floats(table, column), return_inverse=True)
+        return codes, int(np.count_nonzero(~np.isnan(values)))
+    levels = _read_identifiers(table, test, name)
+    if all(map(PLAIN_NUMBER.match, levels.names)):
+        levels = levels.rename(levels.names, key=lambda name: (float(name), name))
+    return levels.codes, len(levels.names)
+
+
+def _read_identifiers(table: Table, test: Table | None, name: str) -> Levels:
+    levels = read_levels(table, name)
+    if test is None:
+        return levels
+    later = test.columns.get(name, pl.repeat(None, len(test.rows), dtype=pl.String, eager=True))
+    return with_later_cells(levels, distinct_cells(later), table.settings)
+
+
+def _note_shared_groups(table: Table, name: str, codes: Ints) -> None:
+    own, later = np.split(codes, [len(table.rows)])
+    if shared := int(np.isin(later, own).sum()):
+        table.notes.append(
+            f"split.test_source has {counted(shared, 'row')} whose {name} is in the training "
+            "rows too, which flatters the test score."
+        )
+
+
+def with_copies_together(data: Dataset) -> Dataset:
+    own_rows = len(data.y) - data.given_test_rows
+    if (copies := find_copies(data.X[:own_rows])) is None:
+        return data
+    group = np.concatenate([copies, np.arange(own_rows, len(data.y))])
+    if data.group is not None:
+        group = join_groups(data.group, group)
+        sizes = np.bincount(group)
+        is_same = np.count_nonzero(sizes) == len(np.unique(data.group))
+        if is_same or sizes.max() > _LARGEST_GROUP * len(group):
+            return data
+    rule = data.split_rule.model_copy(update={"copies": True})
+    return replace(data, group=np.unique(group, return_inverse=True)[1], split_rule=rule)
+
+
+def read_time(table: Table, test: Table | None, name: str) -> Floats:
+    feature, values = require_values(table, name, "split.time")
+    check_finite(table, name, values, "the time")
+    if test is None:
+        return np.array(values)
+    later = read_columns(test, [name], [feature])[:, 0]
+    check_finite(test, name, later, "the time")
+    return np.concatenate([values, later])
+
+
+def unused_times(table: Table, names: list[str]) -> dict[str, Floats]:
+    """The dates among columns that are no features: dropping a date does not stop its leak."""
+    times = {}
+    for name in names:
+        column = table.columns[name]
+        if dates.is_date(column) or (column.dtype == pl.String and dates.starts_with_dates(column)):
+            with suppress(TreesError):  # a column that is left out raises no question
+                if (found := decide_values(table, name)) and found[0].kind == "date":
+                    times[name] = found[1]
+    return times
+
+
+def with_found_time(data: Dataset, unused: dict[str, Floats]) -> Dataset:
+    """The first column of dates along which the target moves smoothly, if there is one."""
+    own_rows = len(data.y) - data.given_test_rows
+    times = {
+        feature.name: column
+        for feature, column in zip(data.schema.features, data.X.T, strict=True)
+        if feature.kind == "date"
+        or (feature.kind == "number" and _TIME_NAME.fullmatch(words_of(feature.name)))
+    }
+    names = [name for name in times | unused if not _BIRTH_NAME.search(words_of(name))]
+    for name in names[:_MOST_TIMES]:
+        time = (times | unused)[name]
+        if follows_time(data, time[:own_rows]):
+            # A row with no date counts as the earliest, so that it is never tested.
+            time = np.pad(time, (0, len(data.y) - len(time)), "edge")
+            rule = data.split_rule.model_copy(update={"time": name})
+            return replace(data, time=np.nan_to_num(time, nan=-np.inf), split_rule=rule)
+    return data

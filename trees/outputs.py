@@ -1,0 +1,61 @@
+"""Which files a run may replace: only earlier outputs of the kind that it writes."""
+
+import re
+import zipfile
+from collections.abc import Callable, Iterable
+from pathlib import Path
+from typing import NamedTuple
+
+from .errors import TreesError
+from .files import check_writable, is_stream, read_start
+
+FIGURE_MARK = "trees-lab"  # put into every picture, so that it can be told from the user's own
+
+
+class Kind(NamedTuple):
+    name: str
+    holds: Callable[[Path], bool]
+
+
+def _by_start(name: str, pattern: bytes, size: int = 1 << 16) -> Kind:
+    return Kind(name, lambda path: re.search(pattern, read_start(path, size), re.S) is not None)
+
+
+def _is_model(path: Path) -> bool:
+    try:
+        with zipfile.ZipFile(path) as archive:
+            return "model.json" in archive.namelist()
+    except zipfile.BadZipFile:
+        return False
+
+
+RESULTS = _by_start(
+    "a results file",
+    rb'\A(?=.*"format": ?\d)(?=.*"command": ?"(?:sweep|forest|prune|compare)")',
+    size=1 << 22,
+)
+MODEL = Kind("a model", _is_model)
+# A PDF names its maker at its end.
+PICTURE = _by_start(
+    "a picture by trees", FIGURE_MARK.encode() + rb'|aria-label="A decision tree for', size=1 << 26
+)
+REPORT = _by_start("a report", rb"Content-Security-Policy.*<title>Trees on")
+EXPORTS = {
+    "dot": _by_start("a tree in DOT", rb'\Adigraph Tree \{\ngraph \[fontname="helvetica", order'),
+    "txt": _by_start("a tree's rules", rb"\A(?:# [^\n]*\n\n)?(?:if   .*\nthen|always) [^\n]* = "),
+    "onnx": _by_start("an ONNX model by trees", rb"\A\x08.\x12\x05trees"),
+    **dict.fromkeys(("svg", "png", "pdf"), PICTURE),
+}
+
+
+def check_output(
+    path: Path, kind: Kind, protected: Iterable[Path | str] = (), *, force: bool = False
+) -> None:
+    """Refuse, before any work, to destroy a file. `force` never reaches the `protected` inputs."""
+    check_writable(path, protected)
+    is_at_stake = not is_stream(path) and path.is_file() and path.stat().st_size > 0
+    if is_at_stake and not force and not kind.holds(path):
+        raise TreesError(
+            f"{path} exists and is not {kind.name}, so it is left as it is.",
+            "Choose another output file, or replace it with --force.",
+        )

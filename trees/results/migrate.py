@@ -1,0 +1,63 @@
+"""Older results, with the choices that they were made under written into their config."""
+
+from typing import Any
+
+from trees.config.dataset import BUILT_IN
+from trees.data.reading import SplitRule
+
+from .document import Result
+
+# The settings that `from_format_1` writes. Their defaults then were not what they are now.
+PINNED = {
+    "dataset.task",
+    "dataset.features",
+    "dataset.categorical",
+    "dataset.numeric",
+    "dataset.missing",
+    "dataset.positive",
+    "split.group",
+    "split.time",
+    "forest.row_sampling",
+}
+# What format 1 did not record, or worded otherwise.
+NEW_FIELDS = {"summary", "baseline", "giveaways", "rare_classes", "left_out"}
+
+# In format 1 these were gaps in Parquet's text too.
+_MARKERS = ["NA", "N/A", "n/a", "#N/A", "<NA>", "?", "NaN", "nan", "NULL", "null", "\\N"]
+
+
+def name_old_columns(document: dict[str, Any]) -> None:
+    """A column called auto or none keeps its role under another spelling of its name."""
+    config = document.get("config")
+    split = config.get("split") if isinstance(config, dict) else None
+    if isinstance(split, dict):
+        for key in ("group", "time"):
+            name = split.get(key)
+            split[key] = name.title() if name in ("auto", "none") else name
+
+
+def from_format_1(result: Result) -> Result:
+    """`format` stays 1, which tells `diff` what the file could not have held."""
+    config, data = result.config, result.data
+    dataset, kinds = config.dataset, data.reading.kinds if data.reading else {}
+    pins: dict[str, Any] = {"task": data.task}
+    if len(data.classes) == 2:
+        pins["positive"] = data.classes[1]
+    if dataset.source not in BUILT_IN:
+        text = [name for name, kind in kinds.items() if kind == "category"]
+        pins["features"] = dataset.features or tuple(data.features)
+        pins["categorical"] = tuple(dict.fromkeys([*dataset.categorical, *text]))
+    if dataset.source.lower().endswith((".parquet", ".pq")):
+        markers = [word for word in _MARKERS if word not in dataset.not_missing]
+        pins["numeric"] = tuple(name for name, kind in kinds.items() if kind != "category")
+        if data.reading and (data.reading.missing_cells or data.reading.dropped_rows):
+            pins["missing"] = tuple(dict.fromkeys([*dataset.missing, *markers]))
+    groups = {
+        "dataset": dataset.model_copy(update=pins),
+        "forest": config.forest.model_copy(update={"row_sampling": "even"}),
+    }
+    rule = SplitRule(group=config.split.group, time=config.split.time)
+    facts = {"split": rule} | ({"positive": pins["positive"]} if "positive" in pins else {})
+    return result.model_copy(
+        update={"config": config.model_copy(update=groups), "data": data.model_copy(update=facts)}
+    )
