@@ -42,6 +42,12 @@ def _silence_dask(address: str | None) -> str | None:
     return address
 
 
+def _check_tolerance(tolerance: float) -> float:
+    if not tolerance >= 0:  # a range would let nan through, in older versions of Typer
+        raise typer.BadParameter("it must be 0 or more.")
+    return tolerance
+
+
 Text = str | None
 ConfigArgument = Annotated[
     Text,
@@ -72,7 +78,10 @@ Scheduler = Annotated[
     Text, option("ADDRESS", "Run on the Dask cluster with this scheduler.", callback=_silence_dask)
 ]
 Tolerance = Annotated[
-    float, option("X", "Ignore numbers in the results that moved by at most X.", min=0)
+    float,
+    option(
+        "X", "Ignore numbers in the results that moved by at most X.", callback=_check_tolerance
+    ),
 ]
 Force = Annotated[
     bool, typer.Option("--force", help="Replace a file that is not an earlier output of this kind.")

@@ -31,7 +31,7 @@ def _is_model(path: Path) -> bool:
 
 RESULTS = _by_start(
     "a results file",
-    rb'\A(?=.*"format": ?\d)(?=.*"command": ?"(?:sweep|forest|prune|compare)")',
+    rb'\A\W*?\{(?=.*"format": ?\d)(?=.*"command": ?"(?:sweep|forest|prune|compare)")',
     size=1 << 22,
 )
 MODEL = Kind("a model", _is_model)

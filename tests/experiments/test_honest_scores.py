@@ -60,6 +60,7 @@ def rule_of(frame, **dataset):
     [
         (visits(), {"group": "patient_id"}),
         (visits("Subject", "S{}".format), {"group": "Subject"}),
+        (visits("mouse", "M-{:03}".format), {"group": "mouse"}),
         (copies(), {"copies": True}),
     ],
 )
@@ -102,6 +103,8 @@ def test_time_is_found_in_a_panel_in_classes_and_in_a_dropped_column():
     shops = [walk(120, k).assign(shop=k, y=lambda it, k=k: it.y + 40 * k) for k in range(6)]
     assert rule_of(pd.concat(shops)) == {"time": "day"}
     assert rule_of(walk().assign(y=lambda it: it.y > it.y.median())) == {"time": "day"}
+    stamps = walk().assign(day=86_400 * np.arange(400)).rename(columns={"day": "timestamp"})
+    assert rule_of(stamps) == {"time": "timestamp"}
     assert rule_of(walk().astype({"day": str}), drop=["day"]) == {"time": "day"}
 
 

@@ -13,7 +13,7 @@ from .columns import dates
 from .columns.apply import read_columns
 from .columns.cells import PLAIN_NUMBER
 from .columns.decide import decide_values, read_levels, require_values
-from .columns.identifiers import fewest_groups
+from .columns.identifiers import TIME_NAME, fewest_groups
 from .columns.levels import Levels, distinct_cells, with_later_cells
 from .columns.numbers import as_floats
 from .columns.target import check_finite
@@ -26,7 +26,6 @@ from .wording import counted
 _REPEATING = 0.02  # the share of rows that repeat an identifier, below which they are slips
 _LARGEST_GROUP = 0.25  # a column with a commoner value is a category, whatever its name
 _MOST_TIMES = 5
-_TIME_NAME = re.compile(r"(.* )?(date|datetime|timestamp)( .*)?")
 _BIRTH_NAME = re.compile(r"birth|\bborn\b|\bdob\b")
 
 
@@ -42,7 +41,10 @@ def find_group(table: Table, test: Table | None, names: list[str]) -> tuple[str,
     """An identifier that repeats. Of several, one of people, and then the one with most values."""
     found, rows = [], len(table.rows)
     for name in names:
-        column, fewest = table.columns[name], fewest_groups(name)
+        column = table.columns[name]
+        is_text = column.dtype in (pl.String, pl.Categorical)
+        first = list(filter(None, column.head(20).to_list())) if is_text else []
+        fewest = fewest_groups(name, first, rows)
         if fewest is None or not holds_single_values(column):
             continue
         if column.dtype.is_float() and (column.floor() < column).any():
@@ -140,7 +142,7 @@ def with_found_time(data: Dataset, unused: dict[str, Floats]) -> Dataset:
         feature.name: column
         for feature, column in zip(data.schema.features, data.X.T, strict=True)
         if feature.kind == "date"
-        or (feature.kind == "number" and _TIME_NAME.fullmatch(words_of(feature.name)))
+        or (feature.kind == "number" and TIME_NAME.fullmatch(words_of(feature.name)))
     }
     names = [name for name in times | unused if not _BIRTH_NAME.search(words_of(name))]
     for name in names[:_MOST_TIMES]:

@@ -132,7 +132,8 @@ def _tabulate_shares(lists: ForestLists, n_classes: int, voting: str) -> tuple[F
 def _describe_trees(lists: ForestLists, uses_sets: Array, leaf_values: Floats) -> dict[str, Any]:
     """TreeEnsemble's attributes. Each tree is a target of its own, which gets its leaf's value."""
     is_leaf, sizes, roots = lists.is_leaf, lists.tree_sizes, starts_of(lists.tree_sizes)
-    # Questions and leaves are numbered apart. A lone leaf gets a question that leads only to it.
+    # Questions and leaves are numbered apart. A lone leaf gets a question that leads to it or to a
+    # copy of it: ONNX Runtime 1.23 misreads a question whose two answers are one leaf.
     asks = ~is_leaf
     asks[roots] = True
     is_real, question_numbers = ~is_leaf[asks], asks.cumsum() - 1
@@ -150,6 +151,10 @@ def _describe_trees(lists: ForestLists, uses_sets: Array, leaf_values: Floats) -
     members = lists.set_members.astype(np.float64)
     members = np.insert(members, np.unique(lists.set_sizes.cumsum(dtype=np.int64)), np.nan)
     members = members[1:] if len(members) and np.isnan(members[0]) else members
+    lone = numbers[left[~is_real]]
+    false_ids = numbers[right]
+    false_ids[~is_real] = len(leaf_values) + np.arange(len(lone))
+    leaves = np.concatenate([np.arange(len(leaf_values)), lone])
     return {
         "n_targets": len(sizes),
         "tree_roots": question_numbers[roots],
@@ -161,11 +166,11 @@ def _describe_trees(lists: ForestLists, uses_sets: Array, leaf_values: Floats) -
         "nodes_missing_value_tracks_true": spread(lists.missing_left),
         "nodes_truenodeids": numbers[left],
         "nodes_trueleafs": is_leaf[left],
-        "nodes_falsenodeids": numbers[right],
+        "nodes_falsenodeids": false_ids,
         "nodes_falseleafs": is_leaf[right],
         "membership_values": _tensor(members) if len(members) else None,
-        "leaf_targetids": np.repeat(np.arange(len(sizes)), sizes // 2 + 1),
-        "leaf_weights": _tensor(leaf_values),
+        "leaf_targetids": np.repeat(np.arange(len(sizes)), sizes // 2 + 1)[leaves],
+        "leaf_weights": _tensor(leaf_values[leaves]),
     }
 
 

@@ -9,6 +9,7 @@ from ..names import words_of
 from ..schema import Feature
 
 ROW_NUMBER = "row number"  # by its looks alone, so it may as well be a measurement
+TIME_NAME = re.compile(r"(.* )?(date|datetime|timestamp)( .*)?")
 
 _ENOUGH_TEXTS = 10
 _ENOUGH_NUMBERS = 20
@@ -20,11 +21,17 @@ _ROW_LABEL = re.compile(
 )
 _IDENTIFIER = re.compile(r"id .*|.* (id|uuid|guid)|index( level \d+)?|level 0")
 _NUMBERING = re.compile(r"(.* )?(number|num|no|nr|key|#)")  # also an atomic number
-_PEOPLE = "patient|subject|participant|person|individual|respondent|speaker|user|customer|cust"
-_THINGS = f"{_PEOPLE}|order|sample|serial|row|record|case|invoice|ticket|account"
+_PEOPLE = (
+    "patient|subject|participant|person|individual|respondent|speaker|user|customer|cust|client|"
+    "student|employee|member|player|donor|household"
+)
+_THINGS = f"{_PEOPLE}|order|sample|serial|row|record|case|invoice|ticket|account|session|device"
 _NUMBERED_THING = re.compile(rf"({_THINGS}) ?(id|number|num|nbr|no|nr|key|#)")
 _SERIAL = re.compile(r"(.* )?(serial|ref|record)|((s|sr|sl) )?(no|nr|#)")
-_PERSON = re.compile(rf"({_PEOPLE}) ?(id|number|num|nbr|no|nr|key|code|name|#)?")
+_PERSON = re.compile(
+    rf"({_PEOPLE}) ?(id|number|num|nbr|no|nr|key|code|name|#)?|mrn|pid|uid|e ?mail"
+)
+_CODE = re.compile(r"([A-Za-z]+[-_ ]?)[0-9]+|(?=.*[a-fA-F])[0-9a-fA-F]{8}[-0-9a-fA-F]{8,}")
 _KIND_OF_THING = re.compile(r"\b(type|category|class|status|code|level|row|index)\b")
 
 
@@ -45,7 +52,7 @@ def why_identifier(
         present = np.count_nonzero(~np.isnan(values))
         is_unique = present >= _ENOUGH_TEXTS and len(feature.levels) >= _NEARLY_ALL * present
         return "different in nearly every row" if is_unique else None
-    if len(values) < _ENOUGH_NUMBERS or "year" in words:
+    if len(values) < _ENOUGH_NUMBERS or "year" in words or TIME_NAME.fullmatch(words):
         return None
     is_serial = _SERIAL.fullmatch(words) or _NUMBERED_THING.fullmatch(words)
     if is_serial or _NUMBERING.fullmatch(words):
@@ -57,8 +64,8 @@ def why_identifier(
     return ROW_NUMBER if _numbers_the_rows(values, is_suspect) else None
 
 
-def fewest_groups(name: str) -> int | None:
-    """With how many values a column of this name is an identifier; None if it never is.
+def fewest_groups(name: str, first_cells: list[object], rows: int) -> int | None:
+    """With how many values a column is an identifier; None if neither name nor cells say it is.
 
     A handful of people are still individuals, but a `store_id` with a handful is a category.
     """
@@ -68,6 +75,10 @@ def fewest_groups(name: str) -> int | None:
     is_identifier = re.fullmatch(r"id .*|(.* )?(id|uuid|guid)", words)
     if (is_identifier or _NUMBERED_THING.fullmatch(words)) and not _KIND_OF_THING.search(words):
         return _ENOUGH_NUMBERS
+    # Codes that all count on from one prefix, such as P0017, or that are hashes.
+    codes = [_CODE.fullmatch(cell) if isinstance(cell, str) else None for cell in first_cells]
+    if codes and all(codes) and len({code[1] for code in codes if code}) == 1:
+        return max(_ENOUGH_NUMBERS, rows // 10)
     return None
 
 

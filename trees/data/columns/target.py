@@ -77,8 +77,10 @@ def _read_amounts(
             if dataset.task == "auto" and table[name].n_unique() > _FEW_CLASSES:
                 raise
             return None
-        is_few = found and len(np.unique(found[1])) <= _FEW_CLASSES
-        return None if name in table.declared_text and is_few else found
+        if found and name in table.declared_text and len(np.unique(found[1])) <= _FEW_CLASSES:
+            has_markers = np.isnan(found[1]).sum() > table[name].null_count()
+            return None if has_markers or found[0].kind == "date" else found  # NA is a class here
+        return found
     return decide_values(table, name)
 
 
@@ -115,6 +117,8 @@ def _are_classes(table: Table, name: str, y: Floats) -> bool:
     values = np.unique(y)
     is_few, is_whole = len(values) <= _FEW_CLASSES, bool(np.all(np.floor(values) == values))
     if len(values) == 2 or (len(values) == 1 and is_whole):
+        return True
+    if is_few and name in table.declared_text:
         return True
     if table.declares_classes:
         return False
