@@ -35,12 +35,12 @@ def save_figures(result: "Result", run: RunOptions) -> None:
         with _drawing(run.plot):
             from trees.export.figures import save_plot
 
-            save_plot(result, run.plot)
+            save_plot(result, run.plot, force=run.force)
     if run.regions:
         with _drawing(run.regions):
             from trees.export.figures import save_regions
 
-            save_regions(result, run.regions, run.jobs)
+            save_regions(result, run.regions, run.jobs, force=run.force)
 
 
 @contextmanager

@@ -105,7 +105,7 @@ def test_a_bad_output_is_refused_before_the_work(trees, data, monkeypatch, argum
 
 
 def test_a_failed_plot_leaves_the_results_file(trees, monkeypatch):
-    monkeypatch.setattr("trees.export.figures.save_plot", lambda *_: 1 / 0)
+    monkeypatch.setattr("trees.export.figures.save_plot", lambda *_, **__: 1 / 0)
     outcome = trees("sweep", "--plot", "curve.png")
     assert outcome.status == 2 and "Could not draw curve.png" in outcome.err
     assert written() == ["apartments-sweep.json"]

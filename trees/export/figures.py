@@ -6,6 +6,7 @@ from pathlib import Path
 from matplotlib.figure import Figure
 
 from ..files import write_atomically
+from ..outputs import PICTURE, check_output
 from ..results.document import Result
 from .canvas import WIDE, render
 from .comparison_figure import draw_comparison
@@ -17,18 +18,23 @@ def draw_result(result: Result, width: float = WIDE) -> Figure:
     return (draw_comparison if result.command == "compare" else draw_curves)(result, width)
 
 
-def save_plot(result: Result, path: str | PathLike[str]) -> None:
+def save_plot(result: Result, path: str | PathLike[str], *, force: bool = False) -> None:
     """The experiment's curves, or its comparison, as a .png, .svg or .pdf file."""
     kind = kind_of(Path(path), FIGURES)
+    check_output(Path(path), PICTURE, force=force)
     write_atomically(Path(path), render(lambda: draw_result(result), kind))
 
 
-def save_regions(result: Result, path: str | PathLike[str], jobs: int | None = None) -> None:
+def save_regions(
+    result: Result, path: str | PathLike[str], jobs: int | None = None, *, force: bool = False
+) -> None:
     """The decision regions of the experiment's first split. This reads the table again."""
     from .regions import find_regions
     from .regions_figure import draw_regions
     from .regrow import Regrown
 
-    kind, regrown = kind_of(Path(path), FIGURES), Regrown.of(result, jobs)
+    kind = kind_of(Path(path), FIGURES)
+    check_output(Path(path), PICTURE, force=force)
+    regrown = Regrown.of(result, jobs)
     panels = find_regions(regrown)
     write_atomically(Path(path), render(lambda: draw_regions(regrown, panels, WIDE), kind))
