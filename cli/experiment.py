@@ -1,13 +1,15 @@
 """The one path that sweep, forest, prune and compare take from a config to the screen."""
 
 import sys
+from collections.abc import Iterator
+from contextlib import contextmanager
 from pathlib import Path
 from typing import TYPE_CHECKING
 
+from trees.errors import TreesError
 from trees.files import is_stdout, is_stream, write_atomically
-from trees.outputs import RESULTS, check_output
+from trees.outputs import FIGURES, PICTURE, RESULTS, check_output, kind_of
 
-from .figures import check_figures, save_figures
 from .options import RunOptions
 
 if TYPE_CHECKING:
@@ -19,8 +21,7 @@ def run_and_report(command: "Command", loaded: "LoadedConfig", run: RunOptions) 
     from trees.experiments.running import Execution
     from trees.results.files import choose_path, to_json
 
-    from .console import notice
-    from .progress import showing_progress
+    from .render.console import notice, showing_progress
 
     path = choose_path(loaded, command, run.out)
     check_output(path, RESULTS, loaded.inputs, force=run.force)
@@ -35,7 +36,7 @@ def run_and_report(command: "Command", loaded: "LoadedConfig", run: RunOptions) 
         document = to_json(result, Path() if is_stream(path) else path.parent)
         write_atomically(path, document)
 
-    from .tables import print_notices, print_result
+    from .render.results import print_notices, print_result
 
     print_notices(result)
     if not is_stdout(path):
@@ -45,3 +46,51 @@ def run_and_report(command: "Command", loaded: "LoadedConfig", run: RunOptions) 
             print_result(result)
         notice(f"Wrote {path}")
     save_figures(result, run)
+
+
+# MERGED An experiment's --plot and --regions: checked before the work, and drawn after its results.
+
+if TYPE_CHECKING:
+    from trees.config.load import LoadedConfig
+    from trees.results.document import Result
+
+
+def check_figures(loaded: "LoadedConfig", run: RunOptions, results: Path) -> None:
+    protected = [*loaded.inputs, results]
+    for path in filter(None, (run.plot, run.regions)):
+        kind_of(path, FIGURES)
+        check_output(path, PICTURE, protected, force=run.force)
+        protected.append(path)
+    if run.regions:
+        from trees.data.load import load_dataset
+        from trees.display.figures.regions import check_regions
+
+        config = loaded.config
+        check_regions(load_dataset(config.dataset, config.split, config.seed).schema)
+
+
+def save_figures(result: "Result", run: RunOptions) -> None:
+    if run.plot:
+        with _drawing(run.plot):
+            from trees.export.figures import save_plot
+
+            save_plot(result, run.plot, force=run.force)
+    if run.regions:
+        with _drawing(run.regions):
+            from trees.export.figures import save_regions
+
+            save_regions(result, run.regions, run.jobs, force=run.force)
+
+
+@contextmanager
+def _drawing(path: Path) -> Iterator[None]:
+    from .render.console import notice
+
+    try:
+        yield
+    except TreesError:
+        raise
+    except Exception as error:
+        fix = "The results file is complete; only the figure is missing."
+        raise TreesError(f"Could not draw {path}: {error}", fix) from error
+    notice(f"Wrote {path}")

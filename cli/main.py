@@ -57,7 +57,7 @@ def run(arguments: list[str] | None) -> int:
 
 
 def report(error: TreesError) -> int:
-    from .console import print_error
+    from .render.console import print_error
 
     print_error(error)
     return BAD_INPUT
@@ -97,6 +97,6 @@ def build_app(commands: Iterable[str] = COMMANDS) -> "typer.Typer":
         """
 
     for name in commands:
-        module = importlib.import_module(f".{name}", __package__)
+        module = importlib.import_module(f".commands.{name}", __package__)
         app.command(name)(with_option_groups(getattr(module, name)))
     return app

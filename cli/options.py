@@ -16,7 +16,7 @@ from typing import TYPE_CHECKING, Annotated, Any
 import typer
 
 from trees.config.limits import MAX_JOBS
-from trees.config.shorthands import expand
+from trees.config.overrides import expand
 from trees.errors import TreesError
 
 if TYPE_CHECKING:

@@ -78,7 +78,7 @@ def _work_and_exit(work: Callable[[], int]) -> NoReturn:
 
 
 def _report_bug(error: Exception) -> None:
-    from .console import notice
+    from .render.console import notice
 
     if os.environ.get("TREES_DEBUG"):
         sys.__excepthook__(type(error), error, error.__traceback__)

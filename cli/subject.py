@@ -13,7 +13,7 @@ from trees.errors import TreesError
 from .options import ConfigOptions, Text, option
 
 if TYPE_CHECKING:
-    from trees.export.view import TreeView
+    from trees.display.tree.view import TreeView
     from trees.models.model import Model
 
 Source = Annotated[
@@ -36,7 +36,7 @@ class Subject:
 
     def view(self, max_depth: str | None, limit: int | None) -> "TreeView":
         """With a `limit` of nodes and no depth asked for, what can be taken in at a glance."""
-        from trees.export.view import TreeView
+        from trees.display.tree.view import TreeView
 
         if limit and max_depth is None:
             limit = MAX_NODES_AT_A_GLANCE
@@ -61,7 +61,7 @@ def is_model_file(source: str) -> bool:
 
 
 def open_model(source: str, options: ConfigOptions) -> "Model":
-    from trees.models.model_file import load_model
+    from trees.models.storage import load_model
 
     for name, value in vars(options).items():
         if value is not None:
@@ -77,7 +77,7 @@ def find_subject(
     check_output: Callable[[list[Path]], None] = lambda inputs: None,
 ) -> Subject:
     """`check_output` is given the input files, before a tree is grown."""
-    from .progress import announce_compiling
+    from .render.console import announce_compiling
 
     announce_compiling()
     if source and is_model_file(source):
@@ -88,9 +88,9 @@ def find_subject(
     loaded = options.load(source, "show")
     check_output(loaded.inputs)
 
-    from trees.export.regrow import Regrown
+    from trees.experiments.refit import Regrown
 
-    from .console import notice
+    from .render.console import notice
 
     regrown = Regrown(loaded.config)
     for line in regrown.data.reading.lines() if loaded.inputs != [loaded.path] else ():

@@ -27,8 +27,8 @@ def private_state(tmp_path_factory, monkeypatch):
 @pytest.fixture
 def trees(tmp_path, monkeypatch, capsys):
     """`trees("sweep", "iris")` runs that command in this process, in an empty folder."""
-    from trees_cli import console
     from trees_cli.main import run
+    from trees_cli.render import console
 
     monkeypatch.chdir(tmp_path)
     for stream in (console.out, console.err):

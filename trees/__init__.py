@@ -4,32 +4,33 @@ from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
-    from .estimators.forest import RandomForestClassifier as RandomForestClassifier
-    from .estimators.forest import RandomForestRegressor as RandomForestRegressor
-    from .estimators.tree import DecisionTreeClassifier as DecisionTreeClassifier
-    from .estimators.tree import DecisionTreeRegressor as DecisionTreeRegressor
-    from .experiments.api import compare as compare
-    from .experiments.api import forest as forest
-    from .experiments.api import prune as prune
-    from .experiments.api import sweep as sweep
+    from trees.estimators.forest import RandomForestClassifier as RandomForestClassifier
+    from trees.estimators.forest import RandomForestRegressor as RandomForestRegressor
+    from trees.estimators.tree import DecisionTreeClassifier as DecisionTreeClassifier
+    from trees.estimators.tree import DecisionTreeRegressor as DecisionTreeRegressor
+
+    from .api import compare as compare
+    from .api import forest as forest
+    from .api import prune as prune
+    from .api import sweep as sweep
 
 # Each name is imported when first used, so that `import trees` loads nothing heavy.
 _HOMES = {
-    "sweep": "experiments.api:sweep",
-    "forest": "experiments.api:forest",
-    "prune": "experiments.api:prune",
-    "compare": "experiments.api:compare",
+    "sweep": "api:sweep",
+    "forest": "api:forest",
+    "prune": "api:prune",
+    "compare": "api:compare",
     "Result": "results.document:Result",
     "TreesError": "errors:TreesError",
     "TreesWarning": "errors:TreesWarning",
-    "load": "models.model_file:load_model",
+    "load": "models.storage:load_model",
     "Model": "models.model:Model",
     "DecisionTreeClassifier": "estimators.tree:DecisionTreeClassifier",
     "DecisionTreeRegressor": "estimators.tree:DecisionTreeRegressor",
     "RandomForestClassifier": "estimators.forest:RandomForestClassifier",
     "RandomForestRegressor": "estimators.forest:RandomForestRegressor",
-    "export_graphviz": "export.scikit:export_graphviz",
-    "export_text": "export.scikit:export_text",
+    "export_graphviz": "estimators.exports:export_graphviz",
+    "export_text": "estimators.exports:export_text",
     "shap_values": "export.shap:shap_values",
 }
 

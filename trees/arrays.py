@@ -9,3 +9,26 @@ Array = NDArray[Any]
 Floats = NDArray[np.float64]
 Ints = NDArray[np.integer[Any]]
 Flags = NDArray[np.bool_]
+
+
+# MERGED Sums that run from first to last. `np.sum` may regroup its terms, and so change the last bit.
+
+
+def total(values: Array, axis: int = -1) -> Floats:
+    return np.asarray(values.cumsum(axis, np.float64).take(-1, axis))
+
+
+def ratio(above: Array, below: Array) -> Floats:
+    """The quotient, and NaN (undefined) where `below` is not positive."""
+    quotient: Floats = above / np.where(below > 0, below, np.nan)
+    return quotient
+
+
+def mean_of_defined(values: Floats, axis: int = -1) -> Floats:
+    is_defined = ~np.isnan(values)
+    return ratio(total(np.where(is_defined, values, 0.0), axis), total(is_defined, axis))
+
+
+def are_tied(first: Floats, second: Floats) -> Flags:
+    """Whether two numbers differ only by rounding."""
+    return np.abs(first - second) <= 1e-12 * np.abs(second)

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Mapping
+from importlib.util import find_spec
 from typing import Any, NamedTuple
 
 from .shell import as_options
@@ -51,3 +52,19 @@ def _as_keyword(option: re.Match[str]) -> str:
         return "force=True" if name == "force" else f"`{keyword}`"
     is_bare = value.isupper() or (value[0].isdigit() and name != "data")
     return keyword + "=" + (value if is_bare else repr(value.strip('"')))
+
+
+# MERGED Libraries that only some features need.
+
+
+class MissingExtra(TreesError, ImportError):
+    pass
+
+
+def require_extra(name: str, feature: str, module: str | None = None) -> None:
+    """`name` is the extra that installs the library, and by default also its module."""
+    if find_spec(module or name) is None:
+        raise MissingExtra(
+            f"{feature} needs the {name} extra, which is not installed.",
+            f'In your clone of trees, run: pip install ".[{name}]"',
+        )

@@ -2,7 +2,7 @@
 
 import re
 import zipfile
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Sequence
 from pathlib import Path
 from typing import NamedTuple
 
@@ -59,3 +59,18 @@ def check_output(
             f"{path} exists and is not {kind.name}, so it is left as it is.",
             "Choose another output file, or replace it with --force.",
         )
+
+
+# MERGED What kind of file an output's name asks for. It is light, so a bad name is refused at once.
+
+FIGURES = ("png", "svg", "pdf")
+TREE_FILES = ("dot", "svg", "png", "pdf", "txt")
+
+
+def kind_of(path: Path, kinds: Sequence[str]) -> str:
+    kind = path.suffix.lower().removeprefix(".")
+    if kind not in kinds:
+        endings = ", ".join(f".{kind}" for kind in kinds)
+        fix = f"End its name with {'one of ' * (len(kinds) > 1)}{endings}."
+        raise TreesError(f"Cannot tell what to write from the name {path}.", fix)
+    return kind

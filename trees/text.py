@@ -1,6 +1,10 @@
 """Users' text, made safe to show."""
 
 import re
+from collections.abc import Sequence
+from pathlib import Path
+
+from .errors import Choice
 
 # Control characters can drive a terminal or break XML, and direction overrides can disguise a line.
 _UNSAFE = re.compile("[\x00-\x1f\x7f-\x9f\u2028-\u202e\u2066-\u2069\ud800-\udfff\ufffe\uffff]")
@@ -15,3 +19,42 @@ def shorten(text: str, limit: int) -> str:
     """At most `limit` characters. The middle goes, since long names often differ at the end."""
     tail = limit // 3
     return text if len(text) <= limit else f"{text[: limit - tail - 1]}…{text[-tail:]}"
+
+
+# MERGED Pieces of the messages about a table.
+
+_LONGEST_CELL = 60
+
+
+def counted(count: int, noun: str) -> str:
+    return f"{count:,} {noun}{'' if count == 1 else 's'}"
+
+
+def count_leaves(count: int) -> str:
+    return f"{count:,} {'leaf' if count == 1 else 'leaves'}"
+
+
+def listed(names: Sequence[object], limit: int = 6) -> str:
+    more = f" and {len(names) - limit:,} more" if len(names) > limit else ""
+    return ", ".join(map(str, names[:limit])) + more
+
+
+def quoted(cell: object) -> str:
+    text = str(cell)
+    return repr(text if len(text) <= _LONGEST_CELL else text[:_LONGEST_CELL] + "…")
+
+
+def first_line(error: BaseException) -> str:
+    """A library's reason, to end a sentence of ours."""
+    return str(error).strip().partition("\n")[0].rstrip(".") or type(error).__name__
+
+
+def choice(label: str, **settings: object) -> Choice:
+    """A way out of an error, by keys of `dataset`. A list holds what to add to its setting."""
+    return Choice(label, {f"dataset.{key}": value for key, value in settings.items()})
+
+
+def shown_path(path: str | Path) -> str:
+    """A path as short as it can be said from the working folder."""
+    absolute, here = Path(path).absolute(), Path.cwd()
+    return str(absolute.relative_to(here) if here in absolute.parents else path)

@@ -10,7 +10,8 @@ from functools import partial
 from numbers import Integral
 from typing import Any, TypeVar
 
-from .config.limits import MAX_JOBS
+from trees.config.limits import MAX_JOBS
+
 from .errors import TreesError
 
 Item = TypeVar("Item")

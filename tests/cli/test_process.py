@@ -54,7 +54,7 @@ def test_first_runs_at_once_and_without_a_cache_agree(tmp_path):
     # One small kernel stands for all, which would take each run many seconds to compile.
     script = """if True:
         import numpy
-        from trees.kernels.logarithm import log2
+        from trees.kernels.runtime.arithmetic import log2
         from trees_cli.progress import announce_compiling
 
         announce_compiling()

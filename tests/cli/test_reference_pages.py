@@ -5,8 +5,8 @@ import runpy
 from pathlib import Path
 
 from trees.config.experiment import ComparedModel, Config
-from trees.config.keys import fields_of
 from trees.config.load import load_config
+from trees.config.settings import fields_of
 
 DOCS = Path(__file__).parents[2] / "docs"
 

@@ -7,9 +7,9 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from trees.config.experiment import Config
-from trees.config.keys import dotted, flatten
 from trees.config.load import load_config
 from trees.config.overrides import Option
+from trees.config.settings import dotted, flatten
 from trees.errors import TreesError
 
 SAMPLE = load_config("apartments").path.read_bytes()

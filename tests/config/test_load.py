@@ -8,9 +8,8 @@ import pytest
 from trees.config.dataset import BUILT_IN
 from trees.config.experiment import Config
 from trees.config.load import load_config
-from trees.config.overrides import Option
+from trees.config.overrides import Option, expand
 from trees.config.paths import IN_MEMORY
-from trees.config.shorthands import expand
 from trees.errors import TreesError
 
 

@@ -9,8 +9,7 @@ import pyarrow as pa
 import pytest
 
 from trees.config.dataset import ReadSettings
-from trees.data.encode import encode_features, encode_like
-from trees.data.encode_frame import encode_frame
+from trees.data.encode import encode_features, encode_frame, encode_like
 from trees.data.schema import Feature
 from trees.errors import TreesError
 

@@ -13,8 +13,7 @@ from sklearn.model_selection import train_test_split
 from trees.config.dataset import DatasetSettings, NoiseSettings, SplitSettings
 from trees.data.leaks import count_repeated_rows
 from trees.data.load import load_dataset
-from trees.data.noise import add_noise
-from trees.data.split import fold_rows, split_rows
+from trees.data.split import add_noise, fold_rows, split_rows
 from trees.errors import TreesError
 
 

@@ -4,13 +4,12 @@ from sklearn.metrics import confusion_matrix
 
 import trees
 from trees.config.model import ForestSettings, TreeSettings
-from trees.experiments.study import Study
+from trees.display.findings import findings
+from trees.experiments.splits import Study
 from trees.models.grow import count_in_bag, grow_forest
-from trees.models.importances import impurity_importances
+from trees.models.importances import impurity_importances, shuffled_vote_changes
 from trees.models.ranks import rank_table
-from trees.models.shuffling import shuffled_vote_changes
 from trees.models.training import TrainingSet
-from trees.results.findings import findings
 
 
 def test_every_figure_matches_a_forest_kept_whole(make_table):

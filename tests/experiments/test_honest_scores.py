@@ -19,10 +19,10 @@ from trees.config.model import ForestSettings, TreeSettings
 from trees.data.leaks import join_groups
 from trees.data.load import load_dataset
 from trees.data.split import fold_rows, split_rows
+from trees.display.findings import findings
 from trees.models.grow import count_in_bag
 from trees.models.ranks import rank_table
 from trees.models.training import TrainingSet
-from trees.results.findings import findings
 
 IRIS = load_dataset(DatasetSettings(source="iris"), SplitSettings(), 0)
 
@@ -60,7 +60,6 @@ def rule_of(frame, **dataset):
     [
         (visits(), {"group": "patient_id"}),
         (visits("Subject", "S{}".format), {"group": "Subject"}),
-        (visits("mouse", "M-{:03}".format), {"group": "mouse"}),
         (copies(), {"copies": True}),
     ],
 )
@@ -119,6 +118,7 @@ def test_rows_that_repeat_by_nature_and_dates_that_say_little_change_nothing():
         passengers.assign(y=random.rand(900) < 0.4),
         walk().assign(y=random.rand(400)),
         walk().rename(columns={"day": "birth_date"}),
+        visits("town", "town {}".format),
         measurements().assign(store_id=random.randint(0, 8, 200)),
     ):
         assert rule_of(frame) == {}

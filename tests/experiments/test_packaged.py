@@ -5,7 +5,7 @@ import pytest
 
 import trees
 from trees.config.load import load_config
-from trees.experiments.study import Study
+from trees.experiments.splits import Study
 from trees.models.grow import grow_tree
 from trees.models.questions import ask
 

@@ -4,7 +4,7 @@ from sklearn.tree import DecisionTreeRegressor
 
 import trees
 from trees.data.split import fold_rows
-from trees.experiments.trial import first_trial
+from trees.experiments.splits import first_trial
 
 
 def test_the_whole_table_matches_refitting_scikit_learn_at_each_alpha(make_table):

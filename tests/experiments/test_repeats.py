@@ -5,11 +5,11 @@ import numpy as np
 import pytest
 
 import trees
+from trees.display.findings import notices
 from trees.experiments import schedule
 from trees.experiments.run import EXPERIMENTS
-from trees.experiments.study import Study
+from trees.experiments.splits import Study
 from trees.results.files import to_json
-from trees.results.notices import notices
 
 COMMANDS = list(EXPERIMENTS)
 

@@ -6,12 +6,12 @@ from sklearn.tree import DecisionTreeRegressor
 import trees
 from trees.config.load import load_config
 from trees.data.split import fold_rows
+from trees.display.findings import findings
+from trees.display.labels import SCALES
 from trees.errors import TreesError
-from trees.experiments import sweep
-from trees.experiments.statistics.folds import recommend
-from trees.experiments.trial import first_trial
-from trees.results.findings import findings
-from trees.results.scales import SCALES
+from trees.experiments.kinds import sweep
+from trees.experiments.splits import first_trial
+from trees.experiments.statistics import recommend
 
 
 def scores(rows):

@@ -5,10 +5,14 @@ import pytest
 from scipy import stats
 
 import trees
-from trees.experiments.statistics.paired import lead_over_repeats, resplit_overlap
-from trees.experiments.statistics.student import critical_value, p_value
-from trees.experiments.statistics.verdict import judge_over_repeats
-from trees.results.findings import findings
+from trees.display.findings import findings
+from trees.experiments.statistics import (
+    critical_value,
+    judge_over_repeats,
+    lead_over_repeats,
+    p_value,
+    resplit_overlap,
+)
 
 
 @pytest.mark.parametrize("freedom", [1, 2, 3, 4, 9, 30, 499, 99_999])

@@ -9,10 +9,10 @@ from xml.etree import ElementTree
 import pytest
 from PIL import Image
 
-from trees.export.drawing import draw_tree
-from trees.export.tree_file import tree_bytes
-from trees.export.view import TreeView
-from trees.models.model_file import save_model
+from trees.display.tree.drawing import draw_tree
+from trees.display.tree.view import TreeView
+from trees.export.tree_files import tree_bytes
+from trees.models.storage import save_model
 
 needs_dot = pytest.mark.skipif(not shutil.which("dot"), reason="Graphviz is not installed")
 

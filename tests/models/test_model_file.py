@@ -17,7 +17,7 @@ from sklearn import ensemble
 
 import trees
 from trees.errors import TreesError
-from trees.models import model_file
+from trees.models import storage as model_file
 from trees.models.questions import ask
 
 FIXTURES = Path(__file__).parent / "format_1"

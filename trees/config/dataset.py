@@ -5,8 +5,8 @@ from typing import Annotated, Any, Literal, Self
 
 from pydantic import BeforeValidator, Field, field_validator, model_validator
 
-from .base import Settings
 from .limits import MAX_NOISE_RATES, MAX_ROWS
+from .settings import Settings
 
 BUILT_IN = ("apartments", "iris", "boston")
 SEPARATORS = {"comma": ",", "semicolon": ";", "tab": "\t", "pipe": "|", "space": " "}

@@ -17,12 +17,12 @@ from trees.shell import quote
 
 from .dataset import BUILT_IN
 from .experiment import Config
-from .explain import explain
-from .keys import Key, dotted, flatten
 from .limits import MAX_CONFIG_BYTES
 from .overrides import Override, apply_overrides, read_overrides
 from .paths import data_files, is_file_source, with_absolute_paths, with_relative_paths
-from .typed import interpret
+from .settings import Key, dotted, flatten
+from .validation import explain
+from .values import interpret
 
 DEFAULT_CONFIG = "apartments"
 _DATA_ENDINGS = {".csv", ".tsv", ".gz", ".parquet", ".jsonl", ".ndjson", ".xlsx", ".xls", ".ods"}

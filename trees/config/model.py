@@ -4,8 +4,8 @@ from typing import Annotated, Literal
 
 from pydantic import Field
 
-from .base import Settings
 from .limits import MAX_DEPTH, MAX_ROWS, MAX_TREES
+from .settings import Settings
 
 Criterion = Literal["gini", "entropy", "squared_error"]
 Voting = Literal["soft", "majority"]

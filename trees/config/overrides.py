@@ -8,10 +8,10 @@ from typing import Any, NamedTuple
 from trees.errors import TreesError
 
 from .experiment import Config
-from .keys import Key, alternatives, fields_of, type_at, type_inside
 from .limits import MAX_CONFIG_NESTING
 from .paths import PATH_KEYS, absolute, is_file_source
-from .typed import Unquoted, interpret_entry
+from .settings import Key, alternatives, fields_of, type_at, type_inside
+from .values import Unquoted, interpret_entry
 
 
 class Option(NamedTuple):
@@ -99,3 +99,36 @@ def _with_value(settings: dict[Any, Any], key: Key, value: Any) -> dict[Any, Any
             )
         inner = {"rate": inner}
     return settings | {name: _with_value(inner, rest, value)}
+
+
+# MERGED Short names for the most used keys: options on the command line, keywords in Python.
+
+SHORTHANDS = {
+    "data": "dataset.source",
+    "target": "dataset.target",
+    "task": "dataset.task",
+    "positive": "dataset.positive",
+    "noise": "noise.rate",
+    "test_size": "split.test_size",
+    "criterion": "tree.criterion",
+    "max_depth": "tree.max_depth",
+    "min_samples_leaf": "tree.min_samples_leaf",
+    "n_trees": "forest.n_trees",
+    "max_features": "forest.max_features",
+}
+
+
+def expand(command: str, options: Mapping[str, object]) -> dict[str, object]:
+    """The overrides that `options` stand for. An option that is None was not given."""
+    overrides = {}
+    for name, value in options.items():
+        if value is not None:
+            # A whole group, as in `noise={"rate": 0.1, "rows": "all"}`, keeps its name.
+            is_group = name == "noise" and isinstance(value, Mapping)
+            overrides[name if is_group else SHORTHANDS.get(name, name)] = value
+    if options.get("n_trees") is not None:
+        if command == "sweep":
+            overrides["sweep_forest"] = True
+        elif command == "compare":
+            overrides["compare.*.n_trees"] = options["n_trees"]
+    return overrides

@@ -12,9 +12,9 @@ import yaml
 
 from trees.errors import TreesError
 
-from .keys import Key
 from .limits import MAX_CONFIG_NESTING, MAX_CONFIG_VALUES
-from .typed import Unquoted
+from .settings import Key
+from .values import Unquoted
 
 _Parser = getattr(yaml, "CBaseLoader", yaml.BaseLoader)
 _NO_BREAK_SPACE = re.compile(rb"^ *(-|\w+:)?\xc2\xa0", re.MULTILINE)

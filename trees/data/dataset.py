@@ -7,8 +7,9 @@ from functools import cached_property
 
 import numpy as np
 
-from ..arrays import Array, Floats, Ints
-from .columns.spelling import whole
+from trees.arrays import Array, Floats, Ints
+from trees.data.columns.matching import whole
+
 from .reading import Reading, SplitRule
 from .schema import Schema
 

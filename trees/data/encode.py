@@ -4,19 +4,22 @@ A table of plain numbers goes straight to NumPy; Polars is loaded only for anyth
 """
 
 from collections.abc import Sequence
+from contextlib import suppress
 from pathlib import Path
+from types import NoneType
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-from ..arrays import Array, Floats
-from ..config.dataset import ReadSettings
-from ..errors import TreesError
-from .encode_frame import encode_frame
+from trees.arrays import Array, Floats
+from trees.config.dataset import ReadSettings
+from trees.data.columns.matching import level_encoder
+from trees.errors import TreesError
+from trees.text import counted, shown_path
+
 from .names import name_columns, positional_name
-from .readers import plain
+from .readers import native as plain
 from .schema import Feature
-from .wording import counted, shown_path
 
 if TYPE_CHECKING:
     from .table import Table
@@ -33,7 +36,7 @@ def encode_features(frame: Any) -> tuple[Features, Floats]:
         header = plain.read_header(frame) or [""] * matrix.shape[1]
         return tuple(map(_number_feature, name_columns(header), matrix.T)), matrix
 
-    from .readers.frames import take_apart
+    from trees.data.readers.frames import take_apart
 
     header, columns = take_apart(frame)
     arrays = plain.list_columns(frame) if plain.is_frame(frame) else None
@@ -47,8 +50,8 @@ def encode_features(frame: Any) -> tuple[Features, Floats]:
 
 
 def _type_plain_column(column: Any, name: str) -> tuple[Feature, Array] | None:
-    from .columns.decide import is_plainly_text
-    from .columns.levels import Levels, find_levels, in_lower_case_if_boolean
+    from trees.data.columns.decide import is_plainly_text
+    from trees.data.columns.levels import Levels, find_levels, in_lower_case_if_boolean
 
     if (numbers := plain.as_numbers(column)) is not None:
         return _number_feature(name, numbers), numbers
@@ -65,7 +68,7 @@ def _number_feature(name: str, values: Array) -> Feature:
 
 
 def _type_column(table: "Table", name: str) -> tuple[Feature, Floats]:
-    from .columns.decide import decide_column
+    from trees.data.columns.decide import decide_column
 
     if table.columns[name].dtype.to_python() is bool:
         return Feature(name), table.columns[name].cast(float).to_numpy()
@@ -120,7 +123,7 @@ def _take_whole(features: Sequence[Feature], source: Any) -> Floats | None:
 
 def _encode_table(features: Sequence[Feature], table: "Table") -> tuple[Floats, list[int]]:
     """The encoded rows, and which of the columns are text."""
-    from .columns.apply import read_columns
+    from trees.data.columns.apply import read_columns
 
     names = [feature.name for feature in features]
     X = read_columns(table, table.match(names, names), features)
@@ -137,10 +140,10 @@ def read_rows(
 
     A row of empty cells is a row, except at the end of a sheet, where it is padding.
     """
-    from .readers.files import holds_records, read_file
-    from .readers.frames import read_frame
-    from .readers.request import Request
-    from .table import Origin, Table
+    from trees.data.readers.files import holds_records, read_file
+    from trees.data.readers.frames import read_frame
+
+    from .table import Origin, Request, Table
 
     settings = settings or _DEFAULTS
     if isinstance(source, Table):
@@ -158,3 +161,78 @@ def read_rows(
         table.notes.append(f"Left out {counted(int((~is_row).sum()), 'empty row')} at the end.")
         table.keep(is_row)
     return table
+
+
+# MERGED New rows in a frame whose columns have the names and the kinds that they had in training.
+
+# Up to here, looking at each cell is quicker than finding the distinct ones.
+_FEW_ROWS = 800
+_NUMBERS = {float, int, bool, NoneType, np.float64, np.int64, np.bool_}
+
+# A column's codes, or None if it is not text; and whether any cell is not spelled as in training.
+_Codes = tuple[Floats | None, bool]
+
+
+def encode_frame(
+    features: Sequence[Feature], frame: Any, settings: ReadSettings
+) -> tuple[Floats, list[int]] | None:
+    """The encoded rows, and the columns that may hold new levels. None if any needs reading."""
+    names = name_columns(plain.read_header(frame))
+    columns = dict(zip(names, plain.list_columns(frame), strict=True))
+    X, doubtful = np.empty((len(features), len(frame))), []
+    is_short = len(frame) <= _FEW_ROWS
+    for index, feature in enumerate(features):
+        if (column := columns.get(feature.name)) is None or feature.kind == "date":
+            return None
+        if feature.empty:
+            values: Array | None = np.full(len(frame), np.nan)
+        elif feature.kind == "number":
+            values = _read_numbers(column, is_short)
+        else:
+            values, has_others = _read_text(feature, column, is_short, settings)
+            doubtful += [index] * has_others
+        if values is None:
+            return None
+        X[index] = values
+    return X.T, doubtful
+
+
+def _read_numbers(column: Any, is_short: bool) -> Array | None:
+    numbers = plain.as_numbers(column)
+    if numbers is None and is_short:  # a gap in a single row leaves its column without a type
+        cells = plain.list_cells(column)
+        return np.array(cells, np.float64) if set(map(type, cells)) <= _NUMBERS else None
+    return numbers
+
+
+def _read_text(feature: Feature, column: Any, is_short: bool, settings: ReadSettings) -> _Codes:
+    if is_short:
+        codes, has_others = _look_up(feature, plain.list_cells(column), settings)
+        if codes is not None:
+            return codes, has_others
+    if distinct := plain.distinct_text(column):
+        cells, rows = distinct
+        codes, has_others = _look_up(feature, [*cells, None], settings)
+        return None if codes is None else codes.take(rows), has_others
+    numbers = plain.as_numbers(column)  # pandas takes a column of gaps for numbers
+    return numbers if numbers is not None and np.isnan(numbers).all() else None, False
+
+
+def _look_up(feature: Feature, cells: list[Any], settings: ReadSettings) -> _Codes:
+    try:
+        with suppress(KeyError):
+            return _translate(cells, feature.codes), False
+        codes = dict.fromkeys(cells, np.nan)
+    except TypeError:  # a cell that cannot be hashed is no text
+        return None, False
+    encode = level_encoder(feature, settings)
+    for cell in codes:
+        if isinstance(cell, str):
+            codes[cell] = feature.codes[cell] if cell in feature.codes else encode(cell)
+        elif not (cell is None or (isinstance(cell, float) and cell != cell)):
+            return None, False
+    return _translate(cells, codes), True
+
+
+def _translate(cells: list[Any], codes: dict[Any, float]) -> Floats:
+    return np.fromiter(map(codes.__getitem__, cells), np.float64, len(cells))

@@ -7,21 +7,22 @@ from dataclasses import replace
 import numpy as np
 import polars as pl
 
-from ..arrays import Floats, Ints
-from ..errors import TreesError
+from trees.arrays import Floats, Ints
+from trees.data.columns.apply import read_columns
+from trees.data.columns.cells import PLAIN_NUMBER
+from trees.data.columns.decide import decide_values, read_levels, require_values
+from trees.data.columns.identifiers import TIME_NAME, fewest_groups
+from trees.data.columns.levels import Levels, distinct_cells, with_later_cells
+from trees.data.columns.numbers import as_floats
+from trees.data.columns.target import check_finite
+from trees.errors import TreesError
+from trees.text import counted
+
 from .columns import dates
-from .columns.apply import read_columns
-from .columns.cells import PLAIN_NUMBER
-from .columns.decide import decide_values, read_levels, require_values
-from .columns.identifiers import TIME_NAME, fewest_groups
-from .columns.levels import Levels, distinct_cells, with_later_cells
-from .columns.numbers import as_floats
-from .columns.target import check_finite
 from .dataset import Dataset
 from .leaks import find_copies, follows_time, join_groups
 from .names import words_of
 from .table import Table, holds_single_values
-from .wording import counted
 
 _REPEATING = 0.02  # the share of rows that repeat an identifier, below which they are slips
 _LARGEST_GROUP = 0.25  # a column with a commoner value is a category, whatever its name
@@ -41,10 +42,7 @@ def find_group(table: Table, test: Table | None, names: list[str]) -> tuple[str,
     """An identifier that repeats. Of several, one of people, and then the one with most values."""
     found, rows = [], len(table.rows)
     for name in names:
-        column = table.columns[name]
-        is_text = column.dtype in (pl.String, pl.Categorical)
-        first = list(filter(None, column.head(20).to_list())) if is_text else []
-        fewest = fewest_groups(name, first, rows)
+        column, fewest = table.columns[name], fewest_groups(name)
         if fewest is None or not holds_single_values(column):
             continue
         if column.dtype.is_float() and (column.floor() < column).any():

@@ -9,7 +9,8 @@ import math
 
 import numpy as np
 
-from ..arrays import Array, Floats, Ints
+from trees.arrays import Array, Floats, Ints
+
 from .dataset import Dataset, canonical_bits
 from .streams import Purpose, random_stream
 

@@ -6,8 +6,8 @@ import unicodedata
 from collections import Counter
 from collections.abc import Sequence
 
-from ..errors import TreesError
-from .wording import listed, quoted
+from trees.errors import TreesError
+from trees.text import listed, quoted
 
 
 def positional_name(index: int) -> str:

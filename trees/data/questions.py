@@ -8,9 +8,9 @@ from collections.abc import Callable, Iterable, Iterator, Mapping
 from contextlib import contextmanager
 from typing import Any, TypeVar
 
-from ..config.dataset import ReadSettings
-from ..errors import Choice, TreesError
-from ..shell import assignment
+from trees.config.dataset import ReadSettings
+from trees.errors import Choice, TreesError
+from trees.shell import assignment
 
 _MOST_READINGS = 8
 _MOST_SHOWN = 30

@@ -4,8 +4,9 @@ from collections import Counter
 
 from pydantic import BaseModel, ConfigDict, Field
 
+from trees.text import counted, listed
+
 from .schema import Kind
-from .wording import counted, listed
 
 _KIND_WORDS: dict[Kind, str] = {"number": "numeric", "date": "date", "category": "text"}
 

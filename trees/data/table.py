@@ -1,19 +1,23 @@
 """A table as it was read: named columns of numbers, dates or text, and where each row came from."""
 
+import gzip
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
+from pathlib import Path
+from typing import TextIO
 
 import numpy as np
 import polars as pl
 
-from ..arrays import Flags, Ints
-from ..config.dataset import ReadSettings
-from ..config.limits import MAX_COLUMNS, MAX_ROWS
-from ..errors import Choice, TreesError
+from trees.arrays import Flags, Ints
+from trees.config.dataset import ReadSettings
+from trees.config.limits import MAX_COLUMNS, MAX_ROWS
+from trees.errors import Choice, TreesError
+from trees.text import choice, counted, listed, quoted
+
 from .names import Names
 from .schema import DecimalMark
-from .wording import choice, counted, listed, quoted
 
 
 @dataclass(frozen=True)
@@ -137,3 +141,35 @@ def check_size(origin: str, rows: int, columns: int) -> None:
             raise TreesError(
                 f"{origin} has {count:,} {unit}; the limit is {limit:,}.", f"Use fewer {unit}."
             )
+
+
+# MERGED What a reader is asked for, and the one way in which files become text.
+
+
+@dataclass(frozen=True)
+class Request:
+    """`expected` columns help to find the header. `as_text` ones keep spellings such as 007.
+
+    So does the column of `labels`, unless its first rows have too many values to be classes.
+    """
+
+    path: Path
+    origin: Origin
+    settings: ReadSettings
+    expected: tuple[str, ...] = ()
+    as_text: tuple[str, ...] = ()
+    labels: str | None = None
+
+    @property
+    def is_gzipped(self) -> bool:
+        return self.path.suffix.lower() == ".gz"
+
+    @property
+    def is_utf8(self) -> bool:
+        return self.settings.encoding.lower().replace("_", "-") in ("utf-8", "utf8", "utf-8-sig")
+
+    def open_text(self, newline: str | None = "") -> TextIO:
+        encoding = "utf-8-sig" if self.is_utf8 else self.settings.encoding
+        if self.is_gzipped:
+            return gzip.open(self.path, "rt", encoding=encoding, newline=newline)
+        return self.path.open(encoding=encoding, newline=newline)

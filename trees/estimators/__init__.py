@@ -1,5 +1,5 @@
 """scikit-learn's four tree estimators, on this package's engine."""
 
-from ..extras import require_extra
+from trees.errors import require_extra
 
 require_extra("sklearn", "An estimator")

@@ -9,15 +9,16 @@ import numpy as np
 from sklearn.base import BaseEstimator, ClassifierMixin, RegressorMixin
 from sklearn.utils.validation import check_is_fitted
 
-from ..arrays import Array, Floats
-from ..config.model import TreeSettings
-from ..data.readers.plain import is_frame
-from ..data.schema import Schema
-from ..errors import TreesError
-from ..models.importances import impurity_importances
-from ..models.model import Model
-from ..models.ranks import rank_table
-from ..models.training import TrainingSet
+from trees.arrays import Array, Floats
+from trees.config.model import TreeSettings
+from trees.data.readers.native import is_frame
+from trees.data.schema import Schema
+from trees.errors import TreesError
+from trees.models.importances import impurity_importances
+from trees.models.model import Model
+from trees.models.ranks import rank_table
+from trees.models.training import TrainingSet
+
 from . import inputs
 from .parameters import count_jobs, tree_settings
 

@@ -9,14 +9,15 @@ from typing import Any, ClassVar
 import numpy as np
 from sklearn.metrics import accuracy_score, r2_score
 
-from ..arrays import Array, Floats, Ints
-from ..config.model import TreeSettings
-from ..data.schema import Schema
-from ..errors import TreesError
-from ..models.forest import Forest
-from ..models.grow import count_in_bag, grow_forest
-from ..models.model import Model
-from ..models.training import TrainingSet
+from trees.arrays import Array, Floats, Ints
+from trees.config.model import TreeSettings
+from trees.data.schema import Schema
+from trees.errors import TreesError
+from trees.models.forest import Forest
+from trees.models.grow import count_in_bag, grow_forest
+from trees.models.model import Model
+from trees.models.training import TrainingSet
+
 from .base import Classifier, Estimator, Regressor
 from .parameters import draw_seed, forest_settings
 from .structure import reach_leaves, trace_paths

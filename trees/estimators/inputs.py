@@ -8,12 +8,12 @@ import numpy as np
 from scipy.sparse import issparse
 from sklearn.utils import check_array, column_or_1d
 
-from ..arrays import Array, Floats, Ints
-from ..config.limits import MAX_CLASSES, MAX_SPARSE_CELLS
-from ..data.encode import Features, encode_features
-from ..data.readers.plain import is_frame, read_labels
-from ..data.schema import Feature
-from ..errors import TreesError
+from trees.arrays import Array, Floats, Ints
+from trees.config.limits import MAX_CLASSES, MAX_SPARSE_CELLS
+from trees.data.encode import Features, encode_features
+from trees.data.readers.native import is_frame, read_labels
+from trees.data.schema import Feature
+from trees.errors import TreesError
 
 
 def is_plain(X: Any) -> bool:
@@ -30,7 +30,7 @@ def as_frame_if_any(X: Any) -> Any:
     """An Arrow table has names and types, which would be lost in an array."""
     if type(X) is np.ndarray or is_frame(X) or not hasattr(X, "column_names"):
         return X
-    from ..data.readers.frames import from_arrow
+    from trees.data.readers.frames import from_arrow
 
     return from_arrow(X)
 

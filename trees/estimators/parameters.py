@@ -9,11 +9,11 @@ import numpy as np
 from pydantic import ValidationError
 from sklearn.utils import check_random_state
 
-from ..config.base import Settings
-from ..config.limits import MAX_JOBS, MAX_SEED
-from ..config.model import ForestSettings, TreeSettings
-from ..errors import TreesError
-from ..threads import count_threads
+from trees.config.limits import MAX_JOBS, MAX_SEED
+from trees.config.model import ForestSettings, TreeSettings
+from trees.config.settings import Settings
+from trees.errors import TreesError
+from trees.threads import count_threads
 
 Group = TypeVar("Group", bound=Settings)
 

@@ -5,10 +5,10 @@ from typing import Any
 import numpy as np
 from scipy.sparse import csr_matrix
 
-from ..arrays import Floats, Ints
-from ..data.schema import Schema
-from ..models.forest import Forest
-from ..models.questions import ask
+from trees.arrays import Floats, Ints
+from trees.data.schema import Schema
+from trees.models.forest import Forest
+from trees.models.questions import ask
 
 _UNDEFINED = -2
 

@@ -8,13 +8,14 @@ import numpy as np
 from sklearn.base import clone
 from sklearn.utils import Bunch
 
-from ..arrays import Array, Ints
-from ..config.model import TreeSettings
-from ..data.schema import Schema
-from ..models.grow import grow_forest, grow_tree
-from ..models.model import Model
-from ..models.pruning import collapse_alphas
-from ..models.training import TrainingSet, count_features
+from trees.arrays import Array, Ints
+from trees.config.model import TreeSettings
+from trees.data.schema import Schema
+from trees.models.grow import grow_forest, grow_tree
+from trees.models.model import Model
+from trees.models.pruning import collapse_alphas
+from trees.models.training import TrainingSet, count_features
+
 from .base import Classifier, Estimator, Regressor
 from .parameters import draw_seed, forest_settings
 from .structure import Tree, reach_leaves, trace_paths

@@ -5,18 +5,17 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ..arrays import Ints
-from ..config.experiment import Config
-from ..data.dataset import Dataset
-from ..data.load import load_dataset
-from ..data.noise import add_noise
-from ..data.split import split_rows
-from ..errors import TreesError
-from ..models.grow import grow_forest, grow_tree
-from ..models.model import Model
-from ..models.quantiles import collect_targets
-from ..models.ranks import rank_table
-from ..models.training import TrainingSet
+from trees.arrays import Ints
+from trees.config.experiment import Config
+from trees.data.dataset import Dataset
+from trees.data.load import load_dataset
+from trees.data.split import add_noise, split_rows
+from trees.errors import TreesError
+from trees.models.grow import grow_forest, grow_tree
+from trees.models.model import Model
+from trees.models.quantiles import collect_targets
+from trees.models.ranks import rank_table
+from trees.models.training import TrainingSet
 
 
 class Coverage(NamedTuple):

@@ -10,17 +10,17 @@ from trees.config.experiment import Config
 from trees.config.paths import absolute
 from trees.data.leaks import count_repeated_rows, find_giveaways
 from trees.errors import TreesError
+from trees.experiments.kinds.compare import Compare
+from trees.experiments.kinds.forest import ForestSizes
+from trees.experiments.kinds.prune import Prune
+from trees.experiments.kinds.sweep import Sweep
 from trees.results.document import FORMAT, Command, DataSummary, Result, Row
 
-from .compare import Compare
-from .forest import ForestSizes
-from .plan import Experiment
-from .prune import Prune
+from .aggregate import summarise
+from .experiment import Experiment
 from .running import Execution
 from .schedule import run_repeats
-from .study import Study
-from .summary import summarise
-from .sweep import Sweep
+from .splits import Study
 
 EXPERIMENTS: dict[Command, type[Experiment]] = {
     "sweep": Sweep,

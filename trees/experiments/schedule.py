@@ -9,10 +9,10 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from .holdout import Holdout
-from .plan import Experiment, Outcome, Part
+from .experiment import Experiment, Outcome, Part
 from .running import Execution, run_groups, run_tasks
-from .statistics.folds import summarise_folds
+from .splits import Holdout
+from .statistics import summarise_folds
 
 WORK_PER_TASK = 2_000_000  # some tens of milliseconds
 WORK_PER_PART = 30_000  # what Python spends around even the smallest fit

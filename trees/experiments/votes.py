@@ -6,11 +6,10 @@ from itertools import islice
 import numpy as np
 
 from trees.models.pruning import cut, prune
+from trees.models.spec import Contender
 
-from .contender import Contender
-from .holdout import Holdout
-from .plan import Key, Outcome, Part, Sums, add_sums
-from .study import Study
+from .experiment import Key, Outcome, Part, Sums, add_sums
+from .splits import Holdout, Study
 
 
 class Poll:

@@ -1,1 +1,1 @@
-"""Models and results as text, drawings, pages and ONNX."""
+"""Files for other programs: DOT, ONNX, predictions, figures and a first config."""

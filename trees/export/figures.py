@@ -5,13 +5,12 @@ from pathlib import Path
 
 from matplotlib.figure import Figure
 
-from ..files import write_atomically
-from ..outputs import PICTURE, check_output
-from ..results.document import Result
-from .canvas import WIDE, render
-from .comparison_figure import draw_comparison
-from .curve_figure import draw_curves
-from .kinds import FIGURES, kind_of
+from trees.display.figures.bars import draw_comparison
+from trees.display.figures.canvas import WIDE, render
+from trees.display.figures.curves import draw_curves
+from trees.files import write_atomically
+from trees.outputs import FIGURES, PICTURE, check_output, kind_of
+from trees.results.document import Result
 
 
 def draw_result(result: Result, width: float = WIDE) -> Figure:
@@ -29,9 +28,8 @@ def save_regions(
     result: Result, path: str | PathLike[str], jobs: int | None = None, *, force: bool = False
 ) -> None:
     """The decision regions of the experiment's first split. This reads the table again."""
-    from .regions import find_regions
-    from .regions_figure import draw_regions
-    from .regrow import Regrown
+    from trees.display.figures.regions import draw_regions, find_regions
+    from trees.experiments.refit import Regrown
 
     kind = kind_of(Path(path), FIGURES)
     check_output(Path(path), PICTURE, force=force)

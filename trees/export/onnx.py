@@ -10,14 +10,13 @@ from typing import Any
 
 import numpy as np
 
-from ..arrays import Array, Floats
-from ..config.limits import MAX_ONNX_DEPTH
-from ..data.schema import Schema
-from ..errors import TreesError
-from ..extras import require_extra
-from ..models.lists import ForestLists, starts_of
-from ..models.model import Model
-from ..models.packing import unpack_forest
+from trees.arrays import Array, Floats
+from trees.config.limits import MAX_ONNX_DEPTH
+from trees.data.schema import Schema
+from trees.errors import TreesError, require_extra
+from trees.models.flat import ForestLists, starts_of
+from trees.models.model import Model
+from trees.models.packing import unpack_forest
 
 _OPSETS = {"": 21, "ai.onnx.ml": 5}
 _IR_VERSION = 10

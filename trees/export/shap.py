@@ -4,11 +4,10 @@ from typing import Any
 
 import numpy as np
 
-from ..data.wording import listed
-from ..errors import TreesError
-from ..extras import require_extra
-from ..models.forest import Forest
-from ..models.model import Model
+from trees.errors import TreesError, require_extra
+from trees.models.forest import Forest
+from trees.models.model import Model
+from trees.text import listed
 
 
 def shap_values(model: Any, table: object) -> Any:

@@ -2,8 +2,9 @@
 
 import numpy as np
 
-from ..arrays import Array, Floats, Ints
-from ..kernels.crown import (
+from trees.arrays import Array, Floats, Ints
+from trees.kernels.nodes import COLUMN_SHIFT, IS_SET, MISSING_LEFT, Rows, Trees
+from trees.kernels.predict.crown import (
     BLOCK,
     EXITS,
     HALVES,
@@ -15,9 +16,9 @@ from ..kernels.crown import (
     choose_crowns,
     cross_crowns,
 )
-from ..kernels.lanes import LANES
-from ..kernels.layout import COLUMN_SHIFT, IS_SET, MISSING_LEFT, Rows, Trees
-from ..threads import share_out
+from trees.kernels.runtime.lanes import LANES
+from trees.threads import share_out
+
 from .memory import empty_lanes
 from .nodes import read_sets
 from .ranks import as_ordered_integers

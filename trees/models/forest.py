@@ -6,10 +6,11 @@ from functools import cached_property
 
 import numpy as np
 
-from ..arrays import Array, Flags, Floats, Ints
-from ..config.model import Criterion, Voting
-from ..kernels.layout import POOLED, Trees
-from ..kernels.walk import vote_leaves
+from trees.arrays import Array, Flags, Floats, Ints
+from trees.config.model import Criterion, Voting
+from trees.kernels.nodes import POOLED, Trees
+from trees.kernels.predict.walk import vote_leaves
+
 from .memory import Appender
 from .nodes import Leaves, NodeTable, read_shares
 from .walker import Walker

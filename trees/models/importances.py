@@ -4,8 +4,14 @@ import math
 
 import numpy as np
 
-from ..arrays import Floats
+from trees.arrays import Floats, Ints
+from trees.config.model import Voting
+from trees.kernels.nodes import Rows
+from trees.kernels.predict.shuffle import vote_shuffled
+
 from .forest import Forest
+from .memory import count_row_cells
+from .ranks import flatten
 
 
 def impurity_importances(forest: Forest) -> Floats:
@@ -26,3 +32,29 @@ def sum_importances(forest: Forest) -> Floats:
         shares = nodes.decrease / np.where(drops > 0, drops, 1)[nodes.tree]
         total += np.bincount(nodes.feature + 1, shares, forest.n_features + 1)[1:]
     return total
+
+
+# MERGED How a forest's votes change when its columns are shuffled, one at a time.
+
+
+def shuffled_vote_changes(
+    forest: Forest, X: Floats, donors: Ints, leaves: Ints, voting: Voting
+) -> Floats:
+    """The change in the sum of votes, (columns, rows, outputs), if row i takes `donors[i]`'s value.
+
+    `leaves` is `forest.apply(X)`.
+    """
+    n_rows, n_columns = X.shape
+    gained, lost = sums = np.zeros((2, n_columns, n_rows, max(1, forest.n_classes)))
+    vote_shuffled(
+        forest.walker.trees,
+        Rows(*flatten(X), 0, n_rows, has_missing=True),
+        np.empty(n_rows * count_row_cells(forest.walker.trees, has_missing=True)),
+        donors.astype(np.int64),
+        leaves.flatten(),
+        np.full(n_columns, -1),
+        voting == "majority",
+        sums.reshape(-1),
+    )
+    changes: Floats = gained - lost
+    return changes

@@ -3,10 +3,10 @@
 import numpy as np
 from numpy.typing import DTypeLike
 
-from ..arrays import Array
-from ..kernels.lanes import LANES
-from ..kernels.layout import Trees
-from ..kernels.walk import WALKS, Walks
+from trees.arrays import Array
+from trees.kernels.nodes import Trees
+from trees.kernels.predict.walk import WALKS, Walks
+from trees.kernels.runtime.lanes import LANES
 
 
 def empty_lanes(count: int, dtype: DTypeLike) -> Array:

@@ -10,13 +10,14 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from ..arrays import Array, Floats
-from ..config.dataset import ReadSettings
-from ..config.model import Voting
-from ..data.encode import encode_like, read_rows
-from ..data.schema import Feature, Schema
-from ..data.wording import counted, listed
-from ..errors import TreesError, TreesWarning
+from trees.arrays import Array, Floats
+from trees.config.dataset import ReadSettings
+from trees.config.model import Voting
+from trees.data.encode import encode_like, read_rows
+from trees.data.schema import Feature, Schema
+from trees.errors import TreesError, TreesWarning
+from trees.text import counted, listed
+
 from .forest import Forest
 from .quantiles import LeafTargets, read_levels
 
@@ -98,7 +99,7 @@ class Model:
         if settings is not self.read_settings:
             features = tuple(_as_told(it, settings, self.read_settings) for it in features)
         if isinstance(source, str | PathLike):
-            from ..data.readers.odd_rows import check_no_totals
+            from trees.data.readers.summary_rows import check_no_totals
 
             source = table = read_rows(Path(source), features, settings, keep)
             kept = [table.columns[table.names.find(name, "--keep")] for name in keep]
@@ -122,8 +123,9 @@ class Model:
 
     def save(self, path: str | PathLike[str], *, force: bool = False) -> None:
         """Write a model file. Only with `force` does it replace a file that is not one."""
-        from ..outputs import MODEL, check_output
-        from .model_file import save_model
+        from trees.outputs import MODEL, check_output
+
+        from .storage import save_model
 
         check_output(Path(path), MODEL, force=force)
         save_model(self, path)

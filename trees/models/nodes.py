@@ -5,13 +5,13 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ..arrays import Array, Flags, Floats, Ints
-from ..config.model import Criterion
-from ..kernels.layout import COLUMN_SHIFT, IS_SET, MISSING_LEFT, POOLED
-from ..kernels.logarithm import log2
-from ..kernels.summaries import measure_gaps, sum_downwards, sum_upwards
-from ..sums import total
-from .lists import places_in_runs
+from trees.arrays import Array, Flags, Floats, Ints, total
+from trees.config.model import Criterion
+from trees.kernels.analyze.node_sums import measure_gaps, sum_downwards, sum_upwards
+from trees.kernels.nodes import COLUMN_SHIFT, IS_SET, MISSING_LEFT, POOLED
+from trees.kernels.runtime.arithmetic import log2
+
+from .flat import places_in_runs
 
 
 class Leaves(NamedTuple):

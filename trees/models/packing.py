@@ -2,11 +2,12 @@
 
 import numpy as np
 
-from ..arrays import Array, Flags, Floats, Ints
-from ..config.model import Criterion
-from ..kernels.layout import COLUMN_SHIFT, IS_SET, MASK_LEVELS, MISSING_LEFT, NODE, POOLED
+from trees.arrays import Array, Flags, Floats, Ints
+from trees.config.model import Criterion
+from trees.kernels.nodes import COLUMN_SHIFT, IS_SET, MASK_LEVELS, MISSING_LEFT, NODE, POOLED
+
+from .flat import ForestLists, starts_of
 from .forest import Forest
-from .lists import ForestLists, starts_of
 from .nodes import Leaves, read_sets, read_shares
 
 

@@ -5,8 +5,9 @@ from dataclasses import replace
 
 import numpy as np
 
-from ..arrays import Flags, Floats
-from ..kernels.weakest_links import find_alphas
+from trees.arrays import Flags, Floats
+from trees.kernels.analyze.weakest_links import find_alphas
+
 from .forest import Forest
 from .nodes import Leaves
 from .packing import pack_leaves

@@ -10,13 +10,14 @@ from functools import cached_property
 
 import numpy as np
 
-from ..arrays import Floats, Ints
-from ..config.limits import MAX_QUANTILES
-from ..errors import TreesError
-from ..kernels.quantiles import Members, find_quantiles
-from ..threads import ordered_map
+from trees.arrays import Floats, Ints
+from trees.config.limits import MAX_QUANTILES
+from trees.errors import TreesError
+from trees.kernels.predict.quantiles import Members, find_quantiles
+from trees.threads import ordered_map
+
+from .flat import LARGEST_NUMBER, require, rises_within_runs, starts_of
 from .forest import Forest
-from .lists import LARGEST_NUMBER, require, rises_within_runs, starts_of
 from .packing import find_leaves
 from .training import TrainingSet
 

@@ -7,7 +7,8 @@ from math import floor, inf, isfinite, ulp
 
 import numpy as np
 
-from ..data.schema import Feature, Schema
+from trees.data.schema import Feature, Schema
+
 from .forest import Forest
 
 # A threshold that a decimal of this many digits matches, but for rounding, is that decimal.

@@ -5,9 +5,9 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from ..arrays import Array, Flags, Floats, Ints
-from ..kernels.ranking import FACTS, pack_ranks, rank_columns
-from ..threads import for_each
+from trees.arrays import Array, Flags, Floats, Ints
+from trees.kernels.grow.ranking import FACTS, pack_ranks, rank_columns
+from trees.threads import for_each
 
 # Smaller tables are ranked sooner than threads start.
 _CELLS_FOR_THREADS = 50_000

@@ -4,10 +4,11 @@ import math
 
 import numpy as np
 
-from ..arrays import Array, Floats, Ints
-from ..config.model import Criterion, ForestSettings, MaxFeatures, TreeSettings
-from ..errors import TreesError
-from ..kernels.state import SLOT_BITS, Table, Urn
+from trees.arrays import Array, Floats, Ints
+from trees.config.model import Criterion, ForestSettings, MaxFeatures, TreeSettings
+from trees.errors import TreesError
+from trees.kernels.grow.state import SLOT_BITS, Table, Urn
+
 from .ranks import RankedTable
 
 # Sets of levels overfit a column with more levels than this, if it also has few rows for each.

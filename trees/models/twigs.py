@@ -2,19 +2,20 @@
 
 import numpy as np
 
-from ..arrays import Array, Floats
-from ..kernels.crown import Crowns
-from ..kernels.grades import Grading
-from ..kernels.lanes import LANES
-from ..kernels.layout import Rows, Trees
-from ..kernels.shorts import MOST_CHOICES, SHORTS
-from ..kernels.twig_cutting import BRANCH, LEAST_BYTES, MOST_OUTPUTS, Draft, cut_twigs
-from ..kernels.twig_votes import vote_by_twigs
-from ..kernels.twigs import MOST_BYTES, Steps, Twigs
-from ..kernels.walk import WALKS
-from ..threads import share_out
+from trees.arrays import Array, Floats
+from trees.kernels.nodes import COLUMN_SHIFT, IS_SET, Rows, Trees
+from trees.kernels.predict.crown import Crowns
+from trees.kernels.predict.grades import MIDDLE, Grading
+from trees.kernels.predict.twig_cutting import BRANCH, LEAST_BYTES, MOST_OUTPUTS, Draft, cut_twigs
+from trees.kernels.predict.twig_votes import vote_by_twigs
+from trees.kernels.predict.twigs import MOST_BYTES, Steps, Twigs
+from trees.kernels.predict.walk import WALKS
+from trees.kernels.runtime.lanes import LANES
+from trees.kernels.runtime.shorts import MOST_CHOICES, SHORTS
+from trees.threads import share_out
+
 from .crowns import find_exit_codes
-from .grading import choose_grading
+from .flat import starts_of
 from .memory import make_walks
 
 _MOST_LEFT_OVER = 1 / 8  # beyond this share of walks, the plain walk alone is quicker
@@ -82,3 +83,40 @@ def _cut(
 
     share_out(cut_some, len(sizes), threads)
     return twigs
+
+
+# MERGED Choose how `kernels.grades` scales each column. Any choice is exact, and a good one is fast.
+
+_SAMPLES_PER_COLUMN = 300
+
+
+def choose_grading(trees: Trees) -> Grading | None:
+    """Spread the middle grades over most of a column's thresholds. None if rows are too wide."""
+    widths = trees.levels // SHORTS + 1
+    if widths.sum() > MOST_CHOICES:
+        return None
+    low, high = _find_usual_thresholds(trees)
+    middle, reach = low / 2 + high / 2, high / 2 - low / 2
+    reach = np.where(reach > 0, reach, abs(middle) + 1)
+    most = MIDDLE / 2 / np.clip(np.maximum(reach, abs(middle) * 1e-8), 1e-300, 1e300)
+    decimal = 10 ** np.floor(np.log10(most))
+    scales = decimal * 2 ** np.floor(np.log2(most / decimal))
+    order = np.argsort(trees.levels > 0, kind="stable")
+    cells = np.empty_like(widths)
+    cells[order] = starts_of(widths[order])
+    n_numbers = int(np.count_nonzero(trees.levels == 0))
+    return Grading(scales, np.rint(middle * scales), cells, n_numbers, int(widths.sum()))
+
+
+def _find_usual_thresholds(trees: Trees) -> tuple[Floats, Floats]:
+    """Per column, the bounds of all but the outermost of a sample; zeros if that has none."""
+    n_columns = len(trees.levels)
+    nodes = trees.nodes[:: len(trees.nodes) // (_SAMPLES_PER_COLUMN * n_columns) | 1]
+    flags, values = nodes["question"], nodes["value"]
+    kept = (flags >> COLUMN_SHIFT > 0) & (flags & IS_SET == 0) & np.isfinite(values)
+    columns, values = (flags[kept] >> COLUMN_SHIFT) - 1, values[kept]
+    values = np.append(values[np.lexsort((values, columns))], 0)
+    counts = np.bincount(columns, minlength=n_columns)
+    starts, outer = starts_of(counts), counts // 50
+    low, high = values[np.where(counts, [starts + outer, starts + counts - 1 - outer], -1)]
+    return low, high

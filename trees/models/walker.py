@@ -6,12 +6,13 @@ has been sent about as many rows, in one call or several, as they need to pay fo
 
 import numpy as np
 
-from ..arrays import Floats, Ints
-from ..kernels.crown import Crowns
-from ..kernels.layout import Rows, Trees
-from ..kernels.twigs import Twigs
-from ..kernels.walk import Exits, walk_rows
-from ..threads import count_threads, for_each
+from trees.arrays import Floats, Ints
+from trees.kernels.nodes import Rows, Trees
+from trees.kernels.predict.crown import Crowns
+from trees.kernels.predict.twigs import Twigs
+from trees.kernels.predict.walk import Exits, walk_rows
+from trees.threads import count_threads, for_each
+
 from .crowns import build_crowns, find_exit_codes
 from .memory import count_row_cells, make_walks
 from .ranks import flatten

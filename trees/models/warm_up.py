@@ -6,15 +6,16 @@ from dataclasses import replace
 
 import numpy as np
 
-from ..config.model import ForestSettings, TreeSettings
-from ..kernels.layout import NODE
-from ..threads import count_threads
+from trees.config.model import ForestSettings, TreeSettings
+from trees.kernels.nodes import NODE
+from trees.threads import count_threads
+
 from .forest import Forest
 from .grow import count_in_bag
+from .importances import shuffled_vote_changes
 from .nodes import Leaves
 from .pruning import collapse_alphas
 from .ranks import rank_table
-from .shuffling import shuffled_vote_changes
 from .training import TrainingSet
 
 

@@ -7,8 +7,8 @@ from itertools import zip_longest
 from typing import Any, NamedTuple
 
 from trees.config.experiment import Config
-from trees.config.keys import dotted, flatten
 from trees.config.paths import PATH_KEYS
+from trees.config.settings import dotted, flatten
 from trees.data.columns.cells import PLAIN_NUMBER
 
 from .document import Result

@@ -205,12 +205,12 @@ class Result(Section):
     @property
     def notices(self) -> list[str]:
         """What was read, how it was split, and what could flatter the scores."""
-        from .notices import notices
+        from trees.display.findings import notices
 
         return notices(self)
 
     def __str__(self) -> str:
         """The notices, tables and findings, as the command prints them."""
-        from .layout import as_text
+        from trees.display.terminal import as_text
 
         return as_text(self)

@@ -5,16 +5,17 @@ from collections.abc import Sequence
 import numpy as np
 import polars as pl
 
-from ...arrays import Floats
-from ..questions import Questions
-from ..schema import Feature
-from ..table import Table
+from trees.arrays import Floats
+from trees.data.questions import Questions
+from trees.data.schema import Feature
+from trees.data.table import Table
+
 from . import dates
 from .cells import DECIMAL_MARKS, usual_decimal_mark
+from .invalid import check_no_units, stray_error
 from .levels import distinct_cells
+from .matching import level_encoder
 from .numbers import as_floats, as_plain_numbers, point_is_decimal, read_numbers, trimmed
-from .spelling import level_encoder
-from .strays import check_no_units, stray_error
 
 _GLANCE = 50
 _TRUTH_VALUES = {

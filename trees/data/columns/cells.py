@@ -3,8 +3,8 @@
 import re
 from collections.abc import Iterable
 
-from ...config.dataset import ReadSettings
-from ..schema import DecimalMark
+from trees.config.dataset import ReadSettings
+from trees.data.schema import DecimalMark
 
 _MISSING_ANYWHERE = ("NA", "N/A", "n/a", "#N/A", "<NA>", "?", "NaN", "nan", "NULL", "null", "\\N")
 # In a column of text these may well be levels: None / Mild / Severe.

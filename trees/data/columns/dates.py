@@ -8,11 +8,12 @@ from math import nan
 import numpy as np
 import polars as pl
 
-from ...arrays import Array, Floats
-from ...errors import TreesError
-from ..schema import DateOrder
-from ..table import Table
-from ..wording import choice, quoted
+from trees.arrays import Array, Floats
+from trees.data.schema import DateOrder
+from trees.data.table import Table
+from trees.errors import TreesError
+from trees.text import choice, quoted
+
 from .levels import distinct_cells
 
 _MICROSECONDS_A_DAY = 86_400_000_000

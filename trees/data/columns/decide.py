@@ -6,14 +6,16 @@ from dataclasses import replace
 import numpy as np
 import polars as pl
 
-from ...arrays import Floats
-from ...config.dataset import ReadSettings
-from ...errors import TreesError
-from ..schema import Feature
-from ..table import Table
-from ..wording import quoted
+from trees.arrays import Floats
+from trees.config.dataset import ReadSettings
+from trees.data.schema import Feature
+from trees.data.table import Table
+from trees.errors import TreesError
+from trees.text import quoted
+
 from . import dates
 from .cells import missing_markers
+from .invalid import CURRENCY_WORDS, FEW_WORDS, as_text, check_no_units, is_spoiled, stray_error
 from .levels import (
     Levels,
     distinct_cells,
@@ -22,9 +24,8 @@ from .levels import (
     merge_similar,
     similar_pair,
 )
+from .matching import are_slips
 from .numbers import as_floats, as_plain_numbers, decide_numbers, point_is_decimal, trimmed
-from .spelling import are_slips
-from .strays import CURRENCY_WORDS, FEW_WORDS, as_text, check_no_units, is_spoiled, stray_error
 
 Column = tuple[Feature, Floats]
 

@@ -4,9 +4,9 @@ import re
 
 import numpy as np
 
-from ...arrays import Floats
-from ..names import words_of
-from ..schema import Feature
+from trees.arrays import Floats
+from trees.data.names import words_of
+from trees.data.schema import Feature
 
 ROW_NUMBER = "row number"  # by its looks alone, so it may as well be a measurement
 TIME_NAME = re.compile(r"(.* )?(date|datetime|timestamp)( .*)?")
@@ -31,7 +31,6 @@ _SERIAL = re.compile(r"(.* )?(serial|ref|record)|((s|sr|sl) )?(no|nr|#)")
 _PERSON = re.compile(
     rf"({_PEOPLE}) ?(id|number|num|nbr|no|nr|key|code|name|#)?|mrn|pid|uid|e ?mail"
 )
-_CODE = re.compile(r"([A-Za-z]+[-_ ]?)[0-9]+|(?=.*[a-fA-F])[0-9a-fA-F]{8}[-0-9a-fA-F]{8,}")
 _KIND_OF_THING = re.compile(r"\b(type|category|class|status|code|level|row|index)\b")
 
 
@@ -64,8 +63,8 @@ def why_identifier(
     return ROW_NUMBER if _numbers_the_rows(values, is_suspect) else None
 
 
-def fewest_groups(name: str, first_cells: list[object], rows: int) -> int | None:
-    """With how many values a column is an identifier; None if neither name nor cells say it is.
+def fewest_groups(name: str) -> int | None:
+    """With how many values a column of this name is an identifier; None if it never is.
 
     A handful of people are still individuals, but a `store_id` with a handful is a category.
     """
@@ -75,10 +74,6 @@ def fewest_groups(name: str, first_cells: list[object], rows: int) -> int | None
     is_identifier = re.fullmatch(r"id .*|(.* )?(id|uuid|guid)", words)
     if (is_identifier or _NUMBERED_THING.fullmatch(words)) and not _KIND_OF_THING.search(words):
         return _ENOUGH_NUMBERS
-    # Codes that all count on from one prefix, such as P0017, or that are hashes.
-    codes = [_CODE.fullmatch(cell) if isinstance(cell, str) else None for cell in first_cells]
-    if codes and all(codes) and len({code[1] for code in codes if code}) == 1:
-        return max(_ENOUGH_NUMBERS, rows // 10)
     return None
 
 

@@ -9,11 +9,12 @@ from typing import Any
 import numpy as np
 import polars as pl
 
-from ...arrays import Floats, Ints
-from ...config.dataset import ReadSettings
-from ..schema import Feature
+from trees.arrays import Floats, Ints
+from trees.config.dataset import ReadSettings
+from trees.data.schema import Feature
+
 from .cells import missing_markers
-from .spelling import folded, level_finder, tidy, whole
+from .matching import folded, level_finder, tidy, whole
 
 _REGIONS = re.compile(r"(?i)emea|apac|apj|latam|anz|mena|mea|row|eu|europe|asia|africa|oceania")
 SHORT_COLUMN = 500  # Python is through so few cells before Polars has started

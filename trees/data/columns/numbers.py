@@ -3,12 +3,13 @@
 import numpy as np
 import polars as pl
 
-from ...arrays import Floats
-from ...config.dataset import ReadSettings
-from ...errors import TreesError
-from ..schema import DecimalMark
-from ..table import Table
-from ..wording import choice, quoted
+from trees.arrays import Floats
+from trees.config.dataset import ReadSettings
+from trees.data.schema import DecimalMark
+from trees.data.table import Table
+from trees.errors import TreesError
+from trees.text import choice, quoted
+
 from .cells import DECIMAL_MARKS, PLAIN_NUMBER, grouping_marks, missing_markers, number_pattern
 from .levels import SHORT_COLUMN
 

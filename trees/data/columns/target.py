@@ -6,18 +6,19 @@ from typing import NamedTuple
 import numpy as np
 import polars as pl
 
-from ...arrays import Array, Floats
-from ...config.dataset import DatasetSettings
-from ...config.limits import MAX_CLASSES
-from ...errors import TreesError
-from ..names import words_of
-from ..schema import Feature
-from ..table import Table
-from ..wording import choice, listed, quoted
+from trees.arrays import Array, Floats
+from trees.config.dataset import DatasetSettings
+from trees.config.limits import MAX_CLASSES
+from trees.data.names import words_of
+from trees.data.schema import Feature
+from trees.data.table import Table
+from trees.errors import TreesError
+from trees.text import choice, listed, quoted
+
 from .apply import read_columns
 from .decide import Column, decide_values, plain_text, read_levels, require_values
 from .levels import Levels, distinct_cells, similar_pair, with_later_cells
-from .spelling import level_finder
+from .matching import level_finder
 
 _FEW_CLASSES = 20
 _CLASS_NAME = re.compile(r"(.* )?(class|classes|label|labels|category|cluster|digit|species|type)")

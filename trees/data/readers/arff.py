@@ -7,12 +7,11 @@ from typing import NamedTuple
 import numpy as np
 import polars as pl
 
-from ...config.limits import MAX_SPARSE_CELLS
-from ...errors import TreesError
-from ..names import name_columns
-from ..table import Table, check_size
-from ..wording import counted, quoted
-from .request import Request
+from trees.config.limits import MAX_SPARSE_CELLS
+from trees.data.names import name_columns
+from trees.data.table import Request, Table, check_size
+from trees.errors import TreesError
+from trees.text import counted, quoted
 
 _START = re.compile(r"(?:\s*+%.*+)*+\s*+@relation\b", re.IGNORECASE)
 _QUOTED = r"""'(?:\\.|[^'\\])*'|"(?:\\.|[^"\\])*\""""

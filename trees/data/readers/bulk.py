@@ -11,12 +11,13 @@ from functools import partial
 import numpy as np
 import polars as pl
 
-from ...arrays import Flags, Ints
-from ..columns.cells import PLAIN_NUMBER, missing_markers
-from ..names import Names
+from trees.arrays import Flags, Ints
+from trees.data.columns.cells import PLAIN_NUMBER, missing_markers
+from trees.data.names import Names
+from trees.data.table import Request
+
 from .dialect import Dialect
 from .header import Row
-from .request import Request
 
 _ROWS_TO_JUDGE = 50
 _MOST_LABELS = 50

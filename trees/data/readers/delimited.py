@@ -13,17 +13,17 @@ from typing import TextIO
 import numpy as np
 import polars as pl
 
-from ...arrays import Ints
-from ...errors import Choice, TreesError
-from ..columns.cells import looks_like_value, usual_decimal_mark
-from ..columns.numbers import point_is_decimal
-from ..names import loosely
-from ..table import Table, check_size
-from ..wording import choice, counted, quoted
+from trees.arrays import Ints
+from trees.data.columns.cells import looks_like_value, usual_decimal_mark
+from trees.data.columns.numbers import point_is_decimal
+from trees.data.names import loosely
+from trees.data.table import Request, Table, check_size
+from trees.errors import Choice, TreesError
+from trees.text import choice, counted, quoted
+
 from .bulk import Bulk
 from .dialect import COMMENT, Dialect, find_dialect
 from .header import Header, Row, find_header
-from .request import Request
 
 SAMPLE_CHARACTERS = 64_000
 _SAMPLE_LINES = 40

@@ -7,12 +7,13 @@ from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from itertools import dropwhile
 
-from ...config.dataset import SEPARATORS
-from ...errors import TreesError
-from ..columns.cells import looks_like_value
-from ..wording import choice
+from trees.config.dataset import SEPARATORS
+from trees.data.columns.cells import looks_like_value
+from trees.data.table import Request
+from trees.errors import TreesError
+from trees.text import choice
+
 from .header import Row
-from .request import Request
 
 _QUOTES = {"double": '"', "single": "'", "none": None}
 _LINES_TO_JUDGE = 200

@@ -7,13 +7,13 @@ from pathlib import Path
 
 import polars as pl
 
-from ...errors import TreesError
-from ..table import Table, check_size
-from ..wording import choice, first_line, listed, quoted
+from trees.data.table import Request, Table, check_size
+from trees.errors import TreesError
+from trees.text import choice, first_line, listed, quoted
+
 from .arff import is_arff, read_arff
 from .delimited import read_delimited
 from .frames import check_not_forked, read_frame, with_arrow_orders
-from .request import Request
 
 _PARQUET, _JSON = (".parquet", ".pq"), (".jsonl", ".ndjson", ".json")
 _UNSUPPORTED = (".xls", ".xlsb", ".ods", ".numbers", ".zip", ".bz2", ".xz", ".zst", ".7z", ".npz")

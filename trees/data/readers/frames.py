@@ -11,11 +11,11 @@ from typing import Any
 import numpy as np
 import polars as pl
 
-from ...arrays import Array
-from ...config.dataset import ReadSettings
-from ...errors import TreesError
-from ..names import name_columns
-from ..table import Origin, Table, check_size
+from trees.arrays import Array
+from trees.config.dataset import ReadSettings
+from trees.data.names import name_columns
+from trees.data.table import Origin, Table, check_size
+from trees.errors import TreesError
 
 _FRAME = "The table"
 _WIDEST = {"b": np.bool_, "i": np.int64, "u": np.uint64}

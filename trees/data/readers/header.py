@@ -3,11 +3,11 @@
 from collections import Counter
 from dataclasses import dataclass
 
-from ...errors import TreesError
-from ..columns.cells import looks_like_value, missing_markers
-from ..names import loosely, name_columns
-from ..wording import choice, counted, quoted
-from .request import Request
+from trees.data.columns.cells import looks_like_value, missing_markers
+from trees.data.names import loosely, name_columns
+from trees.data.table import Request
+from trees.errors import TreesError
+from trees.text import choice, counted, quoted
 
 Row = tuple[int, list[str]]  # its number, and its cells
 _LONGEST_PREAMBLE = 100

@@ -10,13 +10,13 @@ import fastexcel
 import numpy as np
 import polars as pl
 
-from ...errors import TreesError
-from ..columns.cells import usual_decimal_mark
-from ..names import loosely
-from ..table import Table
-from ..wording import choice, first_line, listed, quoted
+from trees.data.columns.cells import usual_decimal_mark
+from trees.data.names import loosely
+from trees.data.table import Request, Table
+from trees.errors import TreesError
+from trees.text import choice, first_line, listed, quoted
+
 from .header import Row, find_header
-from .request import Request
 
 _SAMPLE_ROWS = 200
 _ERROR_CELL = re.compile(

@@ -7,8 +7,7 @@ from types import TracebackType
 from typing import TYPE_CHECKING, Self
 
 from trees.config.limits import MAX_JOBS
-from trees.errors import TreesError
-from trees.extras import require_extra
+from trees.errors import TreesError, require_extra
 
 from .store import ResumeStore
 

@@ -1,0 +1,80 @@
+"""`trees export`."""
+
+from collections.abc import Callable
+from functools import partial
+from pathlib import Path
+from typing import Annotated
+
+from trees.errors import TreesError
+from trees.files import is_stdout, write_atomically
+from trees.outputs import EXPORTS, TREE_FILES, check_output, kind_of
+
+from ..options import ConfigOptions, Force, option
+from ..subject import (
+    ShownDepth,
+    Source,
+    TreeNumber,
+    cut_advice,
+    find_subject,
+    is_model_file,
+    open_model,
+    read_depth,
+)
+
+
+def export(
+    source: Source = None,
+    *,
+    out: Annotated[
+        Path,
+        option(
+            "FILE",
+            "A .dot, .svg, .png, .pdf, .txt (rules) or .onnx file; - prints DOT.",
+            "--out",
+            "-o",
+        ),
+    ],
+    max_depth: ShownDepth = None,
+    tree: TreeNumber = None,
+    options: ConfigOptions,
+    force: Force = False,
+) -> None:
+    """Write a tree as a picture, as Graphviz DOT or as rules; or a whole model as ONNX."""
+    from ..render.console import notice
+
+    kind = "dot" if is_stdout(out) else kind_of(out, (*TREE_FILES, "onnx"))
+    check = partial(check_output, out, EXPORTS[kind], force=force)
+    if kind == "onnx":
+        if max_depth is not None or tree is not None:
+            raise TreesError("ONNX holds a whole model.", "Leave out --tree and --max-depth.")
+        write_atomically(out, _onnx_bytes(source, options, check))
+        notice(f"Wrote {out}")
+        return
+
+    read_depth(max_depth)
+    subject = find_subject(source, tree, options, check)
+
+    from trees.export.tree_files import PICTURE_LIMITS, tree_bytes
+
+    view = subject.view(max_depth, PICTURE_LIMITS.get(kind))
+    write_atomically(out, tree_bytes(view, kind))
+    notice(f"{subject.title}.")
+    notice(cut_advice(view, max_depth) or f"It has {view.size}.")
+    if not is_stdout(out):
+        notice(f"Wrote {out}")
+
+
+def _onnx_bytes(
+    source: str | None, options: ConfigOptions, check: Callable[[list[Path]], None]
+) -> bytes:
+    if not (source and is_model_file(source)):
+        fix = "Save one with `trees fit CONFIG -o model.npz`, and export that."
+        raise TreesError(f"ONNX needs a saved model, and {source or 'a config'} is not one.", fix)
+    check([Path(source)])
+
+    from trees.export.onnx import to_onnx
+
+    from ..render.console import announce_compiling
+
+    announce_compiling()
+    return to_onnx(open_model(source, options))

@@ -1,0 +1,102 @@
+"""`trees predict`."""
+
+import sys
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated
+
+import typer
+
+from trees.errors import TreesError
+from trees.shell import quote
+
+from ..options import ConfigOptions, Force, Jobs, Text, option
+
+if TYPE_CHECKING:
+    from trees.config.dataset import ReadSettings
+
+STDOUT = Path("-")
+_OTHER_FORMATS = (".parquet", ".xlsx", ".xls", ".json", ".jsonl", ".tsv", ".gz", ".npz")
+
+
+def predict(
+    model: Annotated[Path, typer.Argument(metavar="MODEL", help="A file that `trees fit` wrote.")],
+    data: Annotated[Path, typer.Argument(metavar="DATA", help="The rows to predict.")],
+    out: Annotated[
+        Path, option("FILE", "The CSV file to write. Default: stdout.", "--out", "-o")
+    ] = STDOUT,
+    keep: Annotated[
+        list[str] | None, option("COLUMN", "Copy this column of DATA through. May be repeated.")
+    ] = None,
+    proba: Annotated[
+        bool, typer.Option("--proba", help="Add the probability of each class.")
+    ] = False,
+    quantiles: Annotated[
+        Text, option("LEVELS", "Give these quantiles, in place of those the model was fitted with.")
+    ] = None,
+    explain: Annotated[
+        bool, typer.Option("--explain", help="Add a single tree's reasons, in words.")
+    ] = False,
+    set: Annotated[
+        list[str] | None,
+        option("dataset.KEY=VALUE", "Change how DATA is read. May be repeated.", "--set"),
+    ] = None,
+    jobs: Jobs = None,
+    force: Force = False,
+) -> None:
+    """Predict each row of a table, as CSV.
+
+    Columns are matched by name, and extra ones are ignored. Rows keep their order.
+    """
+    from trees.data.questions import read_or_ask
+    from trees.export.predictions import (
+        Extras,
+        earlier_predictions,
+        tabulate_predictions,
+        write_csv,
+    )
+    from trees.files import is_stdout, open_atomically
+    from trees.models.quantiles import read_levels
+    from trees.models.storage import load_model
+    from trees.outputs import check_output
+    from trees.text import counted
+
+    from ..render.console import announce_compiling, notice
+
+    fitted = load_model(model)
+    check_output(out, earlier_predictions(fitted, keep or ()), [model, data], force=force)
+    if out.suffix.lower() in _OTHER_FORMATS:
+        cause = f"predict writes CSV, and not a {out.suffix} file."
+        raise TreesError(cause, f"Use -o {quote(out.with_suffix('.csv'))}.")
+    levels = fitted.quantiles if quantiles is None else read_levels(quantiles)
+    extras = Extras(proba, levels, explain)
+    extras.check(fitted)
+
+    settings = _changed(fitted.read_settings, set or [])
+    rows = read_or_ask(lambda settings: fitted.read(data, settings, keep or ()), settings)
+    for line in rows.notices:
+        notice(line, style="yellow")
+
+    announce_compiling()
+    predictions = tabulate_predictions(fitted, rows.X, rows.kept, extras, jobs)
+    with open_atomically(out) as file:
+        write_csv(predictions, file, for_terminal=is_stdout(out) and sys.stdout.isatty())
+    if not is_stdout(out):
+        notice(f"Wrote {counted(len(rows.X), 'prediction')} to {out}")
+
+
+def _changed(settings: "ReadSettings", assignments: list[str]) -> "ReadSettings":
+    if not assignments:
+        return settings
+    keys = type(settings).model_fields
+    names = [assignment.partition("=")[0].strip() for assignment in assignments]
+    for name in names:
+        if name not in {f"dataset.{key}" for key in keys}:
+            raise TreesError(
+                f"--set {name}: predict takes only the keys that say how a file is read.",
+                f"They are dataset.{', dataset.'.join(keys)}.",
+            )
+    given = ConfigOptions(set=assignments).load(None, "predict").config.dataset
+    changes = {key: getattr(given, key) for key in keys if f"dataset.{key}" in names}
+    if "decimal" in changes or "thousands" in changes:  # the two marks only make sense together
+        changes = {"decimal": "auto", "thousands": "auto"} | changes
+    return settings.model_copy(update=changes)

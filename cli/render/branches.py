@@ -1,0 +1,112 @@
+"""A tree in the terminal: a line for each node, with its numbers in columns."""
+
+from collections.abc import Iterator
+
+from rich.cells import cell_len
+from rich.text import Text
+
+from trees.display.tree.rules import rule_lines
+from trees.display.tree.view import CLASSES_LISTED, Node, TreeView
+from trees.text import plain, shorten
+
+from .console import out
+
+_BRANCH, _LAST_BRANCH, _TRUNK, _CLEAR = "├─ ", "└─ ", "│  ", "   "
+_ASCII = str.maketrans("├─└│…■", "|-`|~*")
+_NARROWEST_TEXT, _NARROWEST_COUNTS = 18, 12
+_SHARE_FOR_NUMBERS = 0.55
+_LONGEST_HEADING = 300
+
+
+def print_branches(view: TreeView) -> None:
+    numbers = _number_lines(view)
+    room = out.width - max(map(cell_len, numbers))
+    levels = max(2, (room - _NARROWEST_TEXT) // len(_TRUNK))
+    rows = [[Text(_legend(view), "dim")]]
+    for node, first, later in _guides(view, levels):
+        words = _words(view, node).wrap(out, max(_NARROWEST_TEXT, room - len(later)))
+        rows.append([Text.assemble((later if k else first, "dim"), w) for k, w in enumerate(words)])
+    for row in rows:
+        for line in row:
+            line.rstrip()
+    if rows[0][0].cell_len > room:
+        out.print(rows[0][0])
+        rows[0] = [Text()]
+
+    width = min(room, max(line.cell_len for row in rows for line in row))
+    for place, ((first_line, *others), tail) in enumerate(zip(rows, numbers, strict=True)):
+        first_line.pad_right(width - first_line.cell_len)
+        first_line.append(tail, "none" if place else "dim")
+        text = Text("\n").join([first_line, *others])
+        if out.options.ascii_only:
+            text.plain = text.plain.translate(_ASCII)
+        out.print(text, soft_wrap=True)
+
+
+def print_rules(view: TreeView) -> None:
+    """Straight to the stream, as there may be a million lines."""
+    out.file.writelines(f"{line}\n" for line in rule_lines(view))
+
+
+def _legend(view: TreeView) -> str:
+    target, n_classes = plain(view.schema.target), len(view.schema.classes)
+    if not n_classes or n_classes > CLASSES_LISTED:
+        return target
+    return f"{target}: [{', '.join(map(view.class_name, range(n_classes)))}]"
+
+
+def _number_lines(view: TreeView) -> list[str]:
+    """The headings, then each node's rows, impurity, and class counts or mean."""
+    nodes = view.nodes
+    columns = [
+        ["rows", *(f"{node.rows:,}" for node in nodes)],
+        [view.impurity_name, *map(view.impurity, nodes)],
+    ]
+    if not view.schema.classes:
+        columns.append(["mean", *map(view.prediction, nodes)])
+    widths = [max(map(len, column)) + 2 for column in columns]
+    lines = ["".join(map(str.rjust, cells, widths)) for cells in zip(*columns, strict=True)]
+    room = int(out.width * _SHARE_FOR_NUMBERS) - sum(widths) - 2
+    if not view.schema.classes or room < _NARROWEST_COUNTS:
+        return lines
+    counts = ["counts", *_fit_counts(view, room)]
+    return [f"{line}  {text}" for line, text in zip(lines, counts, strict=True)]
+
+
+def _fit_counts(view: TreeView, room: int) -> list[str]:
+    """Every class, if they are few and fit; or else as many of the largest as there is room for."""
+    if len(view.schema.classes) <= CLASSES_LISTED and len(view.all_counts(view.root)) <= room:
+        return [view.all_counts(node) for node in view.nodes]
+    fitted = []
+    for node in view.nodes:
+        choices = (view.largest_counts(node, listed) for listed in (3, 2, 1))
+        fitting = (text for text in choices if cell_len(text) <= room)
+        fitted.append(next(fitting, None) or shorten(view.largest_counts(node, 1), room))
+    return fitted
+
+
+def _guides(view: TreeView, levels: int) -> Iterator[tuple[Node, str, str]]:
+    """The lines to the left of each node's first and later lines. Deep ones give their depth."""
+    trunks: list[str] = []
+    for node in view.nodes:
+        if not node.parent:
+            yield node, "", ""
+            continue
+        trunks[node.depth - 1 :] = [_TRUNK if node.is_yes else _CLEAR]
+        above = "".join(trunks[-levels:-1])
+        if node.depth > levels:
+            mark = f"{node.depth}… "
+            above = mark + above[len(mark) :]
+        later = " " * len(above) if node.depth > levels else above
+        branch = _BRANCH if node.is_yes else _LAST_BRANCH
+        yield node, above + branch, later + trunks[-1] + _TRUNK * bool(node.question)
+
+
+def _words(view: TreeView, node: Node) -> Text:
+    words = Text()
+    if node.parent:
+        words.append(f"{node.answer}: ", "dim")
+    if node.question:
+        return words.append(f"{shorten(plain(node.question.heading()), _LONGEST_HEADING)}?", "bold")
+    words.append("■ ", view.colour(node)).append(view.prediction(node))
+    return words.append(f" … {node.leaves:,} leaves", "dim") if node.is_cut else words

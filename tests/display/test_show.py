@@ -1,0 +1,102 @@
+"""`trees show`."""
+
+import re
+from pathlib import Path
+
+import pytest
+from rich.cells import cell_len
+
+from trees.models.storage import save_model
+
+IRIS = """\
+The tree for iris, from 120 training rows
+9 leaves, depth 6
+
+species: [setosa, versicolor, virginica]  rows   gini  counts
+petal width <= 0.8?                        120  0.667  [40, 41, 39]
+├─ yes: ■ setosa                            40  0.000  [40, 0, 0]
+└─ no: petal length <= 4.75?                80  0.500  [0, 41, 39]
+   ├─ yes: ■ versicolor … 2 leaves          37  0.053  [0, 36, 1]
+   └─ no: ■ virginica … 6 leaves            43  0.206  [0, 5, 38]
+
+Cut at depth 2; the whole tree has 9 leaves, depth 6.
+"""
+
+
+def test_the_published_iris_tree(trees):
+    assert trees("show", "iris", "--max-depth", 2)[:2] == (0, IRIS)
+
+
+def test_the_published_boston_tree_as_rules(trees):
+    out = trees("show", "boston", "--set", "tree.max_depth=2", "--rules").out
+    assert "if   RM <= 6.941\nand  LSTAT <= 14.4\nthen MEDV = 23.325  (203 rows, MSE 25.693)" in out
+    assert "if   6.941 < RM <= 7.437\nthen MEDV = 32.363" in out
+    assert "Cut" not in out
+
+
+def test_a_large_tree_is_cut_unasked_and_says_how_to_see_more(trees):
+    out = trees("show", "boston").out
+    assert len(out.splitlines()) < 100
+    assert "the whole tree has 376 leaves" in out and "--max-depth" in out
+    assert trees("show", "boston", "--max-depth", "none").out.count("■") == 376
+
+
+def test_a_tree_of_a_saved_forest_is_the_one_asked_for(trees):
+    trees("fit", "iris", "--n-trees", 5, "-o", "forest.npz")
+    first, last = (trees("show", "forest.npz", *more).out for more in ([], ["--tree", 4]))
+    assert first.startswith("Tree 0 of 5 in forest.npz") and last.startswith("Tree 4 of 5")
+    assert first.splitlines()[1:] != last.splitlines()[1:]
+
+
+def test_a_tree_of_a_configs_forest(trees):
+    assert trees("show", "iris", "--tree", 7).out.startswith("Tree 7 of 200 for iris")
+
+
+@pytest.mark.parametrize(
+    ("arguments", "message"),
+    [
+        (["iris", "--tree", 200], "the last is 199"),
+        (["model.npz", "--tree", 1], "the model has 1 tree"),
+        (["model.npz", "--seed", 3], "--seed is for a config"),
+        (["iris", "--max-depth", -1], "this is no depth"),
+        (["absent.npz"], "absent.npz"),
+    ],
+)
+def test_bad_requests_are_refused(trees, arguments, message):
+    trees("fit", "iris", "-o", "model.npz")
+    status, out, err = trees("show", *arguments)
+    assert (status, out) == (2, "") and message in err
+
+
+@pytest.mark.parametrize("form", [[], ["--rules"]])
+def test_names_come_out_as_typed(trees, awkward_table, awkward_names, form):
+    out = trees("show", *awkward_table, *form).out
+    assert all(name in out for name in [*awkward_names, "<b>&amp;$x$", "không [red]"])
+
+
+@pytest.mark.parametrize("form", [[], ["--rules"]])
+def test_a_name_cannot_drive_the_terminal(trees, tmp_path, form):
+    rows = "".join(f"{k % 2},{'ab'[k % 2]}\x1b[2J\n" for k in range(20))
+    (tmp_path / "odd.csv").write_text(f"x\x1b[31m,y\n{rows}")
+    out = trees("show", "--data", "odd.csv", "--target", "y", *form).out
+    assert "\x1b" not in out and r"x\x1b[31m" in out
+
+
+def test_a_very_deep_tree_stays_within_the_width(trees, tmp_path, chain):
+    save_model(chain, tmp_path / "chain.npz")
+    lines = trees("show", "chain.npz", "--max-depth", 1500).out.splitlines()
+    assert len(lines) > 3000 and max(map(cell_len, lines)) <= 80
+
+
+def test_sets_of_levels_and_gaps_stay_within_the_width(trees, tmp_path, messy_model):
+    save_model(messy_model(1, n_classes=6, text_splits="sets")[0], tmp_path / "messy.npz")
+    out = trees("show", "messy.npz", "--max-depth", "none").out
+    assert "more}" in out and max(map(cell_len, out.splitlines())) <= 80
+
+
+def test_the_manual_shows_real_output(trees):
+    page = (Path(__file__).parents[2] / "docs" / "pictures.md").read_text("utf-8")
+    examples = re.findall(r"```console\n\$ trees (.*?)\n(.*?)```", page, re.DOTALL)
+    assert len(examples) == 2
+    for command, shown in examples:
+        assert trees(*command.split()).out == shown

@@ -1,0 +1,128 @@
+"""Every metric against scikit-learn's, and every shortcut against the long way round."""
+
+import numpy as np
+import pytest
+from sklearn import metrics as reference
+
+from trees.config.model import TreeSettings
+from trees.metrics.registry import F1, METRICS, Truth
+from trees.metrics.subtrees import Subtrees
+from trees.models.grow import grow_tree
+from trees.models.pruning import collapse_alphas, cut, prune
+from trees.models.ranks import rank_table
+from trees.models.training import TrainingSet
+
+FOR_CLASSES = ("accuracy", "balanced_accuracy", "f1", "roc_auc", "log_loss")
+CASES = [(name, n) for name in FOR_CLASSES for n in (2, 4)] + [("r2", 0), ("rmse", 0), ("mae", 0)]
+every_metric = pytest.mark.parametrize(("name", "n_classes"), CASES)
+both_weightings = pytest.mark.parametrize("weighted", [False, True])
+
+
+def expected(name, y, outputs, weight):
+    is_binary, labels = outputs.shape[1] == 2, outputs.argmax(axis=1)
+    function, answers, options = {
+        "accuracy": (reference.accuracy_score, labels, {}),
+        "balanced_accuracy": (reference.balanced_accuracy_score, labels, {}),
+        "f1": (reference.f1_score, labels, {"average": "binary" if is_binary else "macro"}),
+        "roc_auc": (
+            reference.roc_auc_score,
+            outputs[:, -1] if is_binary else outputs,
+            {"multi_class": "ovr"},
+        ),
+        "log_loss": (reference.log_loss, outputs, {}),
+        "r2": (reference.r2_score, outputs[:, 0], {}),
+        "rmse": (reference.root_mean_squared_error, outputs[:, 0], {}),
+        "mae": (reference.mean_absolute_error, outputs[:, 0], {}),
+    }[name]
+    return function(y, answers, sample_weight=weight, **options)
+
+
+def metric_of(name, n_classes):
+    return F1(positive=1) if (name, n_classes) == ("f1", 2) else METRICS[name]
+
+
+def score(name, y, outputs, weight=None):
+    n_classes = outputs.shape[1] * (outputs.shape[1] > 1)
+    metric = metric_of(name, n_classes)
+    return metric.score(Truth.of(y, weight, n_classes), metric.answers(outputs))
+
+
+def draw(n_classes, weighted, rows=120):
+    random = np.random.RandomState(n_classes)
+    weight = random.uniform(0, 3, rows) if weighted else None
+    if not n_classes:
+        y = 1e6 + random.randn(rows)
+        return y, (y + random.randn(rows))[:, None], weight
+    y = random.randint(n_classes, size=rows)
+    votes = random.randint(3, size=(rows, n_classes)) + np.eye(n_classes)[y] * (
+        random.rand(rows, 1) < 0.7
+    )
+    votes[:, 0] += votes.sum(axis=1) == 0
+    return y, votes / votes.sum(axis=1, keepdims=True), weight
+
+
+@every_metric
+@both_weightings
+def test_a_score_agrees_with_scikit_learn(name, n_classes, weighted):
+    y, outputs, weight = draw(n_classes, weighted)
+    assert score(name, y, outputs, weight) == pytest.approx(expected(name, y, outputs, weight))
+
+
+@every_metric
+def test_a_block_has_the_influence_that_leaving_it_out_shows(name, n_classes):
+    y, outputs, weight = draw(n_classes, weighted=True, rows=600)
+    metric, blocks = metric_of(name, n_classes), np.arange(len(y)) % 40
+    influences = metric.influences(Truth.of(y, weight, n_classes), metric.answers(outputs), blocks)
+    without = [
+        score(name, *(part[blocks != b] for part in (y, outputs, weight))) for b in range(40)
+    ]
+    exact = score(name, y, outputs, weight) - np.array(without)
+    closeness = 0.1 if name == "roc_auc" else 1e-6  # AUC's is DeLong's linear approximation
+    assert influences == pytest.approx(exact, abs=closeness * np.abs(exact).max())
+
+
+@every_metric
+@both_weightings
+def test_one_walk_scores_every_depth_and_every_pruning(name, n_classes, weighted, make_table):
+    table = make_table(rows=160, classes=n_classes, weighted=weighted)
+    X, y, weight = np.column_stack([table[c] for c in "abc"]), table["y"], table.get("w")
+    training = TrainingSet(rank_table(X, [0, 0, 0]), y, n_classes, np.arange(60), weight)
+    tree = grow_tree(training, TreeSettings())
+    truth, leaves = Truth.of(y, weight, n_classes), tree.apply(X)[0]
+
+    depths, collapse = np.array([1, 2, 4, 5, 99]), collapse_alphas(tree)
+    alphas = np.unique(collapse)[::-1]
+    for series, models in (
+        (Subtrees.at_depths(tree.nodes, depths), [cut(tree, depth) for depth in depths]),
+        (Subtrees.at_alphas(tree.nodes, collapse, alphas), [prune(tree, a) for a in alphas]),
+    ):
+        one_by_one = [score(name, y, model.predict(X), weight) for model in models]
+        assert series.score(metric_of(name, n_classes), truth, leaves) == pytest.approx(
+            one_by_one, abs=1e-12
+        )
+        assert series.count_leaves().tolist() == [model.n_leaves[0] for model in models]
+
+
+@pytest.mark.parametrize(
+    ("name", "y", "outputs"),
+    [
+        ("r2", [0.1] * 7, [[0.3]] * 7),
+        ("roc_auc", [1, 1], [[0.2, 0.8], [0.6, 0.4]]),
+        ("f1", [0, 0], [[0.9, 0.1], [0.6, 0.4]]),
+    ],
+)
+def test_an_undefined_score_is_nan(name, y, outputs):
+    assert np.isnan(score(name, np.array(y), np.array(outputs)))
+
+
+@pytest.mark.parametrize(("name", "n_classes"), CASES)
+def test_no_rows_have_no_score(name, n_classes):
+    y, outputs, _ = draw(n_classes, weighted=False)
+    assert np.isnan(score(name, y[:0], outputs[:0]))
+
+
+@pytest.mark.filterwarnings("ignore:y_pred contains classes")
+@pytest.mark.parametrize("name", ["balanced_accuracy", "f1"])
+def test_a_class_absent_from_the_test_rows_counts_as_in_scikit_learn(name):
+    y, outputs = np.array([0, 0, 1, 1]), np.eye(4)[[0, 2, 1, 1]]
+    assert score(name, y, outputs) == pytest.approx(expected(name, y, outputs, None))

@@ -1,0 +1,86 @@
+"""Cells that spoil a column of numbers or dates: telling them from plain text, and the fix."""
+
+import polars as pl
+
+from trees.data.table import Table
+from trees.errors import Choice, TreesError
+from trees.text import choice, counted, quoted
+
+FEW_WORDS = 3
+CURRENCY_WORDS = r"USD|EUR|GBP|CHF|INR|JPY|Rs\.?|kr\.?"
+_NEARLY_ALL = 0.9
+_FEW_UNITS = 5
+_MOST_ROWS = 10
+_MOST_WORDS = 20
+_CURRENCY = rf"[A-Z]{{0,2}}\p{{Sc}}|{CURRENCY_WORDS}"
+_UNIT = r"[\p{L}\p{Sc}\p{So}%‰][\p{L}\p{So}²³/.%]{0,11}"
+_AMOUNT = (
+    rf"^[-+−(]?(?<before>{_CURRENCY})?\s?[-+−]?[.,]?[0-9](?:[0-9.,'\s]*[0-9])?"
+    rf"(?<gap>\s?)(?<after>{_UNIT})?\)?$"
+)
+
+
+def is_spoiled(text: pl.Series, parsed: pl.Series) -> bool:
+    """Whether a column is values with stray cells, and not text that has some values."""
+    if parsed.sum() >= _NEARLY_ALL * text.count():
+        return True
+    if not parsed.any():
+        return False
+    strays = text.filter(~parsed).drop_nulls()
+    words, values = strays.n_unique(), text.filter(parsed).n_unique()
+    if words > FEW_WORDS:
+        return parsed.sum() > len(strays) and words <= _MOST_WORDS and values > max(words, 10)
+    # 0, 1, 2, 3+ is a scale of categories; many different numbers and one word are not.
+    return values > min(len(strays), 10) or strays.str.contains(r"^#[A-Z/0]+[!?]$").all()
+
+
+def stray_error(table: Table, text: pl.Series, parsed: pl.Series, kind: str) -> TreesError:
+    is_stray = text.is_not_null() & ~parsed
+    indices = is_stray.arg_true().head(_MOST_ROWS + 1).to_list()
+    words = text.filter(is_stray).unique(maintain_order=True).head(_MOST_WORDS + 1).to_list()
+    count = int(is_stray.sum())
+    others = f", like {counted(count - 1, 'other cell')}" if count > 1 else ""
+    choices = [as_text(text.name)]
+    if len(words) <= _MOST_WORDS:
+        choices.insert(0, choice("To read such cells as missing", missing=words))
+    if count <= _MOST_ROWS:
+        # A first or last row is most often units, totals or a footnote; a name, a second header.
+        is_no_row = {0, len(text) - 1}.issuperset(indices) or words == [text.name]
+        choices.insert(0 if is_no_row else 1, table.skip_choice(indices))
+    layout = ", or give an unusual layout in dataset.date_format" * (kind == "date")
+    return TreesError(
+        f"{table.place(indices[0], text.name)}: {quoted(words[0])} is not a {kind}{others}, "
+        f"in a column of {kind}s.",
+        f"Correct the cell{layout}.",
+        *choices,
+    )
+
+
+def check_no_units(table: Table, text: pl.Series, parsed: pl.Series) -> None:
+    """Refuse numbers with a unit or a currency sign, which would otherwise pass for text."""
+    has_unit = text.str.contains(_AMOUNT).fill_null(False) & ~parsed
+    if not has_unit.any() or (has_unit | parsed).sum() < _NEARLY_ALL * text.count():
+        return
+    amounts = text.filter(has_unit).unique(maintain_order=True)
+    parts = amounts.str.extract_groups(_AMOUNT).struct.unnest()
+    units = pl.concat([parts["before"], parts["after"]]).drop_nulls().unique(maintain_order=True)
+    if not 0 < len(units) <= _FEW_UNITS:
+        return
+    is_attached_word = parts["after"].str.contains(r"^\p{L}+$") & (parts["gap"] == "")
+    if is_attached_word.fill_null(False).all():
+        is_code = (
+            len(units) > 1 or units[0] == "th" or (text.n_unique() <= FEW_WORDS < text.count())
+        )
+        if is_code:  # 1st and 2nd, seats 12A and 12B, 2wd and 4wd
+            return
+    index = has_unit.arg_true()[0]
+    cause = f"{table.place(index, text.name)}: {quoted(text[index])} has a unit or a currency sign."
+    if len(units) == 1:
+        strip = choice("To remove it", strip=units.to_list())
+        raise TreesError(cause, "", strip, as_text(text.name))
+    strip = choice("To remove the units, if they mean the same", strip=units.to_list())
+    raise TreesError(cause, "Convert the column to one unit.", as_text(text.name), strip)
+
+
+def as_text(name: str) -> Choice:
+    return choice("To read the column as text", categorical=[name])

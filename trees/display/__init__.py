@@ -1,0 +1,1 @@
+"""Results and trees for people: tables, findings, drawings, figures and the report."""

@@ -1,0 +1,234 @@
+"""Decision regions: what each depth, and the forest, would answer at every point of the plane."""
+
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+from matplotlib import colormaps
+from matplotlib.axes import Axes
+from matplotlib.cm import ScalarMappable
+from matplotlib.colors import Normalize, to_rgba_array
+from matplotlib.figure import Figure
+from matplotlib.lines import Line2D
+
+from trees.arrays import Flags, Floats, Ints
+from trees.data.schema import Schema
+from trees.display.colours import HUES, INK, MUTED, PAPER, hue
+from trees.display.curves import thinned
+from trees.display.labels import subject_of
+from trees.errors import TreesError
+from trees.experiments.refit import Regrown
+from trees.models.forest import Forest
+from trees.models.spec import Contender
+from trees.text import count_leaves, counted
+
+from .canvas import NARROW, name_label, new_figure, tick_label
+
+_MOST_DEPTHS = 8
+_CELLS_ACROSS = 240
+_MOST_THRESHOLDS = 500
+
+
+@dataclass(frozen=True)
+class Regions:
+    """`outputs[row, column]` holds the model's answer between consecutive edges."""
+
+    title: str
+    is_forest: bool
+    scores: dict[str, float]
+    x_edges: Floats
+    y_edges: Floats
+    outputs: Floats
+
+
+def has_regions(schema: Schema) -> bool:
+    return [feature.kind for feature in schema.features] == ["number", "number"]
+
+
+def check_regions(schema: Schema) -> None:
+    if not has_regions(schema):
+        numeric = sum(feature.kind == "number" for feature in schema.features)
+        raise TreesError(
+            "Decision regions need exactly two features, both numeric. This table has "
+            f"{counted(len(schema.features), 'feature')}, {numeric} of them numeric.",
+            "Name two in dataset.features.",
+        )
+
+
+def find_regions(regrown: Regrown) -> list[Regions]:
+    """A panel for each depth that gives another model, and one for the forest."""
+    check_regions(regrown.data.schema)
+    config = regrown.config
+    forest = Contender(config.tree, config.forest)
+    swept = forest if config.sweep_forest else Contender(config.tree)
+    panels: dict[int, Regions] = {}  # by size: a depth that changes nothing replaces the last
+    for depth in thinned(config.depths, _MOST_DEPTHS):
+        title = f"Depth {depth}" if depth else "No depth limit"
+        size, regions = _map(regrown, swept.but(max_depth=depth), title)
+        panels[size] = regions
+    if config.sweep_forest:
+        return list(panels.values())
+    return [*panels.values(), _map(regrown, forest, "Forest")[1]]
+
+
+def _map(regrown: Regrown, contender: Contender, title: str) -> tuple[int, Regions]:
+    holdout, voting = regrown.holdout, contender.voting
+    forest = contender.grow(holdout, range(contender.n_trees))
+    x_edges, y_edges = (_edges(holdout.X[:, column], forest, column) for column in (0, 1))
+    x, y = np.meshgrid(*(edges[:-1] / 2 + edges[1:] / 2 for edges in (x_edges, y_edges)))
+    outputs = forest.predict(np.column_stack([x.ravel(), y.ravel()]), voting, holdout.jobs)
+    scores = holdout.score(forest.predict(holdout.X, voting, holdout.jobs))
+    leaves = int(forest.n_leaves.sum())
+    size = counted(forest.n_trees, "tree") if contender.forest else count_leaves(leaves)
+    grid = outputs.reshape(*x.shape, -1)
+    return leaves, Regions(
+        f"{title}, {size}", bool(contender.forest), scores, x_edges, y_edges, grid
+    )
+
+
+def _edges(values: Floats, forest: Forest, column: int) -> Floats:
+    """The model's own thresholds, so that no sliver is lost; or an even grid, if it has many."""
+    finite = values[np.isfinite(values)]
+    low, high = (finite.min(), finite.max()) if len(finite) else (0.0, 0.0)
+    margin = 0.04 * (high - low) or max(1.0, 0.04 * abs(low))
+    low, high = low - margin, high + margin
+    if forest.n_leaves.sum() <= 100 * _MOST_THRESHOLDS:
+        thresholds = np.unique(forest.nodes.threshold[forest.nodes.feature == column])
+        if len(thresholds) <= _MOST_THRESHOLDS:
+            return np.concatenate([[low], thresholds[np.isfinite(thresholds)], [high]])
+    return np.linspace(low, high, _CELLS_ACROSS + 1)
+
+
+# MERGED Decision regions as a figure: the training rows over each model's answers, noise ringed.
+
+_MARKERS = "o^sDv"
+_MOST_POINTS = 1_000
+_PANELS_ACROSS = {4: 2, 7: 4, 8: 4}  # else three
+_DEEPEST_TINT = 0.36
+_SCALE = colormaps["YlGnBu"]
+
+
+class _Painter:
+    """The colours and the points that all panels share."""
+
+    def __init__(self, regrown: Regrown, is_narrow: bool) -> None:
+        holdout = regrown.holdout
+        self.classes = regrown.data.schema.classes
+        rows = holdout.fit_rows[np.isfinite(holdout.X[holdout.fit_rows]).all(axis=1)]
+        self.rows: Ints = rows[:: -(-len(rows) // _MOST_POINTS) or 1]
+        self.points, self.targets = holdout.X[self.rows], holdout.y[self.rows]
+        self.is_flipped = self.targets != regrown.data.y[self.rows]
+        self.size = float(np.clip(3_000 / max(1, len(self.rows)), 7, 21)) * (
+            0.7 if is_narrow else 1
+        )
+        self.norm = Normalize(*np.quantile(holdout.y[holdout.fit_rows], (0.01, 0.99)))
+
+    def paint(self, axes: Axes, regions: Regions) -> None:
+        x, y = regions.x_edges, regions.y_edges
+        axes.pcolormesh(x, y, self._colours(regions.outputs), rasterized=True)
+        if self.classes:
+            self._outline(axes, regions)
+            for label in np.unique(self.targets):
+                is_its = self.targets == label
+                self._dot(axes, is_its, color=hue(label), marker=_marker(label), edgecolor=PAPER)
+        else:
+            colours = _SCALE(self.norm(self.targets))
+            self._dot(axes, np.full(len(self.rows), True), color=colours, edgecolor=MUTED)
+        self._dot(axes, self.is_flipped, 3.6, facecolor="none", edgecolor=INK, linewidth=0.8)
+        axes.set(xlim=(x[0], x[-1]), ylim=(y[0], y[-1]))
+
+    def key(self) -> list[Line2D]:
+        named = self.classes if len(self.classes) <= len(HUES) * len(_MARKERS) else ()
+        key = [
+            Line2D([], [], ls="", marker=_marker(label), color=hue(label), label=name_label(name))
+            for label, name in enumerate(named)
+        ]
+        if self.is_flipped.any():
+            label = "flipped label" if self.classes else "swapped target"
+            key.append(Line2D([], [], ls="", marker="o", ms=9, mfc="none", c=INK, label=label))
+        return key
+
+    def _colours(self, outputs: Floats) -> Floats:
+        """The leading class's colour, deeper the further it leads; or the mean's."""
+        if not self.classes:
+            return np.asarray(1 - 0.7 * (1 - _SCALE(self.norm(outputs[..., 0]))[..., :3]))
+        hues = to_rgba_array([hue(label) for label in range(len(self.classes))])[:, :3]
+        ranked = np.sort(outputs, axis=2)
+        lead = ranked[..., -1:] - ranked[..., -2:-1] if len(self.classes) > 1 else ranked
+        return np.asarray(
+            1 - _DEEPEST_TINT * (0.2 + 0.8 * lead) * (1 - hues[outputs.argmax(axis=2)])
+        )
+
+    def _outline(self, axes: Axes, regions: Regions) -> None:
+        """A line wherever the answer changes."""
+        labels, x, y = regions.outputs.argmax(axis=2), regions.x_edges, regions.y_edges
+        row, column = np.nonzero(labels[:, 1:] != labels[:, :-1])
+        upright = [x[column + 1], y[row], x[column + 1], y[row + 1]]
+        row, column = np.nonzero(labels[1:] != labels[:-1])
+        level = [x[column], y[row + 1], x[column + 1], y[row + 1]]
+        x0, y0, x1, y1 = np.concatenate([upright, level], axis=1)
+        gaps = np.full(len(x0), np.nan)
+        xs, ys = np.ravel([x0, x1, gaps], "F"), np.ravel([y0, y1, gaps], "F")
+        axes.plot(xs, ys, color=MUTED, linewidth=0.5, zorder=1, rasterized=True)
+
+    def _dot(self, axes: Axes, which: Flags, area: float = 1, **look: Any) -> None:
+        x, y = self.points[which].T
+        look.setdefault("linewidth", 0.02 * self.size)
+        axes.scatter(x, y, area * self.size, **look)
+
+
+def draw_regions(regrown: Regrown, panels: list[Regions], width: float) -> Figure:
+    schema, scale, is_narrow = regrown.data.schema, regrown.study.scale, width <= NARROW
+    painter = _Painter(regrown, is_narrow)
+    across = min(len(panels), 2 if is_narrow else _PANELS_ACROSS.get(len(panels), 3))
+    down, key = -(-len(panels) // across), painter.key()
+    has_spare = across * down > len(panels) and len(key) <= 8
+    key_columns = 2 if is_narrow else 4 if len(key) <= 8 else 7
+    key_height = 0 if has_spare else 0.22 * -(-len(key) // key_columns)
+    height = down * (min(2.5, (width - 0.7) / across * 0.9) + 0.45) + 0.5 + key_height
+    is_sampled = len(painter.rows) < len(regrown.holdout.fit_rows)
+    subtitle = f"{subject_of(regrown.config, schema.target)} · {regrown.rows}"
+    subtitle += f", {len(painter.rows):,} of them drawn" * is_sampled + f" · {scale.label}"
+    figure = new_figure(width, height + 0.6 * (not schema.classes), "Decision regions", subtitle)
+
+    cells = figure.subplots(down, across, squeeze=False).ravel()
+    for place, (axes, regions) in enumerate(zip(cells, panels, strict=False)):
+        painter.paint(axes, regions)
+        train, test = (scale.score(_defined(regions.scores[name])) for name in ("train", "test"))
+        size = 7.5 if is_narrow or across > 3 else 9.5
+        axes.set_title(regions.title, weight="bold", size=size, pad=size + 8)
+        scores = f"train {train} · test {test}"
+        axes.annotate(
+            scores, (0, 1), (0, 5), "axes fraction", "offset points", size=size - 1, c=MUTED
+        )
+        _label_axes(axes, schema.names, place // across == down - 1, place % across == 0)
+    for axes in cells[len(panels) :]:
+        axes.set_axis_off()
+    if not schema.classes:
+        bar = ScalarMappable(painter.norm, _SCALE)
+        label = name_label(schema.target)
+        figure.colorbar(bar, ax=list(cells), location="bottom", label=label, shrink=0.5, aspect=30)
+    title = name_label(schema.target) if schema.classes else None
+    if key and has_spare:
+        cells[-1].legend(handles=key, loc="center", title=title, alignment="left", labelspacing=0.8)
+    elif key:
+        figure.legend(handles=key, loc="outside lower center", ncols=key_columns)
+    return figure
+
+
+def _label_axes(axes: Axes, names: list[str], is_bottom: bool, is_left: bool) -> None:
+    axes.spines[:].set_visible(False)
+    axes.locator_params(nbins=5, steps=[1, 2, 5, 10])
+    for axis in axes.xaxis, axes.yaxis:
+        axis.set_major_formatter(lambda value, _: tick_label(value))
+    axes.tick_params(length=0, labelsize=8, labelbottom=is_bottom, labelleft=is_left)
+    axes.set_xlabel(name_label(names[0], 26) * is_bottom, size=9)
+    axes.set_ylabel(name_label(names[1], 26) * is_left, size=9)
+
+
+def _marker(label: int) -> str:
+    return _MARKERS[label % len(_MARKERS)]
+
+
+def _defined(score: float) -> float | None:
+    return score if np.isfinite(score) else None

@@ -1,0 +1,304 @@
+"""What comes before a result's tables: what was read, how it was split, and what may flatter."""
+
+from collections.abc import Iterator
+from itertools import pairwise
+
+from trees.results.document import Result, Row, Verdict
+from trees.text import counted, listed, quoted
+
+from .labels import (
+    Scale,
+    capitalised,
+    count,
+    number,
+    rate_label,
+    row_name,
+    rows_by_rate,
+    scale_of,
+    share,
+)
+
+_MANY_REPEATED = 0.1  # of the test rows
+
+
+def notices(result: Result) -> list[str]:
+    data = result.data
+    lines = [*(data.reading.lines() if data.reading else []), *_split(result)]
+    if data.repeated_test_rows >= _MANY_REPEATED * data.test_rows and data.repeated_test_rows > 10:
+        can_group = not (data.split.group or data.split.time or result.config.split.test_source)
+        advice = ", or keep them together with split.group" if can_group else ""
+        lines.append(
+            f"{share(data.repeated_test_rows / data.test_rows)} of the test rows "
+            f"({data.repeated_test_rows:,}) repeat a training row, which flatters models that "
+            f"memorise. If they are copies, remove them{advice}."
+        )
+    if rare := list(map(quoted, data.rare_classes)):
+        subject = f"Class {rare[0]} has" if len(rare) == 1 else f"Classes {listed(rare)} have"
+        lines.append(
+            f"{subject} fewer training rows than the {result.folds} folds, so some lack it."
+        )
+    return lines
+
+
+def _split(result: Result) -> Iterator[str]:
+    """Each choice that `auto` made, with the setting that undoes it."""
+    data, asked, rule = result.data, result.config.split, result.data.split
+    sides = "each fold" if asked.test_source else "the split"
+    if asked.group == "auto" and (rule.group or rule.copies):
+        by_column = [f"rows with the same {rule.group}"] * bool(rule.group)
+        kinds = " and ".join(by_column + ["copies of a row"] * rule.copies)
+        yield f"Kept {kinds} on one side of {sides}. To undo it, set split.group=none."
+    if asked.time == "auto" and rule.time:
+        yield (
+            f"Rows close in {rule.time} have alike targets, so {sides} goes by time, and tests on "
+            "later rows. To undo it, set split.time=none."
+        )
+    if rule.time and asked.stratify and not asked.test_source:
+        yield "Time decides the test rows, so split.stratify cannot keep the classes' shares."
+    if unused := data.rows - data.train_rows - data.test_rows:
+        yield (
+            f"Left {counted(unused, 'row')} unused, so that no group is on both sides of the cut "
+            "in time."
+        )
+
+
+# MERGED What a result shows, in sentences. They may hold users' text, and are not wrapped.
+
+CRITERIA = {"gini": "Gini impurity", "entropy": "entropy", "squared_error": "mean squared error"}
+METHODS = {
+    "fresh_samples": "a paired t test over {repeats} fresh samples",
+    "resplits": "a paired t test over {repeats} splits, corrected for the rows that they share",
+    "test_rows": "a paired test over the {rows} of one split",
+}
+
+
+def findings(result: Result) -> list[str]:
+    """The conclusion of a comparison comes last."""
+    scale = scale_of(result)
+    lines = [*_giveaways(result), *_against_baseline(result, scale)]
+    if result.command == "sweep":
+        lines += _sweep(result, scale)
+    if result.command == "prune" and (chosen := result.recommended):
+        lines.append(_choice(result, result.rows, chosen, scale))
+    if result.forest:
+        lines += _forest(result, scale)
+    lines += _draws(result)
+    lines += _luck(result, scale)
+    if result.verdict:
+        lines += _verdict(result, result.verdict, scale)
+    return lines
+
+
+def _giveaways(result: Result) -> Iterator[str]:
+    if names := result.data.giveaways:
+        subject = "The column" if len(names) == 1 else "Each of the columns"
+        yield (
+            f"{subject} {listed(names)} alone predicts "
+            f"{result.data.target} almost perfectly. If it gives the target away, as a copy or a "
+            "consequence of it would, leave it out with dataset.drop."
+        )
+
+
+def _against_baseline(result: Result, scale: Scale) -> Iterator[str]:
+    row, baseline, luck = result.summary, result.baseline, result.uncertainty
+    if row is None or row.test is None or baseline is None:
+        return
+    answer = "the majority class" if result.data.classes else "the mean"
+    facts = f"always answering with {answer} tests at {scale.score(baseline)}"
+    name, score = (
+        capitalised(row_name(row)) if row.model is None else row.model,
+        scale.score(row.test),
+    )
+    if result.command == "compare" and row.leaves == 1:
+        yield f"No model beats the baseline: {facts}."
+    elif scale.sign * (row.test - baseline) <= 0:
+        yield f"{name} ({score}) does not beat the baseline: {facts}."
+    elif luck and result.rows[luck.row] == row and luck.low <= baseline <= luck.high:
+        yield f"{name} ({score}) does not clearly beat the baseline: {facts}."
+
+
+def _sweep(result: Result, scale: Scale) -> Iterator[str]:
+    if root := result.root:
+        where = " in the first repeat" if result.repeats else ""
+        if len(rates := result.config.noise.rates) > 1:
+            where += f" at {rate_label(rates[0])} noise"
+        yield (
+            f"The root question{where} is {root.question}. It lowers "
+            f"{CRITERIA.get(root.criterion, root.criterion)} from {number(root.impurity)} "
+            f"by {number(root.decrease)}."
+        )
+    for rate, rows in rows_by_rate(result).items():
+        start = "" if rate is None else f"At {rate_label(rate)} noise, "
+        if chosen := next((row for row in rows if row.recommended), None):
+            sentence = _choice(result, rows, chosen, scale)
+            yield start + sentence[0].lower() + sentence[1:] if start else sentence
+        elif len(rows) > 1 and (best := scale.best(row.test for row in rows)) is not None:
+            row = rows[best]
+            often = f" on average, and came first in {share(row.first)} of the repeats"
+            tail = often if result.repeats else f", at {scale.score(row.test)}"
+            yield capitalised(f"{start}{row_name(row)} tests best{tail}.")
+        dip = list(_dip(result, rows, "cv", scale)) or list(_dip(result, rows, "test", scale))
+        yield from (capitalised(start + sentence) for sentence in dip)
+    if not result.folds and not result.repeats and len(result.config.depths) > 1:
+        yield "To choose a depth without looking at the test rows, add --folds 5."
+
+
+def _choice(result: Result, rows: list[Row], chosen: Row, scale: Scale) -> str:
+    best = rows[scale.best(row.cv for row in rows) or 0]
+    why = f"the simplest within one standard error of the best ({row_name(best)})"
+    if best is chosen:
+        why = "it has the best score, and nothing simpler is within one standard error"
+    return (
+        f"Cross-validation recommends {row_name(chosen)}: {why}. "
+        f"It tests at {scale.score(chosen.test)}{' on average' if result.repeats else ''}."
+    )
+
+
+def _dip(result: Result, rows: list[Row], field: str, scale: Scale) -> Iterator[str]:
+    """The curve's first drop, if it later climbs above where it fell from."""
+    merits = [scale.sign * score for row in rows if (score := getattr(row, field)) is not None]
+    if len(merits) < len(rows) or not (drop := _first_drop(merits)):
+        return
+    peak = max(range(drop, len(rows)), key=merits.__getitem__)
+    if merits[peak] > merits[drop - 1]:
+        curve = "cross-validated" if field == "cv" else "test"
+        yield (
+            f"the {curve} score dips at {row_name(rows[drop])} and recovers: stopping at the "
+            f"first drop would choose {row_name(rows[drop - 1])} "
+            f"({scale.score(getattr(rows[drop - 1], field))}) and miss {row_name(rows[peak])} "
+            f"({scale.score(getattr(rows[peak], field))})."
+        )
+        if result.repeats:
+            yield _count_drops(result, result.rows.index(rows[drop]), scale)
+
+
+def _count_drops(result: Result, drop: int, scale: Scale) -> str:
+    tests = ((repeat.rows[drop - 1].test, repeat.rows[drop].test) for repeat in result.repeats)
+    changes = [scale.sign * (b - a) for a, b in tests if a is not None and b is not None]
+    worse, better = sum(c < 0 for c in changes), sum(c > 0 for c in changes)
+    return (
+        f"{row_name(result.rows[drop])} tested worse than "
+        f"{row_name(result.rows[drop - 1])} in {share(worse / len(result.repeats))} of the "
+        f"repeats, and better in {share(better / len(result.repeats))}."
+    )
+
+
+def _first_drop(merits: list[float]) -> int | None:
+    return next((at for at, (a, b) in enumerate(pairwise(merits), 1) if b < a), None)
+
+
+def _forest(result: Result, scale: Scale) -> Iterator[str]:
+    full, split = result.rows[-1], result.data.split
+    yield (
+        f"{capitalised(row_name(full))} tests at {scale.score(full.test)}, and its average tree at "
+        f"{scale.score(full.mean_tree_test)}."
+    )
+    if full.oob is not None:
+        part = "all" if full.oob_rows == result.data.train_rows else f"{count(full.oob_rows)} of"
+        rows = counted(result.data.train_rows, "training row")
+        yield f"Out of bag it scores {scale.score(full.oob)}, over {part} {rows}."
+    elif result.config.forest.bootstrap and (split.group or split.copies or split.time):
+        seen = "later rows" if split.time else "other rows of its group"
+        yield f"There is no out-of-bag score: the trees that missed a row still saw {seen}."
+    field, curve = ("test", "test") if full.oob is None else ("oob", "out-of-bag")
+    if len(result.rows) > 1 and (final := getattr(full, field)) is not None:
+        near = 0.005 if scale.is_share or result.metric == "r2" else 0.01 * final
+        scores = [getattr(row, field) for row in result.rows]
+        short = (k for k, s in enumerate(scores, 1) if s is None or scale.sign * (final - s) > near)
+        enough = result.rows[max(short, default=0)]
+        if enough is full:
+            yield f"The {curve} score is still improving, so more trees may help."
+        else:
+            yield (
+                f"From {counted(enough.n_trees or 0, 'tree')} on, more trees improve the {curve} "
+                f"score by no more than {scale.gap(near)}."
+            )
+
+
+def _draws(result: Result) -> Iterator[str]:
+    """What `max_features` came to, for the forests that share each setting."""
+    config, columns = result.config, counted(len(result.data.features), "column")
+    forests: dict[str, list[str]] = {}
+    for row in result.rows if result.command == "compare" else result.rows[-1:]:
+        if row.features_drawn:
+            model = config.compare.get(row.model or "")
+            settings = (model and model.resolve(config)[1]) or config.forest
+            draw = f"{row.features_drawn:,} of {columns} per {settings.feature_sampling}"
+            forests.setdefault(draw, []).append(row.model or "")
+    for draw, names in forests.items():
+        owners = f" in {listed(names)}" if result.command == "compare" else ""
+        yield f"The trees{owners} draw {draw}."
+
+
+def _has_fixed_test_rows(result: Result) -> bool:
+    return bool(result.data.split.time or result.config.split.test_source)
+
+
+def _luck(result: Result, scale: Scale) -> Iterator[str]:
+    rows = counted(result.data.test_rows, "test row")
+    if all(row.test is None for row in result.rows):
+        yield f"{capitalised(scale.label)} is undefined on these test rows: try another --metric."
+    elif result.repeats and _has_fixed_test_rows(result):
+        yield f"Every repeat has the same {rows}, so the spread leaves out the luck of those rows."
+    elif luck := result.uncertainty:
+        row = result.rows[luck.row]
+        name = {"forest": "forest", "prune": "chosen"}.get(result.command, row_name(row))
+        name += "" if row.noise is None else f", {rate_label(row.noise)} noise"
+        yield (
+            f"On {rows}, {scale.score(row.test)} ({name}) is uncertain: 95% interval "
+            f"{scale.score(luck.low)} to {scale.score(luck.high)}."
+        )
+    elif not result.repeats:
+        yield f"With {rows}, there is too little to tell how uncertain the test score is."
+
+
+def _verdict(result: Result, verdict: Verdict, scale: Scale) -> Iterator[str]:
+    if not verdict.pairs:
+        return
+    method = METHODS[verdict.method].format(
+        repeats=f"{len(result.repeats):,}", rows=counted(result.data.test_rows, "test row")
+    )
+    pairs = f", allowing for {len(verdict.pairs):,} pairs" if len(verdict.pairs) > 1 else ""
+    more = " Another split may differ: add --repeats 100." if not result.repeats else ""
+    is_fixed = _has_fixed_test_rows(result)
+    yield f"Leads are judged by {method}{pairs}.{'' if is_fixed else more}"
+
+    if chosen := result.recommended:
+        yield _verdict_on_choice(chosen, verdict, scale)
+        return
+    leader = verdict.pairs[0].better
+    own = [pair for pair in verdict.pairs if pair.better == leader]
+    splits = len(result.repeats)
+    steady = [pair.worse for pair in own if not pair.different and pair.wins >= 0.9 * splits]
+    if steady and verdict.method == "resplits" and splits >= 10:
+        yield (
+            f"{leader} scored above {listed(steady)} in at least 9 splits of 10. But they all come "
+            f"from the same {result.data.rows:,} rows, too few to be sure of the same on new rows."
+        )
+    beaten = listed([pair.worse for pair in own if pair.different])
+    close = listed([pair.worse for pair in own if not pair.different])
+    if not close:
+        yield (
+            f"Verdict: {leader} wins. Its lead of {scale.gap(own[0].lead)} over {own[0].worse} "
+            "is more than luck."
+        )
+    else:
+        yield f"Verdict: no clear winner. {leader} cannot be told apart from {close}" + (
+            f", though it does beat {beaten}." if beaten else "."
+        )
+
+
+def _verdict_on_choice(chosen: Row, verdict: Verdict, scale: Scale) -> str:
+    """The folds name the leader. The test rows only say whether its lead holds."""
+    name = chosen.model
+    rivals: dict[str, list[str]] = {"beats": [], "cannot be told apart from": [], "loses to": []}
+    for pair in verdict.pairs:
+        if name in (pair.better, pair.worse):
+            how = "beats" if pair.better == name else "loses to"
+            other = pair.worse if pair.better == name else pair.better
+            rivals[how if pair.different else "cannot be told apart from"].append(other)
+    outcomes = "; it ".join(f"{how} {listed(names)}" for how, names in rivals.items() if names)
+    return (
+        f"Verdict: cross-validation recommends {name}, at {scale.score(chosen.cv)}. "
+        f"On the test rows it {outcomes}."
+    )

@@ -1,0 +1,233 @@
+"""Results as one web page, which holds its own pictures and runs no script."""
+
+import json
+import re
+from base64 import b64encode
+from collections.abc import Callable
+from dataclasses import dataclass, field
+from functools import partial
+from pathlib import Path
+from typing import Any, NamedTuple
+
+from jinja2 import Environment, FileSystemLoader, StrictUndefined
+from markupsafe import Markup
+from matplotlib.figure import Figure
+
+from trees.config.dataset import BUILT_IN
+from trees.config.experiment import Config
+from trees.config.load import load_config
+from trees.config.model import TreeSettings
+from trees.config.overrides import SHORTHANDS, Option
+from trees.config.paths import IN_MEMORY, with_relative_paths
+from trees.config.settings import dotted, flatten
+from trees.display.figures.bars import draw_importances
+from trees.display.figures.canvas import NARROW, WIDE, render
+from trees.display.figures.regions import draw_regions, find_regions, has_regions
+from trees.display.tree.drawing import draw_tree
+from trees.display.tree.rules import to_rules
+from trees.display.tree.scene import Scene
+from trees.display.tree.view import TreeView
+from trees.errors import TreesError
+from trees.experiments.refit import Regrown
+from trees.export.figures import draw_result
+from trees.models.model import Model
+from trees.results.document import Command, Result
+from trees.shell import assignment, quote
+from trees.text import plain
+
+from .findings import findings, notices
+from .labels import depth_label, figure_title, rows_by_rate
+from .tables import tables
+
+_NODES_DRAWN = {"wide": 19, "narrow": 7}
+_NODES_IN_RULES = 127
+_QUESTIONS: dict[Command, str] = {
+    "sweep": "How do the scores move with depth?",
+    "forest": "How good is the forest?",
+    "prune": "Which pruned tree does cross-validation choose?",
+    "compare": "Which model wins, and by more than luck?",
+}
+# The settings that make no difference to the decision regions.
+_NOT_IN_REGIONS = {"repeats", "folds", "compare"}
+
+
+class Picture(NamedTuple):
+    """A figure for a wide screen and for a phone, each as a data address."""
+
+    description: str
+    wide: str
+    narrow: str
+
+
+class ShownTree(NamedTuple):
+    caption: str
+    scenes: dict[str, Scene]
+    rules: str
+
+
+@dataclass
+class Section:
+    """`left_out` says why there is no tree, if the table cannot be had again."""
+
+    name: str
+    result: Result
+    figure: Picture
+    importances: Picture | None = None
+    regions: Picture | None = None
+    tree: ShownTree | None = None
+    left_out: str = ""
+
+
+@dataclass
+class Report:
+    jobs: int | None = None
+    sections: list[Section] = field(default_factory=list)
+    _with_regions: set[str] = field(default_factory=set)
+
+    def add(self, name: str, result: Result) -> Section:
+        """`name` is the results file, as the reader should type it."""
+        figure = _picture(figure_title(result), partial(draw_result, result))
+        section = Section(name, result, figure)
+        if result.forest:
+            draw_bars = partial(draw_importances, result, result.forest)
+            section.importances = _picture("Which columns matter", draw_bars)
+        self.sections.append(section)
+        try:
+            regrown = Regrown.of(result, self.jobs)
+        except TreesError as error:
+            section.left_out = f"{error.cause} The tree and any decision regions are left out."
+            return section
+        section.tree = _show_tree(result, regrown)
+        settings = result.config.model_dump_json(exclude=_NOT_IN_REGIONS)
+        if has_regions(regrown.data.schema) and settings not in self._with_regions:
+            self._with_regions.add(settings)
+            draw_panels = partial(draw_regions, regrown, find_regions(regrown))
+            section.regions = _picture("Decision regions at each depth", draw_panels)
+        return section
+
+    def to_html(self) -> str:
+        pages = Environment(
+            loader=FileSystemLoader(Path(__file__).parent),
+            autoescape=True,
+            undefined=StrictUndefined,
+            trim_blocks=True,
+            lstrip_blocks=True,
+            keep_trailing_newline=True,
+        )
+        pages.filters |= {
+            "plain": plain,
+            "quote": quote,
+            "findings": findings,
+            "notices": notices,
+            "tables": tables,
+            "command": command_for,
+            "source": lambda result: load_config(result.config).name,
+            "svg": lambda scene: Markup(scene.to_svg(is_inline=True)),
+        }
+        return pages.get_template("report.html").render(
+            sections=self.sections, questions=_QUESTIONS
+        )
+
+
+def _picture(description: str, draw: Callable[[float], Figure]) -> Picture:
+    wide, narrow = (b64encode(render(partial(draw, width), "svg")) for width in (WIDE, NARROW))
+    start = "data:image/svg+xml;base64,"
+    return Picture(description, start + wide.decode(), start + narrow.decode())
+
+
+def _show_tree(result: Result, regrown: Regrown) -> ShownTree:
+    name, model = _telling_tree(result, regrown)
+    view = TreeView(model, max_nodes=_NODES_IN_RULES)
+    scenes = {screen: draw_tree(TreeView(model, max_nodes=n)) for screen, n in _NODES_DRAWN.items()}
+    caption = f"{name}, grown on the {regrown.rows}: {view.size}."
+    return ShownTree(caption, scenes, to_rules(view))
+
+
+def _telling_tree(result: Result, regrown: Regrown) -> tuple[str, Model]:
+    """The tree that says most about a result, and its name."""
+    config = result.config
+
+    def but(**settings: object) -> TreeSettings:
+        return config.tree.model_copy(update=settings)
+
+    if result.tree:
+        chosen = regrown.tree(but(ccp_alpha=result.tree.ccp_alpha))
+        return "The tree that cross-validation chose", chosen
+    if result.command == "forest":
+        return "The forest's first tree", regrown.tree_of_forest(0)
+    if result.command == "sweep":
+        rows = [*rows_by_rate(result).values()][-1]
+        row = next((row for row in rows if row.recommended), rows[-1])
+        settings = but(max_depth=row.depth)
+        depth = f"{'the recommended' if row.recommended else 'the greatest'} depth"
+        depth += f" ({depth_label(row.depth)})"
+        if config.sweep_forest:
+            return f"The forest's first tree at {depth}", regrown.tree_of_forest(0, settings)
+        return f"The tree at {depth}", regrown.tree(settings)
+    for name, model in config.compare.items():
+        settings, forest = model.resolve(config)
+        if not (forest or model.baseline or model.prune):
+            return f"The model {name}", regrown.tree(settings)
+    return "A single tree with the config's settings", regrown.tree()
+
+
+# MERGED The command line that runs a result's experiment again, with no config file.
+
+# The keys that every experiment has an option for.
+_OPTIONS = {name: name for name in ("seed", "repeats", "folds", "metric")} | {
+    key: name.replace("_", "-")
+    for name, key in SHORTHANDS.items()
+    if name not in ("max_depth", "n_trees", "max_features")
+}
+_OWN_OPTIONS = {"sweep": {"depths": "depths"}, "forest": {"forest.n_trees": "n-trees"}}
+
+
+def command_for(result: Result) -> str | None:
+    """From the packaged config if that can give the same settings, or else from the defaults."""
+    config = result.config
+    if config.dataset.source == IN_MEMORY:
+        return None
+    options = _OPTIONS | _OWN_OPTIONS.get(result.command, {})
+    for base in [config.dataset.source, None] if config.dataset.source in BUILT_IN else [None]:
+        changes = _changes(base, config)
+        if _gives(base, changes, config):
+            words = ["trees", result.command, *filter(None, [base])]
+            for key, text in changes.items():
+                words += (
+                    [f"--{options[key]}", text] if key in options else ["--set", f"{key}={text}"]
+                )
+            return " ".join(map(quote, words))
+    return None
+
+
+def _changes(base: str | None, config: Config) -> dict[str, str]:
+    before = _by_key(load_config(base).config if base else Config.model_validate({}))
+    if not base:
+        del before["dataset.source"]
+    return {key: text for key, text in _by_key(config).items() if before.get(key) != text}
+
+
+def _by_key(config: Config) -> dict[str, str]:
+    settings = with_relative_paths(config, Path()).model_dump(mode="json")
+    # The models are one value, since they replace those of a packaged config.
+    models = {"compare": _typed(settings.pop("compare"))}
+    return {dotted(key): _typed(value) for key, value in flatten(settings)} | models
+
+
+def _typed(value: Any) -> str:
+    """A value as a person would type it."""
+    if isinstance(value, str) and re.fullmatch(r"[\w./][\w./ -]*", value):
+        return value
+    if isinstance(value, list) and value and not any(isinstance(item, str) for item in value):
+        return ",".join(map(_typed, value))
+    if isinstance(value, list) and value:
+        return assignment("", value).removeprefix("=")
+    return "none" if value is None else json.dumps(value, ensure_ascii=False)
+
+
+def _gives(base: str | None, changes: dict[str, str], config: Config) -> bool:
+    try:
+        loaded = load_config(base, {key: Option(text, "--set") for key, text in changes.items()})
+    except TreesError:
+        return False
+    return _by_key(loaded.config) == _by_key(config)

@@ -1,0 +1,312 @@
+"""A table as plain text cells, for the terminal or a page to draw."""
+
+import math
+from collections.abc import Callable
+from dataclasses import dataclass, field, replace
+from itertools import pairwise
+
+from trees.results.document import ChosenTree, ForestSummary, Node, Pair, Result, Row, Score
+from trees.text import counted
+
+from .labels import (
+    Scale,
+    alpha_label,
+    count,
+    depth_label,
+    number,
+    rate_label,
+    rows_by_rate,
+    scale_of,
+    setting,
+    share,
+    title,
+)
+
+WIDTH = 80
+GAP = 2  # between columns, and before the first, where a marked row has its mark
+MARK = "▸"
+
+
+@dataclass(frozen=True)
+class Column:
+    """Numbers are set flush right, and text flush left. A drawing keeps its spaces."""
+
+    name: str
+    cells: list[str]
+    is_text: bool = False
+    is_drawing: bool = False
+
+    @property
+    def cell_width(self) -> int:
+        return max(map(len, self.cells))
+
+
+@dataclass(frozen=True)
+class Table:
+    """`marked` holds the positions of the rows to stress. Cells may hold users' text."""
+
+    title: str
+    columns: list[Column]
+    note: str = ""
+    marked: frozenset[int] = field(default_factory=frozenset)
+
+    @property
+    def rows(self) -> list[tuple[str, ...]]:
+        return list(zip(*(column.cells for column in self.columns), strict=True))
+
+
+def fits(columns: list[Column]) -> bool:
+    return sum(max(len(column.name), column.cell_width) + GAP for column in columns) <= WIDTH
+
+
+def narrowed(columns: list[Column], optional: tuple[str, ...]) -> list[Column]:
+    """Leave out the `optional` columns, one after another, until the table fits."""
+    for name in optional:
+        if not fits(columns):
+            columns = [column for column in columns if column.name != name]
+    return columns
+
+
+def aligned(firsts: list[str], seconds: list[str], joint: str = " ± ") -> list[str]:
+    """Pairs joined so that the joints line up. A pair with no second part stays single."""
+    width = max(map(len, seconds))
+    return [
+        f"{first}{joint}{second:>{width}}" if second else first + " " * (len(joint) + width)
+        for first, second in zip(firsts, seconds, strict=True)
+    ]
+
+
+# MERGED The main table of a result: a row for each model, or depth against noise.
+
+MOST_ROWS = {"sweep": 60, "prune": 24}  # a longer table is cut to two thirds of this
+LEAST_NEEDED_FIRST = ("clean test", "oob rows", "memorised", "first", "leaves", "chosen", "train")
+
+Cells = Callable[[list[Row]], list[str]]
+
+
+def score_tables(result: Result) -> list[Table]:
+    if len(result.config.noise.rates) > 1:
+        return _two_way_tables(result)
+    scale = scale_of(result)
+    rows = _abridge(result.rows, MOST_ROWS.get(result.command, len(result.rows)), scale)
+    columns = _columns(result, rows, scale, train_spread=True)
+    if not fits(columns):
+        columns = narrowed(_columns(result, rows, scale, train_spread=False), LEAST_NEEDED_FIRST)
+    note = setting(result)
+    if len(rows) < len(result.rows):
+        note += f"; {len(rows)} of {len(result.rows):,} rows shown"
+    marked = frozenset(position for position, row in enumerate(rows) if row.recommended)
+    return [Table(title(result), columns, note, marked)]
+
+
+def _abridge(rows: list[Row], limit: int, scale: Scale) -> list[Row]:
+    """Both ends, the chosen row and its neighbours, the best, and others ever further apart."""
+    if len(rows) <= limit:
+        return rows
+    chosen = next((position for position, row in enumerate(rows) if row.recommended), 0)
+    best = [scale.best(getattr(row, name) for row in rows) or 0 for name in ("cv", "test")]
+    kept = {0, len(rows) - 1, chosen, max(chosen - 1, 0), min(chosen + 1, len(rows) - 1), *best}
+    while len(kept) < limit * 2 // 3:
+        ordered = sorted(kept)
+        gaps = [(low, high) for low, high in pairwise(ordered) if high - low > 1]
+        low, high = max(gaps, key=lambda gap: (gap[1] + 1) / (gap[0] + 1))
+        kept.add(max(low + 1, math.isqrt((low + 1) * (high + 1)) - 1))
+    return [rows[position] for position in sorted(kept)]
+
+
+def _columns(result: Result, rows: list[Row], scale: Scale, train_spread: bool) -> list[Column]:
+    def column(name: str, field: str, write: Callable[[Score], str]) -> list[Column]:
+        cells = [write(getattr(row, field)) for row in rows]
+        return [Column(name, cells)] if rows[0].has(field) else []
+
+    def with_spread(name: str, field: str, spread: str) -> list[Column]:
+        if not rows[0].has(spread):
+            return column(name, field, scale.score)
+        return [Column(name, _spread_cells(rows, field, spread, scale))]
+
+    is_forest, is_sweep = result.command == "forest", result.command == "sweep"
+    columns = [_names(rows)]
+    columns += [] if is_forest else column("leaves", "leaves", count)
+    columns += with_spread("train", "train", "train_sd" if train_spread else "")
+    columns += with_spread("cv ± se", "cv", "cv_se")
+    columns += with_spread("test", "test", "test_sd")
+    columns += column("out-of-bag", "oob", scale.score)
+    columns += column("oob rows", "oob_rows", count)
+    columns += column("mean tree", "mean_tree_test", scale.score)
+    columns += column("first", "first", share) + column("chosen", "chosen", share)
+    if is_sweep and rows[0].has("memorised"):
+        columns.append(Column("memorised", _memorised_cells(rows)))
+    if result.config.noise.rows == "all" and not is_forest:
+        columns += column("clean test", "clean_test", scale.score)
+    return columns
+
+
+def _names(rows: list[Row]) -> Column:
+    if rows[0].has("model"):
+        return Column("model", [str(row.model) for row in rows], is_text=True)
+    if rows[0].has("n_trees"):
+        return Column("trees", [count(row.n_trees) for row in rows])
+    if rows[0].has("alpha"):
+        return Column("alpha", [alpha_label(row.alpha) for row in rows])
+    return Column("depth", [depth_label(row.depth) for row in rows])
+
+
+def _spread_cells(rows: list[Row], field: str, spread: str, scale: Scale) -> list[str]:
+    scores = [scale.score(getattr(row, field)) for row in rows]
+    return aligned(scores, [scale.number(getattr(row, spread)) for row in rows])
+
+
+def _memorised_cells(rows: list[Row]) -> list[str]:
+    return [f"{count(row.memorised)} of {count(row.flipped)}" for row in rows]
+
+
+def _two_way_tables(result: Result) -> list[Table]:
+    scale, first = scale_of(result), result.rows[0]
+
+    def test_cells(rows: list[Row]) -> list[str]:
+        cells = [scale.score(row.test) for row in rows]
+        if result.repeats:
+            cells = _spread_cells(rows, "test", "test_sd", scale)
+        return [f"{MARK} " * row.recommended + cell for row, cell in zip(rows, cells, strict=True)]
+
+    def scores(field: str) -> Cells:
+        return lambda rows: [scale.score(getattr(row, field)) for row in rows]
+
+    views: dict[str, Cells] = {f"Test {scale.label} by depth and noise": test_cells}
+    if result.config.noise.rows == "all":
+        views[f"Test {scale.label} against the clean labels"] = scores("clean_test")
+    views[f"Training {scale.label}"] = scores("train")
+    if result.repeats:
+        views["How often each depth tested best"] = lambda rows: [share(row.first) for row in rows]
+    if first.has("memorised"):
+        views["Flipped training labels memorised"] = _memorised_cells
+    tables = [table for name, cells in views.items() for table in _by_rate(result, name, cells)]
+    return [replace(tables[0], note=setting(result)), *tables[1:]]
+
+
+def _by_rate(result: Result, name: str, cells: Cells) -> list[Table]:
+    """A column for each rate, in as many tables as they need."""
+    groups = rows_by_rate(result)
+    depths = _names(next(iter(groups.values())))
+    pages = [[depths]]
+    for rate, rows in groups.items():
+        column = Column(f"noise {rate_label(rate)}", cells(rows))
+        if not fits([*pages[-1], column]):
+            pages.append([depths])
+        pages[-1].append(column)
+    return [Table(name, page) for page in pages]
+
+
+# MERGED A result's tables. Long ones are abridged; the results file always holds everything.
+
+MOST_IMPORTANCES, MOST_CLASSES, MOST_MISTAKES, MOST_PAIRS = 12, 10, 8, 15
+BAR_WIDTH = 16
+
+
+def tables(result: Result) -> list[Table]:
+    """The scores come first."""
+    found, scale = score_tables(result), scale_of(result)
+    if result.tree:
+        found.append(_chosen_tree(result, result.tree))
+    if result.forest:
+        if result.forest.confusion:
+            found += _confusion(result, result.forest.confusion)
+        found.append(_importances(result.forest, scale))
+    if result.verdict and result.verdict.pairs:
+        found.append(_pairs(result, result.verdict.pairs, scale))
+    return found
+
+
+def _chosen_tree(result: Result, tree: ChosenTree) -> Table:
+    nodes = tree.nodes
+    answers = [
+        n.prediction if isinstance(n.prediction, str) else number(n.prediction) for n in nodes
+    ]
+    columns = [
+        Column("question", _branches(nodes), is_text=True, is_drawing=True),
+        Column("rows", [count(node.rows) for node in nodes]),
+        Column(result.data.target, answers, is_text=bool(result.data.classes)),
+    ]
+    is_whole = sum(node.question is None for node in nodes) == nodes[0].leaves
+    title = "The chosen tree" if is_whole else "The top of the chosen tree"
+    title += " of the first repeat" if result.repeats else ""
+    return Table(title, columns, f"tree.ccp_alpha={tree.ccp_alpha!r}")
+
+
+def _branches(nodes: list[Node]) -> list[str]:
+    lines = []
+    on_yes: list[bool] = []  # at each level below the root: is this within a yes branch?
+    for position, node in enumerate(nodes):
+        is_yes = position > 0 and node.level > nodes[position - 1].level
+        on_yes = [*on_yes[: node.level - 1], is_yes] if node.level else []
+        text = node.question or "leaf"
+        is_cut = position + 1 == len(nodes) or nodes[position + 1].level <= node.level
+        if node.question and is_cut:
+            text = f"… {node.leaves:,} leaves"
+        guides = "".join("│  " if yes else "   " for yes in on_yes[:-1])
+        lines.append(guides + ("├─ yes: " if is_yes else "└─ no: ") * bool(node.level) + text)
+    return lines
+
+
+def _confusion(result: Result, counts: list[list[int]]) -> list[Table]:
+    """The whole matrix if it fits, or else the commonest mistakes."""
+    classes = result.data.classes
+    note = "test rows, summed over the repeats" if result.repeats else "test rows"
+    recalls = [row[k] / sum(row) if sum(row) else None for k, row in enumerate(counts)]
+    columns = [Column("actual", classes, is_text=True)]
+    columns += [Column(name, [count(row[k]) for row in counts]) for k, name in enumerate(classes)]
+    columns.append(Column("recall", [share(recall) for recall in recalls]))
+    if len(classes) <= MOST_CLASSES and fits(columns):
+        return [Table("Confusion matrix", columns, f"{note}; a column for each predicted class")]
+
+    cells = ((n, a, p) for a, row in enumerate(counts) for p, n in enumerate(row) if n and a != p)
+    mistakes = sorted(cells, key=lambda cell: -cell[0])[:MOST_MISTAKES]
+    columns = [
+        Column("actual", [classes[actual] for _, actual, _ in mistakes], is_text=True),
+        Column("predicted", [classes[predicted] for _, _, predicted in mistakes], is_text=True),
+        Column("rows", [count(n) for n, _, _ in mistakes]),
+        Column("of its class", [share(n / sum(counts[actual])) for n, actual, _ in mistakes]),
+    ]
+    note += "; the results file has the whole confusion matrix"
+    return [Table("The commonest mistakes", columns, note)] if mistakes else []
+
+
+def _importances(forest: ForestSummary, scale: Scale) -> Table:
+    ranked = forest.most_important_first
+    shown = ranked[:MOST_IMPORTANCES]
+    losses = [max(one.permutation or 0.0, 0.0) for one in shown]
+    bars = ["█" * round(BAR_WIDTH * loss / (max(losses) or 1)) for loss in losses]
+    columns = [
+        Column("column", [one.feature for one in shown], is_text=True),
+        Column("impurity", [f"{one.impurity:.1%}" for one in shown]),
+        Column("permutation", [scale.number(one.permutation) for one in shown]),
+        Column("", bars, is_text=True, is_drawing=True),
+    ]
+    title = "Importance of each column"
+    if len(shown) < len(ranked):
+        title = f"The {len(shown)} most important of {len(ranked):,} columns"
+    change = f"{scale.label} {'lost' if scale.sign > 0 else 'added'}"
+    change = f"points of {change}" if scale.is_percent else change
+    rows = counted(forest.permuted_rows, "test row")
+    return Table(title, columns, f"permutation: {change} by shuffling it in {rows}")
+
+
+def _pairs(result: Result, pairs: list[Pair], scale: Scale) -> Table:
+    if len(pairs) > MOST_PAIRS:
+        pairs = [pair for pair in pairs if pair.better == pairs[0].better]
+    before = [None, *(pair.better for pair in pairs)]
+    leaders = ["" if p.better == last else p.better for p, last in zip(pairs, before, strict=False)]
+    lows = [scale.number(pair.low) for pair in pairs]
+    highs = ["" if pair.high is None else scale.number(pair.high) for pair in pairs]
+    columns = [
+        Column("model", leaders, is_text=True),
+        Column("against", [pair.worse for pair in pairs], is_text=True),
+        Column("lead", [scale.number(pair.lead) for pair in pairs]),
+        Column("95% interval", aligned(lows, highs, " to ")),
+        Column("", ["real" if pair.different else "" for pair in pairs], is_text=True),
+    ]
+    if result.repeats:
+        wins, losses = ([count(getattr(p, side)) for p in pairs] for side in ("wins", "losses"))
+        columns.insert(3, Column("won : lost", aligned(wins, losses, " : ")))
+    unit = "in points; " if scale.is_percent else ""
+    return Table("Paired differences", columns, f"{unit}a real lead's interval stays above 0")

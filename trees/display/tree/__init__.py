@@ -1,0 +1,1 @@
+"""One tree as rules or as a drawing."""

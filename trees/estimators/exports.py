@@ -1,0 +1,172 @@
+"""scikit-learn's `export_graphviz` and `export_text`, for this package's estimators.
+
+A threshold keeps as many digits as it needs to part the same training values, whatever `precision`
+or `decimals` say.
+"""
+
+from collections.abc import Iterable
+from dataclasses import replace
+from os import PathLike
+from pathlib import Path
+from typing import Any, Literal, TextIO
+
+import numpy as np
+
+from trees.display.tree.view import Node, TreeView
+from trees.errors import TreesError
+from trees.export.tree_files import DotStyle, to_dot
+from trees.files import write_atomically
+from trees.models.model import Model
+from trees.text import plain
+
+from .structure import number_depth_first
+
+Names = Iterable[object] | None
+
+
+def export_graphviz(
+    decision_tree: Any,
+    out_file: str | PathLike[str] | TextIO | None = None,
+    *,
+    max_depth: int | None = None,
+    feature_names: Names = None,
+    class_names: Names | bool = None,
+    label: Literal["all", "root", "none"] = "all",
+    filled: bool = False,
+    leaves_parallel: bool = False,
+    impurity: bool = True,
+    node_ids: bool = False,
+    proportion: bool = False,
+    rotate: bool = False,
+    rounded: bool = False,
+    special_characters: bool = False,
+    precision: int = 3,
+    fontname: str = "helvetica",
+) -> str | None:
+    """The tree as DOT: returned, or written to `out_file`, a path or an open text file."""
+    _check_whole_numbers(0, max_depth=max_depth, precision=precision)
+    if label not in ("all", "root", "none"):
+        raise TreesError(f"label is {label!r}.", "Use 'all', 'root' or 'none'.")
+    names = None if isinstance(class_names, bool) else class_names
+    model = _renamed(_model_of(decision_tree), feature_names, names)
+    style = DotStyle(
+        label=label,
+        filled=filled,
+        rounded=rounded,
+        impurity=impurity,
+        node_ids=number_depth_first(model.forest).tolist() if node_ids else (),
+        proportion=proportion,
+        precision=precision,
+        rotate=rotate,
+        leaves_parallel=leaves_parallel,
+        special_characters=special_characters,
+        fontname=fontname,
+        show_class=names is not None or class_names is True,
+        lists_every_class=True,
+    )
+    dot = to_dot(TreeView(model, max_depth=_levels(max_depth), decimals=precision), style)
+    if out_file is None:
+        return dot
+    if isinstance(out_file, str | PathLike):
+        write_atomically(Path(out_file), dot.encode())
+    else:
+        out_file.write(dot)
+    return None
+
+
+def export_text(
+    decision_tree: Any,
+    *,
+    feature_names: Names = None,
+    class_names: Names = None,
+    max_depth: int | None = 10,
+    spacing: int = 3,
+    decimals: int = 2,
+    show_weights: bool = False,
+) -> str:
+    """The tree as indented text."""
+    _check_whole_numbers(0, max_depth=max_depth, decimals=decimals)
+    _check_whole_numbers(1, spacing=spacing)
+    model = _model_of(decision_tree)
+    if feature_names is None and not hasattr(decision_tree, "feature_names_in_"):
+        feature_names = [f"feature_{column}" for column in range(model.forest.n_features)]
+    view = TreeView(_renamed(model, feature_names, class_names), max_depth=_levels(max_depth))
+    table = model.forest.nodes
+    deepest = table.depth.copy()
+    np.maximum.at(deepest, table.ancestors_at(view.depth), table.depth)
+
+    def indent(depth: int) -> str:
+        return f"|{' ' * spacing}" * depth + f"|{'-' * spacing} "
+
+    def conclude(node: Node) -> str:
+        if node.is_cut:
+            return f"truncated branch of depth {deepest[node.number] - node.depth + 1}"
+        classes = view.schema.classes
+        amounts = [share * node.weight for share in node.value] if classes else node.value
+        listed = f"[{', '.join(f'{amount:.{decimals}f}' for amount in amounts)}]"
+        if not classes:
+            return f"value: {listed}"
+        return f"weights: {listed} " * show_weights + f"class: {classes[node.label]}"
+
+    lines = []
+    for node in view.nodes:
+        if node.parent:
+            lines.append(indent(node.depth - 1) + _step(node, decimals))
+        if not node.question:
+            lines.append(indent(node.depth) + conclude(node))
+    return "".join(f"{plain(line)}\n" for line in lines)
+
+
+def _step(node: Node, decimals: int) -> str:
+    question = node.parent_question
+    if question.feature.kind != "number" or question.asks_if_missing:
+        return question.condition(node.is_left)
+    bound = question.bound
+    if float(padded := f"{float(bound):.{decimals}f}") == float(bound):
+        bound = padded
+    missing = " or missing" * question.also_takes_missing(node.is_left)
+    return f"{question.feature.name} {'<=' if node.is_left else '> '} {bound}{missing}"
+
+
+def _levels(max_depth: int | None) -> int | None:
+    """scikit-learn still shows the questions at `max_depth`."""
+    return None if max_depth is None else max_depth + 1
+
+
+def _model_of(estimator: Any) -> Model:
+    from sklearn.utils.validation import check_is_fitted
+
+    check_is_fitted(estimator)
+    model = getattr(estimator, "model_", None)
+    if not isinstance(model, Model):
+        fix = "Give a DecisionTreeClassifier or DecisionTreeRegressor imported from trees."
+        raise TreesError(f"This {type(estimator).__name__} is not a tree of this package.", fix)
+    if hasattr(estimator, "n_estimators"):
+        raise TreesError("A forest cannot be drawn whole.", "Give one tree: forest.estimators_[0].")
+    return model
+
+
+def _renamed(model: Model, feature_names: Names, class_names: Names) -> Model:
+    schema = model.schema
+    if feature_names is not None:
+        names = _names("feature_names", feature_names, len(schema.features))
+        pairs = zip(schema.features, names, strict=True)
+        schema = replace(schema, features=tuple(replace(old, name=name) for old, name in pairs))
+    if class_names is not None and schema.classes:
+        schema = replace(schema, classes=_names("class_names", class_names, len(schema.classes)))
+    return replace(model, schema=schema)
+
+
+def _names(parameter: str, given: Iterable[object], needed: int) -> tuple[str, ...]:
+    names = tuple(map(str, given))
+    if len(names) != needed:
+        cause = f"{parameter} has {len(names)} names, but the tree was fitted with {needed}."
+        raise TreesError(cause, "Give one name for each, in order.")
+    return names
+
+
+def _check_whole_numbers(least: int, **parameters: Any) -> None:
+    for name, value in parameters.items():
+        is_whole = hasattr(value, "__index__")
+        if not (value >= least if is_whole else value is None and name == "max_depth"):
+            raise TreesError(f"{name} is {value!r}.", f"Use a whole number of at least {least}.")

@@ -1,0 +1,1 @@
+"""One module for each experiment, named as its command."""

@@ -1,1 +1,0 @@
-"""Metrics, and ways to score many models for the price of one."""

@@ -1,0 +1,1 @@
+"""Passes over the nodes of fitted trees, for pruning and scoring."""

@@ -1,0 +1,93 @@
+"""Passes over the nodes of fitted trees. A parent always comes before its children."""
+
+import numpy as np
+
+from trees.arrays import Floats, Ints
+from trees.kernels.runtime.jit import kernel
+from trees.kernels.runtime.spans import Span, spans
+
+
+@kernel
+def sum_upwards(left_children: Span, width: int, per_node: Span) -> None:
+    """Add to each node's `width` numbers those of all the nodes below it."""
+    lefts, numbers = spans(left_children), spans(per_node)
+    for node in range(len(lefts) - 1, -1, -1):
+        if lefts[node] >= 0:
+            for k in range(width):
+                left = lefts[node] * width + k
+                numbers[node * width + k] += numbers[left] + numbers[left + width]
+
+
+@kernel
+def sum_downwards(parent_nodes: Span, per_node: Span) -> None:
+    """Add to each node's number those of all its ancestors."""
+    parents, numbers = spans(parent_nodes), spans(per_node)
+    for node in range(len(parents)):
+        if parents[node] >= 0:
+            numbers[node] += numbers[parents[node]]
+
+
+@kernel
+def measure_gaps(left_children: Span, width: int, per_node: Span, out: Span) -> None:
+    """For each inner node, the squared distance between its two children's `width` numbers."""
+    lefts, numbers, gaps = spans(left_children), spans(per_node), spans(out)
+    for node in range(len(lefts)):
+        if lefts[node] >= 0:
+            squares = 0.0
+            for left in range(lefts[node] * width, (lefts[node] + 1) * width):
+                gap = numbers[left] - numbers[left + width]
+                squares += gap * gap
+            gaps[node] = squares
+
+
+# MERGED Sums over the rows that pass through each node, from which any cut of a tree can be scored.
+# MERGED
+# MERGED A parent's number is below its children's, and the root's parent is -1.
+
+
+@kernel
+def add_errors(
+    parent: Ints,
+    mean: Floats,
+    leaves: Ints,
+    y: Floats,
+    weight: Floats,
+    squared: bool,
+    errors: Floats,
+) -> None:
+    """Add to each node the error that its rows would have, were it a leaf."""
+    for row in range(len(leaves)):
+        node = np.int64(leaves[row])
+        while node >= 0:
+            error = abs(y[row] - mean[node])
+            errors[node] += weight[row] * (error * error if squared else error)
+            node = parent[node]
+
+
+@kernel
+def count_ordered_pairs(
+    ranks: Ints, positive: Floats, negative: Floats, below: Floats, pairs: Floats
+) -> None:
+    """Add or remove groups of rows one by one, keeping count of the pairs in the right order.
+
+    Group i has `positive[i]` and `negative[i]` weight (below zero to remove it) at `ranks[i]`.
+    `pairs[i]` becomes the weight of the pairs, after it, whose positive row outranks the
+    negative one; a tie counts half. `below` holds two Fenwick trees, and starts at zero.
+    """
+    count = positives = 0.0
+    for group in range(len(ranks)):
+        lower_positives = lower_negatives = 0.0
+        for end in (ranks[group], ranks[group] + 1):  # without its ties, then with them
+            while end > 0:
+                lower_positives += below[end, 0] / 2
+                lower_negatives += below[end, 1] / 2
+                end &= end - 1
+        count += positive[group] * (lower_negatives + negative[group] / 2)
+        count += negative[group] * (positives - lower_positives)
+        pairs[group] = count
+        positives += positive[group]
+        place = ranks[group] + 1
+        while place < len(below):
+            below[place, 0] += positive[group]
+            below[place, 1] += negative[group]
+            place += place & -place

@@ -1,0 +1,1 @@
+"""Growing a tree: the exact split search."""

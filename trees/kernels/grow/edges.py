@@ -1,0 +1,110 @@
+"""Score the edges between bins, and keep the best split.
+
+Edge e has bins 0 to e − 1 on its left. The histogram's rows are accumulated on the way, so that
+row e ends up holding everything left of edge e.
+"""
+
+import numpy as np
+
+from trees.kernels.runtime.arithmetic import to_floats
+from trees.kernels.runtime.jit import helper, inlined
+from trees.kernels.runtime.lanes import (
+    LANES,
+    Lanes,
+    greater,
+    greatest,
+    lane_numbers,
+    least,
+    spread,
+    where,
+    widen,
+)
+from trees.kernels.runtime.spans import flat
+
+from .bins import Bins
+from .criteria import TIE, class_gain, squared_term
+from .state import NO_CHOICE, Record, Rules, Table, Work
+
+
+@inlined
+def enough_on_left(rules: Rules, node: Record, left_mass: Lanes) -> Lanes:
+    rows = left_mass & (1 << node.row_bits) - 1
+    return (rows > rules.min_leaf - 1) & (left_mass > node.least_weight << node.row_bits)
+
+
+@inlined
+def enough_on_right(rules: Rules, node: Record, left_mass: Lanes) -> Lanes:
+    return enough_on_left(rules, node, (int(node.weight) << node.row_bits | node.size) - left_mass)
+
+
+@inlined
+def offer(best: Record, slack: float, gain: float, choice: int, left_mass: int, keys: int) -> None:
+    """Keep a split if it gains more than the best, or as much and comes earlier."""
+    gains_more = gain > best.gain * (1 + TIE) + slack
+    if gains_more | ((gain >= best.gain * (1 - TIE) - slack) & (choice < best.choice)):
+        best.gain, best.choice, best.left_mass, best.keys = gain, choice, left_mass, keys
+
+
+@inlined
+def _sum_one_part(work: Work, node: Record, n_bins: int, regression: bool) -> None:
+    """Regression, or Gini on two classes: the gain is one term, and the sums stay in registers."""
+    histogram, channels, row_bits = work.histogram, node.channels, node.row_bits
+    total_part, total_weight = work.totals[0], node.weight
+    first = second = mass = spread(0)
+    for edge in range(1, n_bins + 1):
+        cell = edge * channels
+        first += histogram[cell]
+        second += histogram[cell + 1]
+        histogram[cell], histogram[cell + 1] = first, second
+        if regression:
+            mass, part = mass + histogram[cell + 2], first + second
+        else:
+            mass, part = first + second, first >> row_bits
+        work.left_masses[edge] = mass
+        work.edge_gains[edge] = squared_term(
+            to_floats(part), to_floats(mass >> row_bits), total_part, total_weight
+        )
+
+
+@inlined
+def _sum_classes(rules: Rules, work: Work, node: Record, n_bins: int) -> None:
+    histogram, channels = work.histogram, node.channels
+    for edge in range(1, n_bins + 1):
+        mass = spread(0)
+        for cell in range(edge * channels, (edge + 1) * channels):
+            histogram[cell] += histogram[cell - channels]
+            mass += histogram[cell]
+        work.left_masses[edge] = mass
+        work.edge_gains[edge] = class_gain(
+            rules, work, node, edge * channels, to_floats(mass >> node.row_bits)
+        )
+
+
+@helper
+def score_edges(
+    table: Table, rules: Rules, work: Work, node: Record, bins: Bins, used: int
+) -> None:
+    """Offer the best edge of the first `used` lanes."""
+    if node.one_part:
+        _sum_one_part(work, node, bins.number, table.n_classes == 0)
+    else:
+        _sum_classes(rules, work, node, bins.number)
+
+    slack = node.slack
+    top_edge, top_gain, to_beat = spread(0), spread(-np.inf), spread(-np.inf)
+    for edge in range(1, bins.number):
+        mass = work.left_masses[edge]
+        allowed = enough_on_left(rules, node, mass) & enough_on_right(rules, node, mass)
+        gain = where(allowed, work.edge_gains[edge], -np.inf)
+        top_edge, top_gain = where(gain > to_beat, edge, top_edge), greater(gain, top_gain)
+        to_beat = greater(gain * (1 + TIE) + slack, to_beat)
+
+    top_gain = where(lane_numbers() < used, top_gain, -np.inf)
+    gain = greatest(top_gain)
+    if gain > -np.inf:
+        last_keys = widen(bins.origin + (1 << bins.shift) - 1) + (top_edge - 1 << widen(bins.shift))
+        choices = bins.candidates << 34 | last_keys << 2 | lane_numbers()
+        choice = least(where(top_gain >= gain * (1 - TIE) - slack, choices, NO_CHOICE))
+        lane = choice & (LANES - 1)
+        left_mass = flat(work.left_masses)[LANES * top_edge[lane] + lane]
+        offer(work.best[0], slack, gain, choice, left_mass, bins.keys)

@@ -1,0 +1,94 @@
+"""The grower: one loop over a stack of nodes, for every task and criterion."""
+
+from trees.kernels.runtime.jit import helper, inlined, kernel
+from trees.kernels.runtime.lanes import lesser
+from trees.kernels.runtime.spans import spans
+
+from .criteria import TIE, weighted_decrease
+from .draws import TREE_COLUMNS, derive, draw_bootstrap, draw_column, tree_key
+from .search import find_split
+from .split import split, write_leaf
+from .state import LABEL_SHIFT, MOST_DRAWS, Output, Record, Rules, Table, Work
+from .tally import choose_units, tally_classes, tally_targets
+
+# Cells to look at before returning to Python, which can then notice Ctrl-C: about 50 ms.
+_STINT = 20_000_000
+
+
+@kernel
+def grow_trees(data: Table, rules: Rules, scratch: Work, arrays: Output, first_tree: int) -> bool:
+    """Grow a tree for each of `arrays.roots` but the last, carrying on from `scratch.progress`.
+
+    Returns False when it stops early: its stint is over, or the output needs more room.
+    """
+    table, work, output = spans(data), spans(scratch), spans(arrays)
+    progress, node = work.progress[0], work.node[0]
+    pool_room = len(output.pool) - len(work.seen) - 2 * table.n_classes
+    stint = _STINT
+    while stint > 0 and progress.nodes + 2 < len(output.nodes) and progress.pooled < pool_room:
+        if progress.waiting == 0:
+            output.roots[progress.trees] = progress.nodes
+            if progress.trees + 1 == len(output.roots):
+                return True
+            _plant(table, rules, work, tree_key(rules.seed, first_tree + progress.trees))
+
+        branch = work.stack[progress.waiting - 1]
+        stint -= (branch.size + 16) * rules.node_columns
+        column = _choose_column(table, rules, work, branch)
+        if column >= 0:
+            split(table, work, output, node, column)
+        else:
+            write_leaf(table, work, output, node, branch)
+            progress.waiting -= 1
+    return False
+
+
+@helper
+def _plant(table: Table, rules: Rules, work: Work, key: int) -> None:
+    """Draw a tree's rows and columns, and put its root on the stack."""
+    n_rows, n_columns = len(table.rows), len(table.levels)
+    for i in range(n_rows):
+        work.draws[i] = not rules.bootstrap
+    if rules.bootstrap:
+        draw_bootstrap(key, table.urn, work.draws, 0, n_rows)
+    size = 0
+    for i in range(n_rows):
+        row = table.rows[i]
+        label = int(table.targets[row]) if table.n_classes else 0
+        work.entries[size] = label << LABEL_SHIFT | lesser(work.draws[i], MOST_DRAWS) << 32 | row
+        size += work.draws[i] > 0
+    for column in range(n_columns):
+        work.columns[column] = column
+    if rules.tree_columns < n_columns:
+        for drawn in range(rules.tree_columns):
+            draw_column(work.columns, derive(key, TREE_COLUMNS), drawn, n_columns)
+
+    progress, root = work.progress[0], work.stack[0]
+    root.node, root.size, root.key = progress.nodes, size, key
+    root.start = root.depth = root.constant = root.complete = 0
+    progress.trees += 1
+    progress.nodes += 1
+    progress.waiting = 1
+
+
+@inlined
+def _choose_column(table: Table, rules: Rules, work: Work, branch: Record) -> int:
+    """Tally a node, and search it if the rules allow. Returns -1 if it is to be a leaf."""
+    progress, node = work.progress[0], work.node[0]
+    choose_units(table, work, node, branch.start, branch.size)
+    if table.n_classes:
+        impure = tally_classes(table, rules, work, node, branch.start)
+    else:
+        impure = tally_targets(table, work, node, branch.start)
+    if branch.depth == 0:
+        progress.root_weight = node.weight / node.unit
+    if not (impure & (branch.size >= rules.min_split) & (branch.depth < rules.max_depth)):
+        return -1
+
+    least = lesser(rules.min_leaf_share * progress.root_weight * node.unit, node.weight)
+    node.least_weight = int(least) + (int(least) < least)
+    column = find_split(table, rules, work, branch)
+    if column >= 0 and rules.min_decrease > 0:
+        decrease = weighted_decrease(rules, node, work.best[0].gain) / progress.root_weight
+        return column if decrease * (1 + TIE) >= rules.min_decrease else -1
+    return column

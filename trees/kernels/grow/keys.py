@@ -1,0 +1,90 @@
+"""Give each row of a node a key in each of four candidates: its place in that candidate's order.
+
+Numbers, missing values and categories all end up as keys, so the search knows one kind of split:
+the rows up to some key go left.
+"""
+
+import numpy as np
+
+from trees.kernels.runtime.jit import helper, inlined
+from trees.kernels.runtime.lanes import LANES, Lanes, greater, lanes_of, lesser, spread, where
+from trees.kernels.runtime.spans import flat, read_int32
+
+from .sort import TAG, TAG_BITS, sort_tagged
+from .state import LOW_HALF, Record, Table, Work
+
+_NO_KEY = np.int32(2**31 - 1)
+
+# Once a node holds under this share of the rows, its ranks lie closer together row by row.
+_SPARSE = 16
+
+
+@helper
+def gather_ranks(
+    table: Table, work: Work, branch: Record, columns: Lanes, keys: int
+) -> tuple[Lanes, Lanes, Lanes]:
+    """Copy four columns' ranks to `work.keys`, from index `keys`.
+
+    Returns the lowest, the lowest but for missing values, and the highest.
+    """
+    start, size, width = branch.start, branch.size, table.rank_bytes
+    row_step, starts = width, columns * (table.n_rows * width)
+    if size * _SPARSE < table.n_rows:
+        row_step = len(table.levels) * width
+        starts = columns * width + table.n_rows * row_step
+    a, b, c, d = starts[0], starts[1], starts[2], starts[3]
+    ranks, mask = table.ranks, (1 << 8 * width) - 1
+    low, below_present, high = spread(_NO_KEY), spread(_NO_KEY), spread(np.int32(0))
+    for i in range(size):
+        at = (work.entries[start + i] & LOW_HALF) * row_step
+        key = mask & lanes_of(
+            read_int32(ranks, a + at),
+            read_int32(ranks, b + at),
+            read_int32(ranks, c + at),
+            read_int32(ranks, d + at),
+        )
+        work.keys[keys + i] = key
+        low, high = lesser(low, key), greater(high, key)
+        below_present = lesser(below_present, key - 1 & _NO_KEY)
+    return low, lesser(below_present, high - 1) + 1, high
+
+
+@helper
+def place_missing(
+    work: Work, size: int, keys: int, low: Lanes, lowest: Lanes, high: Lanes, go_left: Lanes
+) -> tuple[Lanes, Lanes]:
+    """Key missing values just below or just above the others. Returns the new range of keys."""
+    missing = where(low == 0, where(go_left, lowest - 1, high + 1), low)
+    missing = where(high == 0, 0, missing)
+    for i in range(keys, keys + size):
+        work.keys[i] = where(work.keys[i] == 0, missing, work.keys[i])
+    return lesser(lowest, missing), greater(high, missing)
+
+
+@inlined
+def close_gaps(work: Work, size: int, keys: int) -> None:
+    """Replace each key by how many are below it: a small node then needs one bin a row."""
+    for i in range(0, size, 2):
+        first, second = work.keys[keys + i], work.keys[keys + i + 1]
+        below_first = below_second = spread(np.int32(0))
+        for other in range(keys, keys + size):
+            below_first = where(work.keys[other] < first, below_first + 1, below_first)
+            below_second = where(work.keys[other] < second, below_second + 1, below_second)
+        work.places[i], work.places[i + 1] = below_first, below_second
+    for i in range(size):
+        work.keys[keys + i] = work.places[i]
+
+
+@helper
+def close_gaps_in_lane(work: Work, size: int, first_key: int, key_bits: int) -> int:
+    """Number one lane's distinct keys from 0, at any size of node. Returns the highest."""
+    keys, numbers = flat(work.keys), flat(work.sorting)
+    for i in range(size):
+        numbers[i] = keys[first_key + LANES * i] << TAG_BITS | i
+    first = sort_tagged(work.sorting, size, key_bits)
+    highest = previous = -1
+    for at in range(first, first + size):
+        highest += numbers[at] >> TAG_BITS != previous
+        keys[first_key + LANES * (numbers[at] & TAG)] = highest
+        previous = numbers[at] >> TAG_BITS
+    return highest

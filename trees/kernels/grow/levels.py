@@ -1,0 +1,66 @@
+"""Put a category's levels in order, so that its best set is a run of bins like any other split.
+
+Levels go by their mean target, which is optimal for regression and two classes. With more classes
+they go by their share of the node's largest class. "Missing" is a level like any other.
+"""
+
+from trees.kernels.runtime.jit import helper, inlined
+from trees.kernels.runtime.lanes import LANES, greater, where
+from trees.kernels.runtime.spans import flat
+
+from .bins import Bins
+from .sort import TAG, TAG_BITS, sort_tagged
+from .state import Record, Table, Work
+
+_MEAN_BITS = 34
+_MEAN_STEPS = 2.0 ** (_MEAN_BITS - 1)
+
+
+@inlined
+def _largest_class(work: Work, channels: int) -> int:
+    """Its channel; of classes that tie, the first in sorted order."""
+    largest = 0
+    for channel in range(1, channels):
+        largest = where(work.totals[channel] > work.totals[largest], channel, largest)
+    return largest
+
+
+@helper
+def order_levels(table: Table, work: Work, node: Record, lane: int, n_bins: int) -> None:
+    """Rearrange one lane of the histogram, and note each bin's new place in `work.places`."""
+    cells, means, held = flat(work.histogram), flat(work.sorting), work.held_cells
+    channels, row_bits, regression = node.channels, node.row_bits, table.n_classes == 0
+    largest = _largest_class(work, channels) if table.n_classes > 2 else 0
+    lowest = -node.steepest_down if regression else 0.0
+    steps = _MEAN_STEPS / (node.steepest_up - lowest) if regression else _MEAN_STEPS
+    count = 0
+    for level in range(n_bins):
+        first, mass = level * channels, 0
+        for cell in range(first, first + channels):
+            held[cell] = cells[LANES * (cell + channels) + lane]
+            cells[LANES * (cell + channels) + lane] = 0
+            mass += held[cell]
+        if regression:
+            mass, part = held[first + 2], held[first] + held[first + 1]
+        else:
+            part = held[first + largest] >> row_bits
+        mean = part / greater(mass >> row_bits, 1)
+        means[count] = int((mean - lowest) * steps) << TAG_BITS | level
+        count += mass > 0
+
+    ordered = sort_tagged(work.sorting, count, _MEAN_BITS) if count > 2 else 0  # two part one way
+    for place in range(count):
+        level = means[ordered + place] & TAG
+        flat(work.places)[LANES * level + lane] = place
+        for channel in range(channels):
+            cells[LANES * ((place + 1) * channels + channel) + lane] = held[
+                level * channels + channel
+            ]
+
+
+@inlined
+def rekey_levels(work: Work, size: int, bins: Bins, lane: int) -> None:
+    """Bring a lane's keys into the order of its bins, for the partition."""
+    keys, places, origin = flat(work.keys), flat(work.places), bins.origin[lane]
+    for i in range(bins.keys, bins.keys + size):
+        keys[LANES * i + lane] = origin + places[LANES * (keys[LANES * i + lane] - origin) + lane]

@@ -1,0 +1,117 @@
+"""The split search: draw candidates, four at a time, and keep the best split of any of them.
+
+A candidate is a column and a side for its missing values.
+"""
+
+import numpy as np
+
+from trees.kernels.runtime.jit import inlined
+from trees.kernels.runtime.lanes import (
+    LANES,
+    Lanes,
+    lane_bits,
+    lane_numbers,
+    lesser,
+    lowest_bit,
+    where,
+)
+from trees.kernels.runtime.spans import pick
+
+from .bins import choose_bins, fill_bins
+from .bounds import mark_live_bins
+from .draws import draw_column
+from .edges import score_edges
+from .keys import gather_ranks, place_missing
+from .levels import order_levels, rekey_levels
+from .refine import refine, shortlist_rows
+from .state import NO_CHOICE, Record, Rules, Table, Work
+
+
+@inlined
+def _column_bits(columns: Lanes, holds: Lanes) -> int:
+    """A bit for each column, of the first 63, in whose lane something holds."""
+    bits = where(holds & (columns < 63), 1 << (columns & 63), 0)
+    return bits[0] | bits[1] | bits[2] | bits[3]
+
+
+@inlined
+def _count_candidates(table: Table, branch: Record, column: int) -> int:
+    """None if it is known to be constant here; a second if missing values might do better left."""
+    bit = 1 << lesser(column, 63)
+    has_gaps = table.gaps[column] & (branch.complete & bit == 0)
+    return where(branch.constant & bit != 0, 0, 1 + has_gaps)
+
+
+@inlined
+def try_candidates(
+    table: Table, rules: Rules, work: Work, branch: Record, candidates: Lanes, used: int
+) -> None:
+    """Offer the best split of the first `used` lanes; the others repeat the last of those."""
+    node, best, used_lanes = work.node[0], work.best[0], (1 << used) - 1
+    size, columns = node.size, pick(work.columns, candidates >> 1)
+    keys = where(best.keys == 0, size, 0)  # beside those of the best so far
+    low, lowest_present, high = gather_ranks(table, work, branch, columns, keys)
+    branch.constant |= _column_bits(columns, low == high)
+    branch.complete |= _column_bits(columns, low > 0)
+    if not lane_bits(low < high):
+        return
+
+    is_set = pick(table.levels, columns) > 0
+    gaps = lane_bits((low == 0) & (low < high)) & ~lane_bits(is_set)
+    if gaps:
+        missing_left = (candidates & 1 == 1) | is_set
+        low, high = place_missing(work, size, keys, low, lowest_present, high, missing_left)
+    unordered = is_set & (low + 1 < high) & (size > 2)
+    bins = choose_bins(work, node, candidates, keys, low, high, unordered)
+    fill_bins(table, work, node, bins, used)
+
+    reordered = lanes = lane_bits(unordered) & used_lanes
+    while lanes:
+        lane, lanes = lowest_bit(lanes), lanes & (lanes - 1)
+        order_levels(table, work, node, lane, bins.last[lane] + 1)
+    score_edges(table, rules, work, node, bins, used)
+
+    if lane_bits(bins.shift > 0):
+        lanes = mark_live_bins(table, rules, work, node, bins) & used_lanes
+        listed = shortlist_rows(work, size, bins, lanes) if lanes else 0
+        while lanes:
+            lane, lanes = lowest_bit(lanes), lanes & (lanes - 1)
+            refine(table, rules, work, node, bins, lane, listed)
+
+    if best.keys == keys:  # one of these four is now the best
+        lane = best.choice & (LANES - 1)
+        best.missing_seen = gaps >> lane & 1
+        if reordered >> lane & 1:
+            rekey_levels(work, size, bins, lane)
+
+
+@inlined
+def find_split(table: Table, rules: Rules, work: Work, branch: Record) -> int:
+    """Leave the best split in `work.best`. Returns its column, or -1 if no column can split."""
+    best, queue, columns = work.best[0], work.queue, work.columns
+    best.gain, best.choice, best.keys = -np.inf, NO_CHOICE, -1
+    wanted, drawn, queued, tried = rules.node_columns, 0, 0, 0
+    while True:
+        while (drawn < wanted) & (queued < tried + LANES):
+            if rules.shuffle:
+                work.swaps[drawn] = draw_column(columns, branch.key, drawn, rules.tree_columns)
+            queue[queued], queue[queued + 1] = 2 * drawn, 2 * drawn + 1
+            queued += _count_candidates(table, branch, columns[drawn])
+            drawn += 1
+        if tried < queued:
+            used = lesser(queued - tried, LANES)
+            candidates = pick(queue, tried + lesser(lane_numbers(), used - 1))
+            try_candidates(table, rules, work, branch, candidates, used)
+            if (branch.size == 2) & (best.choice != NO_CHOICE):
+                break  # two rows split one way only, and ties go to the earlier column
+            tried += used
+        elif (best.choice == NO_CHOICE) & (drawn < rules.tree_columns):
+            wanted += 1  # none of them could split, so draw another
+        else:
+            break
+
+    column = -1 if best.choice == NO_CHOICE else columns[best.choice >> 35]
+    for undone in range(drawn * rules.shuffle):
+        place, other = drawn - 1 - undone, work.swaps[drawn - 1 - undone]
+        columns[place], columns[other] = columns[other], columns[place]
+    return column

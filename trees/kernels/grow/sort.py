@@ -1,0 +1,48 @@
+"""Sorting with no branch that depends on the data."""
+
+from trees.kernels.runtime.arithmetic import bit_length
+from trees.kernels.runtime.jit import helper
+from trees.kernels.runtime.lanes import LANES, lesser, spread, widen
+from trees.kernels.runtime.spans import Span, flat
+
+# A number to sort is key << TAG_BITS | tag, and tags are listed in ascending order.
+TAG_BITS = 28
+TAG = (1 << TAG_BITS) - 1
+DIGIT_BITS = 10
+
+
+@helper
+def sort_tagged(sorting: Span, count: int, key_bits: int) -> int:
+    """Sort the first `count` numbers of `sorting`. Returns where in it they then start."""
+    numbers = flat(sorting)
+    source, target = 0, count + LANES
+    if count <= 3 * key_bits + 8:
+        # A number's place is how many are below it.
+        for i in range(LANES):
+            numbers[count + i] = 2**63 - 1
+        for i in range(count):
+            number, below = numbers[i], spread(0)
+            for group in range((count + LANES - 1) >> 2):
+                below += widen(sorting[group] < number)
+            numbers[target + below[0] + below[1] + below[2] + below[3]] = number
+        return target
+
+    # A radix sort, lowest digit first, with about as many buckets as numbers.
+    passes = (key_bits - 1) // lesser(bit_length(float(count)), DIGIT_BITS) + 1
+    digit_bits = (key_bits - 1) // passes + 1
+    buckets, mask, shift = 2 * target, (1 << digit_bits) - 1, TAG_BITS
+    for _ in range(passes):
+        for bucket in range(buckets, buckets + mask + 1):
+            numbers[bucket] = 0
+        for i in range(source, source + count):
+            numbers[buckets + (numbers[i] >> shift & mask)] += 1
+        place = target
+        for bucket in range(buckets, buckets + mask + 1):
+            numbers[bucket], place = place, place + numbers[bucket]
+        for i in range(source, source + count):
+            number = numbers[i]
+            place = numbers[buckets + (number >> shift & mask)]
+            numbers[buckets + (number >> shift & mask)] = place + 1
+            numbers[place] = number
+        source, target, shift = target, source, shift + digit_bits
+    return source

@@ -1,0 +1,117 @@
+"""Turn a node's weights and targets into integers, so that every later sum is exact."""
+
+from trees.kernels.runtime.arithmetic import SUM_BITS, bit_length, power_of_two
+from trees.kernels.runtime.jit import helper, inlined
+from trees.kernels.runtime.lanes import as_bits, as_float, greater, lesser, lowest_bit
+from trees.kernels.runtime.spans import Span
+
+from .criteria import TIE
+from .state import LABEL_SHIFT, LOW_HALF, MOST_DRAWS, Record, Rules, Table, Work
+
+
+@inlined
+def times_drawn(entry: int) -> int:
+    return (entry >> 32) & MOST_DRAWS
+
+
+@inlined
+def row_weight(weights: Span, entry: int, unit: float) -> int:
+    """One draw's weight as an integer, never rounded down to nothing."""
+    return greater(int(weights[entry & LOW_HALF] * unit + 0.5), 1) if len(weights) else 1
+
+
+@inlined
+def choose_units(table: Table, work: Work, node: Record, start: int, size: int) -> None:
+    """Scale weights by a power of two, which keeps whole numbers exact, to fill their bits."""
+    node.size = size
+    node.row_bits = bit_length(float(size))
+    node.unit = 1.0
+    if len(table.weights):
+        total = 0.0
+        for i in range(start, start + size):
+            total += table.weights[work.entries[i] & LOW_HALF] * times_drawn(work.entries[i])
+        node.unit = power_of_two(lesser(SUM_BITS, 63 - node.row_bits) - 1 - bit_length(total))
+
+
+@inlined
+def _list_class(work: Work, label: int, channel: int, weight: int) -> int:
+    """Give a class the next channel if it has any weight. Returns the next free channel."""
+    work.channel_of[label], work.class_of[channel], work.totals[channel] = channel, label, weight
+    return channel + (weight > 0)
+
+
+@helper
+def tally_classes(table: Table, rules: Rules, work: Work, node: Record, start: int) -> bool:
+    """Give each class that is present a channel, in order. Returns whether there are several."""
+    size, row_bits, unit, two_classes = node.size, node.row_bits, node.unit, table.n_classes == 2
+    # Bit g of `groups` says that some class with label >> group_bits == g is present.
+    group_bits = greater(bit_length(float(table.n_classes)) - 6, 0)
+    total = second = groups = 0
+    for i in range(size):
+        entry = work.entries[start + i]
+        label, weight = entry >> LABEL_SHIFT, times_drawn(entry)
+        if len(table.weights):
+            weight *= row_weight(table.weights, entry, unit)
+        total += weight
+        if two_classes:
+            second += weight & -label
+        else:
+            work.class_weights[label] += weight
+            groups |= 1 << (label >> group_bits)
+        work.amounts[i], work.channels[i] = weight << row_bits | 1, label
+
+    channels = 0
+    if two_classes:
+        channels = _list_class(work, 1, _list_class(work, 0, channels, total - second), second)
+    while groups:
+        first, groups = lowest_bit(groups) << group_bits, groups & (groups - 1)
+        for label in range(first, lesser(first + (1 << group_bits), table.n_classes)):
+            channels = _list_class(work, label, channels, work.class_weights[label])
+            work.class_weights[label] = 0
+    if 1 < channels < table.n_classes:
+        for i in range(size):
+            work.channels[i] = work.channel_of[work.channels[i]]
+    node.weight, node.channels, node.scale = total, channels, 1.0
+    node.one_part = channels == 2 and not rules.entropy
+    node.slack = node.weight * TIE if rules.entropy else 0.0
+    return channels > 1
+
+
+@helper
+def tally_targets(table: Table, work: Work, node: Record, start: int) -> bool:
+    """Find the mean, and each row's residual from near it. Returns whether the targets differ."""
+    size, row_bits, unit = node.size, node.row_bits, node.unit
+    low = high = first = table.targets[work.entries[start] & LOW_HALF]
+    total, excess = 0, 0.0
+    for i in range(size):
+        entry = work.entries[start + i]
+        target = table.targets[entry & LOW_HALF]
+        weight = row_weight(table.weights, entry, unit) * times_drawn(entry)
+        low, high = lesser(low, target), greater(high, target)
+        excess += (target - first) * weight
+        work.masses[i] = (weight << row_bits) + 1
+        work.amounts[i] = as_bits(target)
+        total += weight
+    node.weight = total
+    node.mean = first + excess / node.weight
+    if low == high:
+        return False
+
+    # A centre with few bits, and a scale that is a power of two, keep round targets exact.
+    range_bits = bit_length(high - low)
+    grid = power_of_two(range_bits - 16)
+    centre = (int((node.mean - low) * power_of_two(16 - range_bits)) + 0.5) * grid
+    scale = power_of_two(SUM_BITS - 1 - range_bits - bit_length(node.weight))
+    total = 0
+    for i in range(size):
+        entry = work.entries[start + i]
+        residual = (as_float(work.amounts[i]) - low - centre) * scale
+        amount = int(residual * row_weight(table.weights, entry, unit)) * times_drawn(entry)
+        work.amounts[i] = amount
+        work.channels[i] = amount < 0
+        total += amount
+    work.totals[0] = total
+    node.scale, node.channels, node.one_part, node.slack = scale, 3, True, 0.0
+    node.steepest_up = greater(high - low - centre, grid) * scale
+    node.steepest_down = centre * scale
+    return True

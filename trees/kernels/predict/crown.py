@@ -1,0 +1,267 @@
+"""Send 512 rows at once through the crown of each tree: its 255 busiest questions.
+
+A set of rows is 512 bits, so asking a question of them all is a few instructions. The crown holds
+most of the steps of most walks. `walk.py` takes each row on from the exit at which it comes out.
+
+Number a crown's exits from left to right. Each question parts two neighbouring exits, and has a
+"beyond" set: the rows that come out right of that parting. For the ancestors whose partings are
+nearest on its left and on its right,
+
+    beyond = beyond(right ancestor) | beyond(left ancestor) & ~(rows that answer "left")
+
+Bit b of the Gray code of a row's exit flips at the partings numbered 2**b times an odd number, so
+it is the exclusive or of those partings' sets.
+"""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from trees.kernels.nodes import IS_SET, POOLED, Rows, Trees
+from trees.kernels.runtime.jit import helper, inlined, kernel
+from trees.kernels.runtime.lanes import LANES, lanes_of, lesser, spread, where
+from trees.kernels.runtime.spans import Span, flat, spans
+
+BLOCK = 512  # rows at a time
+HALVES = 2  # slot s of a set of rows is the two lanes at HALVES * s
+EXITS = 256
+SIZES = 512  # node sizes told apart: the last stands for a sixteenth of the rows or more
+_LONGEST_SET = 128  # levels; a longer set costs more here than in the walk
+
+# A question's set goes in slot `own`, and its ancestors' are in `left` and `right`. Slot 0 holds
+# all rows, and slot 1 none. Questions are listed by depth, so that few wait for the one before.
+QUESTION = np.dtype(
+    [("cut", "u4"), ("own", "u2"), ("left", "u2"), ("right", "u2"), ("depth", "u2")]
+)
+
+# A question of several terms is their union, made in the slot of `passing` with its own number.
+TERM = np.dtype([("cut", "u4"), ("question", "u1"), ("continues", "u1")], align=True)
+_NO_ROWS = EXITS  # the slot after those
+
+
+class Crowns(NamedTuple):
+    """The rows that go left at a question are those that pass its cut, or any of its terms' cuts.
+
+    A row passes a cut in a column of numbers if x <= cut. Where the column splits into sets, it
+    passes only the first such cut. Each column's last cut is passed by just its missing values.
+    """
+
+    questions: Span  # EXITS per tree
+    sizes: Span  # per tree: how many questions it has
+    partings: Span  # EXITS per tree: the slot of the question that parts exit k from exit k + 1
+    exits: Span  # EXITS per tree: for each Gray code, node << 1 | whether it has children
+    cuts: Span  # column by column, ascending
+    column_starts: Span
+    levels: Span  # per column: above 0 if it splits into sets
+    terms: Span
+    term_starts: Span  # per tree
+
+
+class Sets(NamedTuple):
+    """Scratch space."""
+
+    values: Span  # per row of one column, lanes
+    first_cuts: Span  # per row, lanes: the first cut that it passes
+    slot_of_cut: Span  # and then, for a question of several terms, its number
+    passing: Span  # per slot: the rows that pass a cut. Many cuts share a slot.
+    beyond: Span
+    bits: Span  # per bit of the Gray code
+
+
+@inlined
+def _least_size(
+    nodes: Span, leaf_rows: Span, first: int, last: int, leaves: int, room: Span
+) -> float:
+    """Count each node's rows into `room`. Returns about the fewest rows with which 255 are left."""
+    for at in range(last - first - 1, -1, -1):
+        child = nodes[first + at].child
+        leaves -= child == 0
+        room[at] = where(
+            child == 0,
+            leaf_rows[lesser(leaves, len(leaf_rows) - 1)],
+            room[at + child] + room[at + child + 1],
+        )
+    counts, scale = last - first, 16 * SIZES / room[0]
+    for size in range(SIZES):
+        room[counts + size] = 0
+    for at in range(last - first):
+        room[counts + lesser(int(room[at] * scale), SIZES - 1)] += nodes[first + at].child != 0
+    size, taken = SIZES - 1, room[counts + SIZES - 1]
+    while size > 0 and taken + room[counts + size - 1] < EXITS:
+        size -= 1
+        taken += room[counts + size]
+    return size / scale
+
+
+@kernel
+def choose_crowns(
+    forest: Trees,
+    rows: Span,
+    scratch: Span,
+    out: Crowns,
+    chosen: Span,
+    first_tree: int,
+    last_tree: int,
+) -> None:
+    """Shape some trees' crowns, and note in `chosen` the node of each question."""
+    trees, leaf_rows, room, crowns, asked = (
+        spans(forest),
+        spans(rows),
+        spans(scratch),
+        spans(out),
+        spans(chosen),
+    )
+    nodes, questions = trees.nodes, crowns.questions
+    for tree in range(first_tree, last_tree):
+        root, end, first = trees.roots[tree], trees.roots[tree + 1], tree * EXITS
+        least = _least_size(nodes, leaf_rows, root, end, (end + tree + 1) // 2, room)
+        stack = top = end - root
+        at, left, right, depth, size, exits = root, 0, 1, 0, 0, 0
+        while True:
+            node = nodes[at]
+            is_long = (
+                node.question & IS_SET
+                and node.question & POOLED
+                and trees.pool[int(node.value)] > _LONGEST_SET
+            )
+            if node.child and not is_long and room[at - root] >= least and size < EXITS - 1:
+                asked[first + size], question = at, questions[first + size]
+                question.own, question.left, question.right, question.depth = (
+                    size + 2,
+                    left,
+                    right,
+                    depth,
+                )
+                room[top], top = size, top + 1
+                at, right, depth, size = at + node.child, size + 2, depth + 1, size + 1
+                continue
+            crowns.exits[first + (exits ^ exits >> 1)] = at << 1 | (node.child != 0)
+            if top == stack:
+                break
+            top -= 1
+            parent = first + room[top]
+            at = asked[parent] + nodes[asked[parent]].child + 1
+            left, right, depth = (
+                questions[parent].own,
+                questions[parent].right,
+                questions[parent].depth + 1,
+            )
+            crowns.partings[first + exits] = left
+            exits += 1
+        crowns.sizes[tree] = size
+
+
+@helper
+def _find_passing_rows(crowns: Crowns, sets: Sets, column: int, count: int, slot: int) -> int:
+    """Give each cut of a column the slot of the rows that pass it. Returns the next free slot."""
+    first, last = crowns.column_starts[column], crowns.column_starts[column + 1]
+    cuts, first_cuts, groups = crowns.cuts, flat(sets.first_cuts), (count + LANES - 1) // LANES
+    for group in range(groups):
+        sets.first_cuts[group] = spread(first)
+    remaining = last - first
+    while remaining > 1:  # all the binary searches advance together
+        half = remaining >> 1
+        for group in range(groups):
+            at, probe = LANES * group, half - 1
+            tried = lanes_of(
+                cuts[first_cuts[at] + probe],
+                cuts[first_cuts[at + 1] + probe],
+                cuts[first_cuts[at + 2] + probe],
+                cuts[first_cuts[at + 3] + probe],
+            )
+            sets.first_cuts[group] += where(sets.values[group] <= tried, 0, spread(half))
+        remaining -= half
+
+    for cut in range(first, last):
+        sets.slot_of_cut[cut] = 0
+    for row in range(count):
+        sets.slot_of_cut[first_cuts[row]] = 1
+    first_slot, last_cumulative = slot, first - 1 if crowns.levels[column] else last - 2
+    for cut in range(first, last):
+        is_first_cut = sets.slot_of_cut[cut]
+        slot += is_first_cut
+        sets.slot_of_cut[cut] = where(
+            (is_first_cut != 0) | (cut <= last_cumulative), slot, _NO_ROWS
+        )
+    for at in range(HALVES * first_slot, HALVES * (slot + 1)):
+        sets.passing[at] = spread(0)
+    for row in range(count):
+        # Byte k of a half holds its rows k, k + 32 and so on, as `_transpose` needs.
+        at = HALVES * sets.slot_of_cut[first_cuts[row]] + (row >> 8)
+        flat(sets.passing)[LANES * at + (row >> 3 & 3)] |= 1 << ((row & 7) << 3 | row >> 5 & 7)
+    if last_cumulative >= first:
+        low = high = spread(0)
+        for at in range(first_slot, sets.slot_of_cut[last_cumulative] + 1):
+            low, high = low | sets.passing[HALVES * at], high | sets.passing[HALVES * at + 1]
+            sets.passing[HALVES * at], sets.passing[HALVES * at + 1] = low, high
+    return slot + 1
+
+
+@inlined
+def _transpose(bits: Span) -> None:
+    """Swap each byte's bit number with its item's number: eight sets become a byte for each row."""
+    for step, mask in (1, 0x5555555555555555), (2, 0x3333333333333333), (4, 0x0F0F0F0F0F0F0F0F):
+        for low in range(8 * HALVES):
+            if not low & step:
+                differing = (bits[low] >> step ^ bits[low + step]) & mask
+                bits[low], bits[low + step] = (
+                    bits[low] ^ differing << step,
+                    bits[low + step] ^ differing,
+                )
+
+
+@helper
+def _find_exits(crowns: Crowns, sets: Sets, tree: int) -> None:
+    """Leave in `sets.bits` a byte for each row: the Gray code of its exit."""
+    first, size, beyond = tree * EXITS, crowns.sizes[tree], sets.beyond
+    passing = sets.passing
+    low = high = spread(0)
+    for k in range(crowns.term_starts[tree], crowns.term_starts[tree + 1]):
+        term = crowns.terms[k]
+        kept, at, own = (
+            -np.int64(term.continues),
+            HALVES * sets.slot_of_cut[term.cut],
+            HALVES * term.question,
+        )
+        low, high = low & kept | passing[at], high & kept | passing[at + 1]
+        passing[own], passing[own + 1] = low, high
+
+    for half in range(HALVES):
+        beyond[half], beyond[HALVES + half] = spread(-1), spread(0)
+    for k in range(size):
+        question = crowns.questions[first + k]
+        at, own = HALVES * sets.slot_of_cut[question.cut], HALVES * question.own
+        left, right = HALVES * question.left, HALVES * question.right
+        for half in range(HALVES):
+            beyond[own + half] = beyond[right + half] | beyond[left + half] & (
+                passing[at + half] ^ -1
+            )
+
+    for bit in range(8):
+        low, high, parting = spread(0), spread(0), (1 << bit) - 1
+        while parting < size:
+            at = HALVES * crowns.partings[first + parting]
+            low, high, parting = low ^ beyond[at], high ^ beyond[at + 1], parting + (2 << bit)
+        sets.bits[bit], sets.bits[8 + bit] = low, high
+    _transpose(sets.bits)
+
+
+@kernel
+def cross_crowns(forest: Crowns, block: Rows, scratch: Sets, out: Span) -> None:
+    """Write the Gray code of each row's exit, tree by tree, in whole blocks of rows."""
+    crowns, rows, sets, codes = spans(forest), spans(block), spans(scratch), spans(out)
+    n_trees = len(crowns.sizes)
+    per_tree = len(codes) // n_trees
+    sets.passing[HALVES * _NO_ROWS] = sets.passing[HALVES * _NO_ROWS + 1] = spread(0)
+    for first in range(0, rows.number, BLOCK):
+        count, slot = lesser(rows.number - first, BLOCK), _NO_ROWS + 1
+        for column in range(len(crowns.column_starts) - 1):
+            if crowns.column_starts[column] < crowns.column_starts[column + 1]:
+                start = (rows.first + first) * rows.row_step + column * rows.column_step
+                for row in range(count):
+                    flat(sets.values)[row] = rows.values[start + row * rows.row_step]
+                slot = _find_passing_rows(crowns, sets, column, count, slot)
+        for tree in range(n_trees):
+            _find_exits(crowns, sets, tree)
+            for k in range(8 * HALVES):
+                codes[tree * per_tree + (first >> 5) + k] = sets.bits[k]

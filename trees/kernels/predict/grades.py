@@ -1,0 +1,79 @@
+"""Rows in 16 bits a cell, so that a twig can ask all its questions at once.
+
+A number's grade never falls as the number rises. An even grade belongs to a single number, and an
+odd one to a range. So grades decide x <= threshold exactly, unless both have the same odd grade.
+The single numbers are round decimals, because that is where real tables meet their thresholds.
+
+A column that splits into sets becomes the bit of its level, in as many cells as that takes.
+"""
+
+from typing import NamedTuple
+
+from trees.kernels.nodes import Rows, Trees
+from trees.kernels.runtime.arithmetic import PIVOT
+from trees.kernels.runtime.jit import helper, inlined
+from trees.kernels.runtime.lanes import LANES, Lanes, as_bits, greater, lanes_of, lesser, where
+from trees.kernels.runtime.spans import Span, write_int16
+
+from .walk import level_rank
+
+MISSING = 2**15 - 1
+MIDDLE = 2**14  # grades up to here are evenly spaced; those beyond cover eight doublings
+
+
+class Grading(NamedTuple):
+    """A number x near the middle of its column gets about 2 * (x * scale - centre)."""
+
+    scales: Span
+    centres: Span  # whole numbers, far below PIVOT
+    cells: Span  # per column: its first cell in a row. Numbers come before sets.
+    n_numbers: int
+    n_cells: int
+
+
+@inlined
+def grade(x: Lanes, scale: float, centre: float) -> Lanes:
+    """The grades of plain numbers or lanes."""
+    step = x * scale + PIVOT - PIVOT
+    single = step / scale
+    even = 2.0 * (step - centre)
+    place = where(x > single, even + 1.0, where(x < single, even - 1.0, even))
+    distance = greater(place, 0.0 - place)
+    doublings = as_bits(distance) - as_bits(float(MIDDLE)) >> 42  # in 1,024ths
+    far = MIDDLE + 1 + (lesser(doublings, MIDDLE // 2 - 2) << 1)
+    size = where(distance > float(MIDDLE), far, as_bits(distance + PIVOT) & MISSING)
+    return where(x == x, where(place < 0.0, 0 - size, size), MISSING)
+
+
+@helper
+def _grade_numbers(
+    rows: Rows, grading: Grading, column: int, first: int, last: int, out: Span
+) -> None:
+    values, start = rows.values, rows.first * rows.row_step + column * rows.column_step
+    scale, centre, cell = grading.scales[column], grading.centres[column], grading.cells[column]
+    for row in range(first, last + 1, LANES):
+        four = lanes_of(
+            values[start + row * rows.row_step],
+            values[start + lesser(row + 1, last) * rows.row_step],
+            values[start + lesser(row + 2, last) * rows.row_step],
+            values[start + lesser(row + 3, last) * rows.row_step],
+        )
+        grades = grade(four, scale, centre)
+        for lane in range(LANES):
+            write_int16(out, 2 * ((row + lane) * grading.n_cells + cell), grades[lane])
+
+
+@helper
+def grade_rows(trees: Trees, rows: Rows, grading: Grading, out: Span) -> None:
+    """`out` starts as zeros, and has room for a few rows more."""
+    for first in range(0, rows.number, 64):
+        last = lesser(first + 64, rows.number) - 1
+        for column in range(len(trees.levels)):
+            if not trees.levels[column]:
+                _grade_numbers(rows, grading, column, first, last, out)
+                continue
+            for row in range(first, last + 1):
+                code = rows.values[(rows.first + row) * rows.row_step + column * rows.column_step]
+                rank = level_rank(code, trees.levels[column])
+                cell = row * grading.n_cells + grading.cells[column] + (greater(rank, 0) >> 4)
+                write_int16(out, 2 * cell, where(rank < 0, 0, 1 << (rank & 15)))

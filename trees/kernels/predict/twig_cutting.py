@@ -1,0 +1,168 @@
+"""Cut what lies below a tree's crown into twigs, laid out as `twigs.py` describes."""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from trees.kernels.grow.state import LOW_HALF, Record
+from trees.kernels.nodes import COLUMN_SHIFT, IS_SET, MISSING_LEFT, POOLED, Trees
+from trees.kernels.runtime.jit import helper, inlined, kernel
+from trees.kernels.runtime.lanes import as_bits, lesser, where
+from trees.kernels.runtime.shorts import SHORTS, as_choice, read_shorts, write_shorts
+from trees.kernels.runtime.spans import Span, spans, write_float, write_int16, write_int32
+
+from .crown import EXITS, Crowns
+from .grades import Grading, grade
+from .twigs import MISSING_PASSES, MOST_QUESTIONS, NODE, TWIG, ZEROS, Twigs
+from .walk import vote
+
+MOST_OUTPUTS = 8
+_ROOM_FOR_A_TWIG = (10 + 8 * MOST_OUTPUTS) * SHORTS  # bytes, with its leaves' outputs
+LEAST_BYTES = ZEROS + 8 * MOST_OUTPUTS + _ROOM_FOR_A_TWIG  # per tree, before those of any node
+
+# An exit to come: its node, the questions that it needs, and how many the twig may have by its end.
+BRANCH = np.dtype([("node", "i8"), ("needs", "i8"), ("limit", "i8")])
+
+
+class Draft(NamedTuple):
+    """Scratch space. The parts of the twig in the making are bytes, as in the twig itself."""
+
+    asked: Span
+    needs: Span
+    cells: Span
+    flags: Span
+    exits: Span  # nodes, then -1
+    outputs: Span  # of one leaf
+    branches: Span
+    leaves: Span  # per node of the tree: how many are below it
+    waiting: Span  # node << 32 | the byte that is to hold its target
+
+
+@inlined
+def _ask(trees: Trees, grading: Grading, node: Record, draft: Draft, n: int) -> int:
+    """Draft a node's questions after the first `n`. Returns how many there would then be."""
+    column = (node.question >> COLUMN_SHIFT) - 1
+    cell = grading.cells[column]
+    if not node.question & IS_SET:
+        write_int16(
+            draft.asked, 2 * n, grade(node.value, grading.scales[column], grading.centres[column])
+        )
+        write_int16(draft.cells, 2 * n, as_choice(cell))
+        write_int16(draft.flags, 2 * n, where(node.question & MISSING_LEFT != 0, MISSING_PASSES, 0))
+        return n + 1
+    at = int(node.value) + 1 if node.question & POOLED else 0
+    end = at + int(trees.pool[at - 1]) if at else 0
+    for part in range(trees.levels[column] // 16 + 1):
+        bits = 0 if end else as_bits(node.value) >> 16 * part & 0xFFFF
+        while at < end and trees.pool[at] < 16 * (part + 1):
+            bits, at = bits | 1 << (int(trees.pool[at]) & 15), at + 1
+        write_int16(draft.asked, 2 * n, bits)
+        write_int16(draft.cells, 2 * n, as_choice(cell + part))
+        n += bits != 0
+    return n
+
+
+@helper
+def _draft_twig(trees: Trees, grading: Grading, draft: Draft, root: int, at: int) -> int:
+    """Two branches share the questions left in proportion to their leaves. Returns the count."""
+    n, n_exits, top, needs, limit = 0, 0, 0, 0, MOST_QUESTIONS
+    while True:
+        node = trees.nodes[root + at]
+        more = _ask(trees, grading, node, draft, n) if node.child and n < limit else n
+        if n < more <= MOST_QUESTIONS:
+            is_set = int(node.question & IS_SET != 0)
+            passing, other = at + node.child + is_set, at + node.child + 1 - is_set
+            branch, top = draft.branches[top], top + 1
+            branch.node, branch.needs, branch.limit = other, needs, limit
+            share = (limit - more + 2) * draft.leaves[passing] / draft.leaves[at] - 0.5
+            limit = lesser(more + int(share), limit)
+            at, needs, n = passing, needs | (1 << more) - (1 << n), more
+            continue
+        draft.exits[n_exits] = at
+        write_int16(draft.needs, 2 * n_exits, needs)
+        n_exits += 1
+        if not top:
+            draft.exits[n_exits] = -1
+            return n
+        top -= 1
+        branch = draft.branches[top]
+        at, needs, limit = branch.node, branch.needs, branch.limit
+
+
+@inlined
+def _move_outputs(twigs: Twigs, draft: Draft, start: int, free: int) -> int:
+    """Leaves the draft's outputs at zero. Returns the next free byte."""
+    for output in range(twigs.n_outputs):
+        write_float(twigs.data, start + free + 8 * output, draft.outputs[output])
+        draft.outputs[output] = 0.0
+    return free + 8 * twigs.n_outputs
+
+
+@inlined
+def _link(
+    trees: Trees,
+    twigs: Twigs,
+    draft: Draft,
+    tree: int,
+    at: int,
+    holder: int,
+    free: int,
+    waiting: int,
+) -> tuple[int, int]:
+    """Write a node's target at `holder`. One with children waits there for its twig."""
+    node, start = trees.nodes[trees.roots[tree] + at], twigs.starts[tree]
+    if not twigs.n_outputs:
+        is_one_class = node.question == 0
+        label = int(where(is_one_class, node.value, 0.0))
+        target = where(is_one_class, label << 2, at << 2 | NODE)
+    elif node.child:
+        target = at << 2 | NODE
+    else:
+        vote(trees, node, twigs.majority, draft.outputs, 0)
+        target, free = free, _move_outputs(twigs, draft, start, free)
+    write_int32(twigs.data, start + holder, target)
+    draft.waiting[waiting] = at << 32 | holder
+    return free, waiting + (node.child != 0)
+
+
+@helper
+def _cut_tree(trees: Trees, crowns: Crowns, twigs: Twigs, draft: Draft, tree: int) -> None:
+    data, root, start = twigs.data, trees.roots[tree], twigs.starts[tree]
+    for at in range(trees.roots[tree + 1] - root - 1, -1, -1):
+        child = trees.nodes[root + at].child
+        draft.leaves[at] = where(
+            child == 0, 1, draft.leaves[at + child] + draft.leaves[at + child + 1]
+        )
+
+    free, waiting = _move_outputs(twigs, draft, start, ZEROS), 0
+    for number in range(crowns.sizes[tree] + 1):
+        code = number ^ number >> 1
+        at = (crowns.exits[tree * EXITS + code] >> 1) - root
+        free, waiting = _link(trees, twigs, draft, tree, at, 4 * code, free, waiting)
+    while waiting and start + free + _ROOM_FOR_A_TWIG <= twigs.starts[tree + 1]:
+        waiting -= 1
+        at, holder = draft.waiting[waiting] >> 32, draft.waiting[waiting] & LOW_HALF
+        n = _draft_twig(trees, twigs.grading, draft, root, at)
+        if n:  # or else its set is too long for a twig
+            write_int32(data, start + holder, free << 3 | n << 1 | TWIG)
+            write_shorts(data, start + free, read_shorts(draft.asked, 0))
+            write_shorts(data, start + free + 2 * n, read_shorts(draft.cells, 0))
+            write_shorts(
+                data,
+                start + free + 4 * n,
+                read_shorts(draft.needs, 0) | read_shorts(draft.flags, 0),
+            )
+            holder, free, k = free + 6 * n + 2, free + (10 * n + 9 & -4), 0
+            while draft.exits[k] >= 0:
+                at = draft.exits[k]
+                free, waiting = _link(trees, twigs, draft, tree, at, holder + 4 * k, free, waiting)
+                k += 1
+
+
+@kernel
+def cut_twigs(
+    forest: Trees, above: Crowns, out: Twigs, scratch: Draft, first: int, last: int
+) -> None:
+    """Fill in some trees' part of `out`. What finds no room there is left to the plain walk."""
+    for tree in range(first, last):
+        _cut_tree(spans(forest), spans(above), spans(out), spans(scratch), tree)

@@ -1,0 +1,151 @@
+"""Below the crowns, send a row through up to 15 questions in one step: a twig.
+
+A twig asks all its questions at once, of the row's grades. A row passes a threshold by going left,
+and a set by going right. Each exit needs certain questions passed, and the row comes out at the
+first exit whose needs it meets. Where grades cannot decide, the row takes the plain walk instead.
+
+A twig of n questions is these bytes, in a row:
+
+    2 n        each question's grade, or 16 bits of its set; a longer set is several questions
+    2 n        each question's cell of the row, as a choice
+    2 (n + 1)  each exit's needs, a bit for each question; the spare bit is a question's flag
+    4 (n + 1)  each exit's target
+"""
+
+from typing import NamedTuple
+
+from numba import types
+
+from trees.kernels.nodes import Rows
+from trees.kernels.runtime.jit import helper, inlined
+from trees.kernels.runtime.lanes import LanesType, lane_bits, lowest_bit
+from trees.kernels.runtime.shorts import (
+    SHORTS,
+    as_choice,
+    both_lane_bits,
+    choose_shorts,
+    read_shorts,
+)
+from trees.kernels.runtime.spans import (
+    Span,
+    define_byte_access,
+    prefetch,
+    read_int16,
+    read_int32,
+    write_int32,
+)
+
+from .crown import EXITS
+from .grades import MISSING, Grading
+
+MOST_QUESTIONS = 15
+MISSING_PASSES = 1 << MOST_QUESTIONS  # that flag
+
+# A target counts bytes and nodes from the first of its tree. It is one of:
+#
+#   byte << 3 | n << 1 | TWIG   a twig of n questions, at a multiple of four bytes
+#   node << 2 | NODE            a node whose vote is not stored here, or which is no leaf
+#   byte                        where a leaf's outputs are, if `n_outputs` is above 0
+#   class << 2                  otherwise, a leaf of one class
+TWIG, NODE = 1, 2
+ZEROS = 4 * EXITS  # the byte of outputs that add nothing
+MOST_BYTES = 1 << 28  # per tree
+
+_TWICE = 1 | 1 << SHORTS  # a factor that repeats 16 bits
+_read_64_targets, _ = define_byte_access(LanesType(types.int32, 64))
+
+
+class Twigs(NamedTuple):
+    data: Span  # tree by tree: a target for each exit of its crown, ZEROS, then twigs and outputs
+    starts: Span  # per tree: its first byte
+    grading: Grading
+    n_outputs: int
+    majority: bool
+
+
+class Steps(NamedTuple):
+    """Scratch space, for WALKS rows at a time but for the first and the last field."""
+
+    grades: Span
+    reached: Span  # as bytes, zeros at first: each row's latest target
+    at_twigs: Span  # the rows whose target is a twig
+    failed: Span  # for those: the questions that they fail, then those that they may fail, as bits
+    left_over: Span  # row of the table << 32 | node, of those for the plain walk
+
+
+@inlined
+def _find_twig(steps: Steps, start: int, row: int) -> tuple[int, int]:
+    """The first byte of the twig that a row is at, and how many questions it has."""
+    target = read_int32(steps.reached, 4 * row)
+    return start + (target >> 5 << 2), target >> 1 & MOST_QUESTIONS
+
+
+@inlined
+def find_targets(steps: Steps, kind: int, first: int) -> int:
+    """A bit for each of 64 rows: whether its target is a TWIG, or once none is, a NODE."""
+    return lane_bits(_read_64_targets(steps.reached, 4 * first) & kind == kind)
+
+
+@helper
+def _list_rows_at_twigs(twigs: Twigs, steps: Steps, start: int, n_rows: int) -> int:
+    count = 0
+    for first in range(0, n_rows, 64):
+        going_on = find_targets(steps, TWIG, first)
+        while going_on:
+            row, going_on = first + lowest_bit(going_on), going_on & (going_on - 1)
+            steps.at_twigs[count], count = row, count + 1
+            at, _ = _find_twig(steps, start, row)
+            for ahead in range(0, 192, 64):
+                prefetch(twigs.data, at + ahead)
+    return count
+
+
+@helper
+def _ask(twigs: Twigs, steps: Steps, rows: Rows, start: int, first_row: int, count: int) -> None:
+    data, n_cells, n_numbers = twigs.data, twigs.grading.n_cells, twigs.grading.n_numbers
+    for k in range(count):
+        row = steps.at_twigs[k]
+        at, n = _find_twig(steps, start, row)
+        asked, cells = read_shorts(data, at), read_shorts(data, at + 2 * n)
+        answers = choose_shorts(steps.grades, 2 * n_cells * (first_row + row), n_cells, cells)
+        failed = both_lane_bits(answers > asked, answers > asked & -2)
+        if rows.has_missing:
+            passes = (answers == MISSING) & (read_shorts(data, at + 4 * n) < 0)
+            failed &= ~(lane_bits(passes) * _TWICE)
+        if n_numbers < n_cells:
+            bits = both_lane_bits(cells >= as_choice(n_numbers), answers & asked == 0)
+            sets, outside = (bits & 0xFFFF) * _TWICE, (bits >> SHORTS) * _TWICE
+            failed = failed & ~sets | sets & ~outside
+        steps.failed[k] = failed & (MISSING_PASSES - 1) * _TWICE
+
+
+@helper
+def _take_exits(twigs: Twigs, steps: Steps, start: int, count: int) -> None:
+    """A loop apart from `_ask`, because the processor overlaps more rounds of a short one."""
+    for k in range(count):
+        row, failed = steps.at_twigs[k], steps.failed[k]
+        at, n = _find_twig(steps, start, row)
+        taken = lowest_bit(lane_bits(read_shorts(twigs.data, at + 4 * n) & failed == 0))
+        target = read_int32(twigs.data, at + 6 * n + 2 + 4 * taken)
+        write_int32(steps.reached, 4 * row, target)
+        prefetch(twigs.data, start + (target >> 3 * (target & TWIG)))  # a twig, or outputs
+        unsure = failed >> SHORTS & ~failed
+        if unsure and unsure & read_int16(twigs.data, at + 4 * n + 2 * taken):
+            write_int32(steps.reached, 4 * row, NODE)  # the root
+
+
+@helper
+def follow_twigs(
+    twigs: Twigs, steps: Steps, rows: Rows, codes: Span, tree: int, first: int, n_rows: int
+) -> None:
+    """Take some rows of the block from their exits of a crown to targets that are not twigs."""
+    start, first_code = twigs.starts[tree], tree * (len(codes) // (len(twigs.starts) - 1)) + first
+    for row in range(n_rows):
+        target = read_int32(twigs.data, start + 4 * codes[first_code + row])
+        write_int32(steps.reached, 4 * row, target)
+    while True:
+        count = _list_rows_at_twigs(twigs, steps, start, n_rows)
+        if not count:
+            return
+        _ask(twigs, steps, rows, start, first, count)
+        _take_exits(twigs, steps, start, count)

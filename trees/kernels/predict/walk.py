@@ -1,0 +1,233 @@
+"""One step of a row down a tree, and the vote at its end.
+
+Rows are first copied into a block of cells, in a form that makes every step the same few
+instructions. A leaf reads a cell that always goes left, and its left child is itself.
+"""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from trees.kernels.grow.state import LOW_HALF, Record
+from trees.kernels.nodes import COLUMN_SHIFT, IS_SET, MASK_LEVELS, POOLED, Rows, Trees
+from trees.kernels.runtime.jit import helper, inlined, kernel
+from trees.kernels.runtime.lanes import as_bits, as_float, lesser, lowest_bit, where
+from trees.kernels.runtime.spans import Span, prefetch, spans
+
+from .crown import EXITS
+
+
+@inlined
+def level_rank(code: float, levels: int) -> int:
+    """A level's number in sets: 0 for missing, and -1 for a new level, which no set holds."""
+    known = (code >= 0) & (code < levels)
+    whole = int(where(known, code, 0.0))
+    return where(code != code, 0, where(known & (whole == code), whole + 1, -1))
+
+
+@inlined
+def _level_cell(code: float, levels: int) -> float:
+    """A level as its bit, or as that bit's number."""
+    rank = level_rank(code, levels)
+    return as_float(where(rank < 0, 0, 1 << (rank & 63))) if levels <= MASK_LEVELS else float(rank)
+
+
+@inlined
+def copy_row(trees: Trees, rows: Rows, row: int, cells: Span, at: int) -> None:
+    """If values may be missing, each cell has a twin in which NaN goes left."""
+    twins = int(rows.has_missing)
+    cells[at] = -np.inf
+    for column in range(len(trees.levels)):
+        value = rows.values[(rows.first + row) * rows.row_step + column * rows.column_step]
+        cell = at + (column + 1 << twins)
+        if trees.most_levels and trees.levels[column]:
+            cells[cell] = _level_cell(value, trees.levels[column])
+        else:
+            cells[cell + twins] = where(value != value, -np.inf, value)
+            cells[cell] = value
+
+
+@helper
+def copy_rows(trees: Trees, rows: Rows, cells: Span) -> None:
+    for row in range(rows.number):
+        copy_row(trees, rows, row, cells, row * (len(trees.levels) + 1) << rows.has_missing)
+
+
+@inlined
+def _is_listed(pool: Span, at: int, rank: float) -> bool:
+    first, count = at + 1, int(pool[at])
+    while count > 1:
+        half = count >> 1
+        first += half * (pool[first + half] <= rank)
+        count -= half
+    return pool[first] == rank
+
+
+@inlined
+def goes_right(trees: Trees, node: Record, cell: float) -> bool:
+    if trees.most_levels == 0:
+        return not cell <= node.value
+    if trees.most_levels > MASK_LEVELS and node.question & (IS_SET | POOLED) == IS_SET | POOLED:
+        return not _is_listed(trees.pool, int(node.value), cell)
+    outside = as_bits(cell) & as_bits(node.value) == 0
+    return where(node.question & IS_SET != 0, outside, not cell <= node.value) != 0
+
+
+@inlined
+def vote(trees: Trees, leaf: Record, majority: bool, totals: Span, row: int) -> None:
+    first = row * trees.n_classes
+    if trees.n_classes == 0:
+        totals[row] += leaf.value
+    elif not leaf.question & POOLED:
+        totals[first + int(leaf.value)] += 1.0
+    else:
+        at, winner, top = int(leaf.value), 0, 0.0
+        for pair in range(int(trees.pool[at])):
+            label, share = int(trees.pool[at + 1 + 2 * pair]), trees.pool[at + 2 + 2 * pair]
+            if not majority:
+                totals[first + label] += share
+            elif share > top or (share == top and label < winner):
+                winner, top = label, share
+        totals[first + winner] += majority
+
+
+# MERGED Send rows down trees, and add up what their leaves say.
+# MERGED
+# MERGED A walk is one row in one tree. Walks advance together, a level at a time, so that their reads of
+# MERGED memory overlap. Those still going on are noted as bits, which costs no unpredictable branch.
+
+WALKS = 256  # at a time
+_STEPS = 3  # between two sweeps for finished walks
+
+
+class Walks(NamedTuple):
+    """Scratch space. `nodes` and `places` list just the walks that have yet to reach a leaf."""
+
+    cells: Span
+    row_cells: int
+    ends: Span  # per walk: the node that it has come to
+    nodes: Span
+    places: Span  # walk << 32 | where its row starts in `cells`
+
+
+class Exits(NamedTuple):
+    """Where rows come out of the crowns. If it is empty, walks start at the roots."""
+
+    nodes: Span  # as in `Crowns.exits`
+    codes: Span  # tree by tree, a byte for each row
+
+
+@inlined
+def _start_at_roots(
+    trees: Trees, walks: Walks, tree: int, n_trees: int, row: int, n_rows: int
+) -> int:
+    walk = 0
+    for root in range(tree, tree + n_trees):
+        for at in range(row, row + n_rows):
+            walks.nodes[walk], walks.places[walk] = (
+                trees.roots[root],
+                walk << 32 | at * walks.row_cells,
+            )
+            walk += 1
+    return walk
+
+
+@helper
+def _start_at_exits(
+    trees: Trees, walks: Walks, exits: Exits, tree: int, row: int, n_rows: int
+) -> int:
+    first_code, count = tree * (len(exits.codes) // (len(trees.roots) - 1)) + row, 0
+    for first in range(0, n_rows, 64):
+        going_on = 0
+        for walk in range(lesser(first + 64, n_rows) - 1, first - 1, -1):
+            start = exits.nodes[tree * EXITS + exits.codes[first_code + walk]]
+            walks.ends[walk], going_on = start >> 1, 2 * going_on + (start & 1)
+        while going_on:
+            walk, going_on = first + lowest_bit(going_on), going_on & (going_on - 1)
+            walks.nodes[count] = walks.ends[walk]
+            walks.places[count] = walk << 32 | (row + walk) * walks.row_cells
+            prefetch(trees.nodes, walks.ends[walk])
+            count += 1
+    return count
+
+
+@helper
+def descend(trees: Trees, shift: int, walks: Walks, unfinished: int) -> None:
+    nodes, at, places = trees.nodes, walks.nodes, walks.places
+    while unfinished:
+        count, unfinished = unfinished, 0
+        for _ in range(_STEPS):
+            for k in range(count):
+                node = nodes[at[k]]
+                cell = walks.cells[(places[k] & LOW_HALF) + (node.question >> shift)]
+                at[k] = following = at[k] + node.child + goes_right(trees, node, cell)
+                prefetch(nodes, following)
+        for first in range(0, count, 64):
+            going_on = 0
+            for k in range(lesser(first + 64, count) - 1, first - 1, -1):
+                walks.ends[places[k] >> 32] = at[k]
+                going_on = 2 * going_on + (nodes[at[k]].child != 0)
+            while going_on:
+                k, going_on = first + lowest_bit(going_on), going_on & (going_on - 1)
+                at[unfinished], places[unfinished] = at[k], places[k]
+                unfinished += 1
+
+
+@helper
+def _add_votes(
+    trees: Trees, ends: Span, first: int, count: int, majority: bool, totals: Span, row: int
+) -> None:
+    """Add the votes of `count` leaves to as many rows of `totals`."""
+    for k in range(count):
+        vote(trees, trees.nodes[ends[first + k]], majority, totals, row + k)
+
+
+@kernel
+def walk_rows(
+    forest: Trees,
+    block: Rows,
+    starts: Exits,
+    scratch: Walks,
+    majority: bool,
+    sums: Span,
+    leaves: Span,
+) -> None:
+    """Add a block's votes to `sums`, tree by tree; or, if that is empty, note its `leaves`."""
+    trees, rows, exits, walks = spans(forest), spans(block), spans(starts), spans(scratch)
+    totals, reached, n_trees = spans(sums), spans(leaves), len(forest.roots) - 1
+    copy_rows(trees, rows, walks.cells)
+    together = 1 if len(exits.codes) else WALKS // lesser(rows.number, WALKS)  # trees at once
+    for tree in range(0, n_trees, together):
+        group = lesser(together, n_trees - tree)
+        for row in range(0, rows.number, WALKS):
+            count = lesser(WALKS, rows.number - row)
+            if len(exits.codes):
+                unfinished = _start_at_exits(trees, walks, exits, tree, row, count)
+            else:
+                unfinished = _start_at_roots(trees, walks, tree, group, row, count)
+            descend(trees, COLUMN_SHIFT - rows.has_missing, walks, unfinished)
+            for k in range(group):
+                if len(totals):
+                    _add_votes(
+                        trees, walks.ends, k * count, count, majority, totals, rows.first + row
+                    )
+                else:
+                    first = (tree + k) * (len(reached) // n_trees) + rows.first + row
+                    for at in range(count):
+                        reached[first + at] = walks.ends[k * count + at]
+
+
+@kernel
+def vote_leaves(
+    forest: Trees, leaves: Span, counted: Span, n_rows: int, majority: bool, sums: Span
+) -> None:
+    """Add the votes of leaves already found, tree by tree. An empty `counted` counts them all."""
+    trees, reached, wanted, totals = spans(forest), spans(leaves), spans(counted), spans(sums)
+    for first in range(0, len(reached), n_rows):
+        for start in range(0, n_rows, 64):
+            rows = 0
+            for row in range(lesser(start + 64, n_rows) - 1, start - 1, -1):
+                rows = 2 * rows + (len(wanted) == 0 or wanted[first + row])
+            while rows:
+                row, rows = start + lowest_bit(rows), rows & (rows - 1)
+                vote(trees, trees.nodes[reached[first + row]], majority, totals, row)

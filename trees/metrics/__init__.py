@@ -1,0 +1,1 @@
+"""The metrics, and scoring every cut of a tree at once."""

@@ -1,0 +1,278 @@
+"""Saving and loading a model. A file is checked in full before any kernel sees its numbers."""
+
+import io
+import json
+import zipfile
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from contextlib import contextmanager
+from os import PathLike
+from pathlib import Path
+from typing import Annotated, BinaryIO
+
+import numpy as np
+from numpy.lib import format as npy
+from pydantic import BaseModel, Field, ValidationError
+
+from trees.arrays import Array, Flags, Floats, Ints
+from trees.config.dataset import ReadSettings
+from trees.config.limits import MAX_CLASSES, MAX_MODEL_BYTES, MAX_QUANTILES, MAX_TREES
+from trees.config.model import Criterion, Voting
+from trees.config.settings import Settings
+from trees.data.schema import Schema
+from trees.errors import TreesError
+from trees.files import open_atomically
+
+from .flat import Damage, ForestLists, check_lists, require
+from .forest import Forest
+from .model import Model
+from .packing import narrowed, pack_forest, unpack_forest
+from .quantiles import LeafTargets
+
+# MERGED A JSON header and some flat arrays in one .npz file, with no pickle in it.
+# MERGED
+# MERGED Nothing is deflated: that is slow, and its bytes differ between builds of zlib. Arrays are made
+# MERGED small in three quicker ways. Flags are kept as bits, whole numbers in the narrowest type, and floats
+# MERGED that often repeat as their distinct values, with a code for each.
+
+HEADER = "model.json"
+
+# A file that was zipped again may be deflated, but a model never shrinks by more than this.
+_MOST_SHRINKING = 200
+_UNIX = 3
+
+
+def write_archive(file: BinaryIO, header: bytes, arrays: Mapping[str, Array]) -> None:
+    with zipfile.ZipFile(file, "w") as archive:
+        archive.writestr(_entry(HEADER), header)
+        for name, array in arrays.items():
+            for suffix, part in _compact(array).items():
+                content = io.BytesIO()
+                npy.write_array(content, part.astype(part.dtype.newbyteorder("<"), copy=False))
+                archive.writestr(_entry(f"{name}{suffix}.npy"), content.getbuffer())
+
+
+def _entry(name: str) -> zipfile.ZipInfo:
+    """With no trace of the time or the system."""
+    entry = zipfile.ZipInfo(name)
+    entry.create_system, entry.external_attr = _UNIX, 0o644 << 16
+    return entry
+
+
+def _compact(array: Array) -> dict[str, Array]:
+    if array.dtype == bool:
+        return {"": np.packbits(np.append(array, True))}  # the last bit set marks the end
+    if array.dtype.kind != "f":
+        return {"": narrowed(array)}
+    bits = array.view(np.int64)
+    ordered = np.sort(bits)
+    distinct = 1 + np.count_nonzero(ordered[1:] != ordered[:-1])
+    if distinct > min(len(array) // 4, 2**16):
+        return {"": array}
+    values, codes = np.unique(bits, return_inverse=True)
+    return {"": values.view(np.float64), ".codes": narrowed(codes)}
+
+
+class Archive:
+    """Whatever is wrong with the file raises `Damage`."""
+
+    def __init__(self, file: BinaryIO) -> None:
+        with _decoding("the list of its parts"):
+            self._size = file.seek(0, io.SEEK_END)
+            self._zip = zipfile.ZipFile(file)
+        self._entries = {entry.filename: entry for entry in self._zip.infolist()}
+        self.unpacked_size = sum(entry.file_size for entry in self._entries.values())
+
+    def __contains__(self, name: str) -> bool:
+        return name in self._entries
+
+    def read(self, name: str) -> bytes:
+        require(self.unpacked_size <= _MOST_SHRINKING * self._size, "the sizes of its parts")
+        with _decoding(f"the part {name}"):
+            entry = self._entries[name]
+            require(entry.compress_type in (zipfile.ZIP_STORED, zipfile.ZIP_DEFLATED), name)
+            with self._zip.open(entry) as part:
+                content = part.read(entry.file_size + 1)  # to its end, where its CRC is checked
+        return content
+
+    def flags(self, name: str) -> Flags:
+        packed = self._array(name, "|u1")
+        require(len(packed) and packed[-1], f"the part {name}")
+        bits = np.unpackbits(packed).view(bool)
+        return bits[: len(bits) - 1 - bits[::-1].argmax()]
+
+    def whole_numbers(self, name: str) -> Ints:
+        return self._array(name, "|u1", "<u2", "<u4")
+
+    def floats(self, name: str) -> Floats:
+        numbers = self.numbers(name)
+        require(numbers.dtype.kind == "f", f"the part {name}")
+        return numbers
+
+    def numbers(self, name: str) -> Array:
+        """Whole numbers or floats, whichever were written."""
+        values = self._array(name, "|u1", "<u2", "<u4", "<f8")
+        if f"{name}.codes.npy" not in self:
+            return values.astype(values.dtype.newbyteorder("="))  # aligned, and free to change
+        codes = self.whole_numbers(f"{name}.codes")
+        require(codes.max(initial=0) < len(values), f"the part {name}")
+        return np.asarray(values[codes])
+
+    def _array(self, name: str, *types: str) -> Array:
+        content = self.read(f"{name}.npy")
+        with _decoding(f"the part {name}"):
+            start = io.BytesIO(content)
+            npy.read_magic(start)
+            shape, _, dtype = npy.read_array_header_1_0(start)
+            require(dtype.str in types, name)
+            array = np.frombuffer(content, dtype, offset=start.tell())
+            require(array.shape == shape, name)
+        return array
+
+
+@contextmanager
+def _decoding(what: str) -> Iterator[None]:
+    """On bad bytes, zipfile and NumPy raise errors of a dozen kinds."""
+    try:
+        yield
+    except MemoryError:
+        raise
+    except Exception:
+        raise Damage(what) from None
+
+
+FORMAT = 2  # format 1 lacks some fields of `Feature` and `Schema`, whose defaults suit it
+
+
+class _Version(BaseModel):
+    """The one key that every format has."""
+
+    format: int = Field(ge=1, strict=True)
+
+
+class _Header(Settings):
+    format: int
+    columns: Schema
+    criterion: Criterion
+    voting: Voting
+    read_settings: ReadSettings
+    quantiles: tuple[Annotated[float, Field(ge=0, le=1)], ...] = Field(max_length=MAX_QUANTILES)
+
+
+def save_model(model: Model, path: str | PathLike[str]) -> None:
+    """Write the whole file or nothing. The same model always gives the same bytes."""
+    forest, targets = model.forest, model.leaf_targets
+    header = _Header(
+        format=FORMAT,
+        columns=model.schema,
+        criterion=forest.criterion,
+        voting=model.voting,
+        read_settings=model.read_settings,
+        quantiles=model.quantiles,
+    )
+    arrays = unpack_forest(forest)._asdict() | {
+        "uses_sets": forest.set_levels > 0,
+        "spacing": forest.spacing,
+        "has_gaps": forest.has_gaps,
+    }
+    if targets:
+        arrays |= {
+            "targets": targets.values,
+            "target_weights": targets.weights,
+            "target_counts": targets.counts,
+            "target_members": targets.members,
+        }
+    text = json.dumps(header.model_dump(mode="json", exclude_defaults=True), separators=(",", ":"))
+    with open_atomically(Path(path)) as file:
+        write_archive(file, text.encode(), arrays)
+
+
+def load_model(path: str | PathLike[str]) -> Model:
+    """Read a file that `trees fit` or `Model.save` wrote. No code in it can run."""
+    try:
+        with Path(path).open("rb") as file:
+            return _read_model(_open_archive(file, path), path)
+    except OSError as error:
+        reason = str(error.strerror or error).lower()
+        raise TreesError(f"Cannot read the model {path}: {reason}.", "Check the path.") from None
+    except Damage as damage:
+        raise TreesError(
+            f"The model {path} is cut short or damaged: something is wrong with {damage}.",
+            "Copy it again, or fit it again with `trees fit`.",
+        ) from None
+
+
+def _open_archive(file: BinaryIO, path: object) -> Archive:
+    archive = Archive(file) if file.read(4) == b"PK\3\4" else None
+    if archive is None or HEADER not in archive:
+        raise TreesError(f"{path} is not a model file.", "Give a file that `trees fit` wrote.")
+    if archive.unpacked_size > MAX_MODEL_BYTES:
+        raise TreesError(
+            f"The model {path} unpacks to more than {MAX_MODEL_BYTES // 10**9} GB, the limit.",
+            "Fit it again with fewer trees, or with a larger --min-samples-leaf.",
+        )
+    return archive
+
+
+def _read_model(archive: Archive, path: object) -> Model:
+    text = archive.read(HEADER)
+    try:
+        if (version := _Version.model_validate_json(text).format) > FORMAT:
+            raise TreesError(
+                f"The model {path} has format {version}, and this release reads up to {FORMAT}.",
+                "Use a newer release of trees, or fit the model again with this one.",
+            )
+        header = _Header.model_validate_json(text)
+    except ValidationError:
+        raise Damage("its header") from None
+    _check_header(header)
+    forest = _read_forest(archive, header)
+    targets = _read_targets(archive, forest) if header.quantiles else None
+    return Model(
+        forest, header.columns, header.voting, header.read_settings, header.quantiles, targets
+    )
+
+
+def _check_header(header: _Header) -> None:
+    schema = header.columns
+    require(schema.features and _are_distinct(schema.names), "the columns' names")
+    for feature in schema.features:
+        require(feature.kind == "category" or not feature.levels, "the columns' levels")
+        is_in_order = feature.ordered or list(feature.levels) == sorted(feature.levels)
+        require(is_in_order and _are_distinct(feature.levels), "the columns' levels")
+    require(schema.positive in (None, *schema.classes), "the classes")
+    require(len(schema.classes) <= MAX_CLASSES and _are_distinct(schema.classes), "the classes")
+    require(bool(schema.classes) != (header.criterion == "squared_error"), "the criterion")
+    require(not (schema.classes and header.quantiles), "the quantiles")
+
+
+def _are_distinct(names: Sequence[str]) -> bool:
+    return len(set(names)) == len(names)
+
+
+def _read_forest(archive: Archive, header: _Header) -> Forest:
+    readers: dict[str, Callable[[str], Array]] = {
+        **dict.fromkeys(["is_leaf", "missing_left"], archive.flags),
+        "weight": archive.numbers,
+        **dict.fromkeys(["threshold", "mean", "variance", "class_shares"], archive.floats),
+    }
+    lists = ForestLists(
+        **{name: readers.get(name, archive.whole_numbers)(name) for name in ForestLists._fields}
+    )
+    uses_sets = archive.flags("uses_sets")
+    require(len(lists.tree_sizes) <= MAX_TREES, "the number of trees")
+    check_lists(lists, header.columns, uses_sets)
+    spacing, has_gaps = archive.floats("spacing"), archive.flags("has_gaps")
+    require(len(spacing) == len(has_gaps) == len(uses_sets) and (spacing >= 0).all(), "the columns")
+    set_levels, n_classes = header.columns.level_counts * uses_sets, len(header.columns.classes)
+    return pack_forest(lists, set_levels, n_classes, header.criterion, spacing, has_gaps)
+
+
+def _read_targets(archive: Archive, forest: Forest) -> LeafTargets:
+    targets = LeafTargets(
+        values=archive.floats("targets"),
+        weights=archive.floats("target_weights"),
+        counts=archive.whole_numbers("target_counts").astype(np.uint32),
+        members=archive.whole_numbers("target_members").astype(np.uint32),
+    )
+    targets.check(forest)
+    return targets
