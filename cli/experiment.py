@@ -1,4 +1,7 @@
-"""The one path that sweep, forest, prune and compare take from a config to the screen."""
+"""The one path that every experiment's command takes, from a config to its files and the screen.
+
+All outputs are checked before the work, and figures are drawn after the results are safe.
+"""
 
 import sys
 from collections.abc import Iterator
@@ -14,10 +17,13 @@ from .options import RunOptions
 
 if TYPE_CHECKING:
     from trees.config.load import LoadedConfig
-    from trees.results.document import Command
+
+if TYPE_CHECKING:
+    from trees.config.load import LoadedConfig
+    from trees.results.document import Result
 
 
-def run_and_report(command: "Command", loaded: "LoadedConfig", run: RunOptions) -> None:
+def run_and_report(command: str, loaded: "LoadedConfig", run: RunOptions) -> None:
     from trees.experiments.running import Execution
     from trees.results.files import choose_path, to_json
 
@@ -46,13 +52,6 @@ def run_and_report(command: "Command", loaded: "LoadedConfig", run: RunOptions) 
             print_result(result)
         notice(f"Wrote {path}")
     save_figures(result, run)
-
-
-# MERGED An experiment's --plot and --regions: checked before the work, and drawn after its results.
-
-if TYPE_CHECKING:
-    from trees.config.load import LoadedConfig
-    from trees.results.document import Result
 
 
 def check_figures(loaded: "LoadedConfig", run: RunOptions, results: Path) -> None:

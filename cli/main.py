@@ -3,21 +3,20 @@
 import importlib
 import sys
 from collections.abc import Iterable
+from pkgutil import iter_modules
 from typing import TYPE_CHECKING, Annotated
 
 from trees.errors import TreesError
 
+from . import commands
 from .process import run_as_process
 
 if TYPE_CHECKING:
     import typer
 
-# Each is the function of that name in the module of that name. `--help` keeps this order.
-COMMANDS = (
-    "sweep",
-    "forest",
-    "prune",
-    "compare",
+# `--help` lists the experiments first: these in this order, and then any others.
+_FIRST = ("sweep", "forest", "prune", "compare")
+_LAST = (
     "diff",
     "check",
     "init",
@@ -27,6 +26,8 @@ COMMANDS = (
     "export",
     "report",
 )
+_OTHERS = {module.name for module in iter_modules(commands.__path__)} - {*_FIRST, *_LAST}
+COMMANDS = (*_FIRST, *sorted(_OTHERS), *_LAST)
 BAD_INPUT = 2
 
 
@@ -63,7 +64,7 @@ def report(error: TreesError) -> int:
     return BAD_INPUT
 
 
-def build_app(commands: Iterable[str] = COMMANDS) -> "typer.Typer":
+def build_app(names: Iterable[str] = COMMANDS) -> "typer.Typer":
     import typer
 
     from .options import with_option_groups
@@ -96,7 +97,7 @@ def build_app(commands: Iterable[str] = COMMANDS) -> "typer.Typer":
           trees sweep --data FILE --target COLUMN
         """
 
-    for name in commands:
+    for name in names:
         module = importlib.import_module(f".commands.{name}", __package__)
         app.command(name)(with_option_groups(getattr(module, name)))
     return app

@@ -16,7 +16,6 @@ from typing import TYPE_CHECKING, Annotated, Any
 import typer
 
 from trees.config.limits import MAX_JOBS
-from trees.config.overrides import expand
 from trees.errors import TreesError
 
 if TYPE_CHECKING:
@@ -112,7 +111,7 @@ class ConfigOptions:
     def load(self, config: str | None, command: str, **own: str | None) -> "LoadedConfig":
         """The config, changed by `--set`, then by these options and the command's `own`."""
         from trees.config.load import load_config
-        from trees.config.overrides import Option
+        from trees.config.overrides import Option, expand
 
         overrides: dict[str, object] = {}
         for assignment in self.set or ():
@@ -138,7 +137,7 @@ class ExperimentOptions(ConfigOptions):
     repeats: Annotated[Text, option("N", "Repeat with N fresh splits and noise.")] = None
     folds: Annotated[Text, option("K", "Cross-validate on the training rows.")] = None
     metric: Annotated[
-        Text, option("NAME", "accuracy, balanced_accuracy, f1, roc_auc, log_loss; r2, rmse, mae.")
+        Text, option("NAME", "accuracy or r2 by default; f1, roc_auc, log_loss, rmse and others.")
     ] = None
 
 

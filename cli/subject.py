@@ -61,7 +61,7 @@ def is_model_file(source: str) -> bool:
 
 
 def open_model(source: str, options: ConfigOptions) -> "Model":
-    from trees.models.storage import load_model
+    from trees.models.model import load_model
 
     for name, value in vars(options).items():
         if value is not None:
@@ -88,16 +88,16 @@ def find_subject(
     loaded = options.load(source, "show")
     check_output(loaded.inputs)
 
-    from trees.experiments.refit import Regrown
+    from trees.display.refit import Refit
 
     from .render.console import notice
 
-    regrown = Regrown(loaded.config)
-    for line in regrown.data.reading.lines() if loaded.inputs != [loaded.path] else ():
+    refit = Refit(loaded.config)
+    for line in refit.data.reading.lines() if loaded.inputs != [loaded.path] else ():
         notice(line)
-    model = regrown.tree() if tree is None else regrown.tree_of_forest(tree)
+    model = refit.tree() if tree is None else refit.tree_of_forest(tree)
     name = _name(tree or 0, 1 if tree is None else loaded.config.forest.n_trees)
-    return Subject(model, 0, f"{name} for {loaded.name}, from {regrown.rows}")
+    return Subject(model, 0, f"{name} for {loaded.name}, from {refit.rows}")
 
 
 def cut_advice(view: "TreeView", max_depth: str | None) -> str:

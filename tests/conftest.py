@@ -8,6 +8,8 @@ from typing import NamedTuple
 import pytest
 from hypothesis import settings
 
+# Without it, scikit-learn skips one of its checks of each estimator.
+os.environ.setdefault("SCIPY_ARRAY_API", "1")
 settings.register_profile("seeded", derandomize=True, deadline=None, database=None)
 settings.load_profile("seeded")
 

@@ -9,6 +9,7 @@ from trees.config.load import load_config
 from trees.config.paths import IN_MEMORY
 from trees.data.load import load_dataset
 from trees.experiments.fit import fit_model
+from trees.experiments.splits import Setup, draw_split
 
 FEATURES = ["size", "count", "day", "colour", "town"]
 
@@ -89,3 +90,9 @@ def awkward_rows(model):
             parts.append(X[random.randint(len(X), size=len(values))])
             parts[-1][:, column] = values
     return np.vstack(parts)
+
+
+def setup_of(config, frame=None):
+    """The table and first split that an experiment on `config` uses."""
+    data = load_dataset(config.dataset, config.split, config.seed, frame)
+    return Setup(config, draw_split(config, data))

@@ -2,6 +2,7 @@
 
 import errno
 import os
+import tempfile
 import stat
 from pathlib import Path
 
@@ -65,11 +66,17 @@ def test_an_impossible_output_is_refused_beforehand(old, name):
         check_writable(old.parent / name)
 
 
-@pytest.mark.skipif(os.geteuid() == 0, reason="root may write anywhere")
-def test_a_read_only_folder_is_refused_beforehand(tmp_path):
-    (folder := tmp_path / "locked").mkdir(mode=0o500)
-    with pytest.raises(TreesError, match="permission denied"):
-        check_writable(folder / "out.json")
+def test_a_read_only_folder_is_refused_beforehand():
+    user = os.geteuid()
+    with tempfile.TemporaryDirectory() as folder:
+        Path(folder).chmod(0o555)
+        os.seteuid(user or 65534)  # root may write anywhere, so it becomes nobody
+        try:
+            assert Path(folder).exists()
+            with pytest.raises(TreesError, match="permission denied"):
+                check_writable(Path(folder, "out.json"))
+        finally:
+            os.seteuid(user)
 
 
 @pytest.mark.parametrize("link", [Path.symlink_to, Path.hardlink_to])

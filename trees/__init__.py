@@ -9,21 +9,19 @@ if TYPE_CHECKING:
     from trees.estimators.tree import DecisionTreeClassifier as DecisionTreeClassifier
     from trees.estimators.tree import DecisionTreeRegressor as DecisionTreeRegressor
 
-    from .api import compare as compare
-    from .api import forest as forest
-    from .api import prune as prune
-    from .api import sweep as sweep
+    from .api import ExperimentFunction
+
+    sweep: ExperimentFunction
+    forest: ExperimentFunction
+    prune: ExperimentFunction
+    compare: ExperimentFunction
 
 # Each name is imported when first used, so that `import trees` loads nothing heavy.
 _HOMES = {
-    "sweep": "api:sweep",
-    "forest": "api:forest",
-    "prune": "api:prune",
-    "compare": "api:compare",
-    "Result": "results.document:Result",
+    "Result": "api:Result",
     "TreesError": "errors:TreesError",
     "TreesWarning": "errors:TreesWarning",
-    "load": "models.storage:load_model",
+    "load": "models.model:load_model",
     "Model": "models.model:Model",
     "DecisionTreeClassifier": "estimators.tree:DecisionTreeClassifier",
     "DecisionTreeRegressor": "estimators.tree:DecisionTreeRegressor",
@@ -36,11 +34,14 @@ _HOMES = {
 
 
 def __getattr__(name: str) -> Any:
-    if name not in _HOMES:
-        raise AttributeError(f"module 'trees' has no attribute {name!r}")
-    module, attribute = _HOMES[name].split(":")
-    return getattr(import_module(f".{module}", __name__), attribute)
+    if name in _HOMES:
+        module, attribute = _HOMES[name].split(":")
+        return getattr(import_module(f".{module}", __name__), attribute)
+    if name in __dir__():
+        return import_module(".api", __name__).experiment_function(name)
+    raise AttributeError(f"module 'trees' has no attribute {name!r}")
 
 
 def __dir__() -> list[str]:
-    return list(_HOMES)
+    """Each experiment is a function of its name, too."""
+    return [*_HOMES, *import_module(".experiments.kinds", __name__).experiment_names()]

@@ -1,53 +1,63 @@
 """The experiments as Python functions. Each returns its results document, and writes no file."""
 
+import inspect
 import warnings
 from collections.abc import Mapping
+from functools import cache
 from os import PathLike
-from typing import Any
+from typing import Any, Protocol
 
-from trees.config.experiment import Config
-from trees.config.load import Source, load_config
-from trees.config.overrides import expand
-from trees.config.paths import IN_MEMORY
-from trees.experiments.run import run_experiment
-from trees.experiments.running import Execution
-from trees.results.document import Command, Result
-
+from .config.experiment import Config
+from .config.load import Source, load_config
+from .config.overrides import expand
+from .config.paths import IN_MEMORY
+from .display.findings import notices
+from .display.terminal import as_text
 from .errors import TreesError, TreesWarning
+from .experiments.kinds import find_experiment
+from .experiments.run import run_experiment
+from .experiments.running import Execution
+from .results import document
+
+_OPTIONS = """`config` is a YAML file, the name of a packaged config, or a dict. The options are
+those of the command, such as `data`, `target`, `noise`, `repeats`, `folds`, `metric`, `jobs` and
+`scheduler`. `data` is a file, a pandas, Polars or Arrow table, a dict of columns or an array.
+Any other key is set by its group, `split={"stratify": True}`, or by its path,
+`set={"split.stratify": True}`."""
 
 
-def sweep(config: Source = None, **options: Any) -> Result:
-    """How do the train and test scores move with depth?
+class Result(document.Result):
+    """A results document that can show itself."""
 
-    `config` is a YAML file, the name of a packaged config, or a dict. The options are those of
-    the command, such as `data`, `target`, `depths`, `noise`, `repeats`, `folds`, `metric`, `jobs`
-    and `scheduler`. `data` is a file, a pandas or Polars frame, a dict of columns or an array.
-    Any other key is set by its group, `split={"stratify": True}`, or by its path,
-    `set={"split.stratify": True}`.
-    """
-    return _run("sweep", config, **options)
+    @property
+    def notices(self) -> list[str]:
+        """What was read, how it was split, and what could flatter the scores."""
+        return notices(self)
 
-
-def forest(config: Source = None, **options: Any) -> Result:
-    """How good is a forest of `n_trees`, and how many are enough? Options are as for `sweep`."""
-    return _run("forest", config, **options)
+    def __str__(self) -> str:
+        """The notices, tables and findings, as the command prints them."""
+        return as_text(self)
 
 
-def prune(config: Source = None, **options: Any) -> Result:
-    """Which pruned tree does cross-validation choose? Options are as for `sweep`."""
-    return _run("prune", config, **options)
+class ExperimentFunction(Protocol):
+    def __call__(self, config: Source = None, **options: Any) -> Result: ...
 
 
-def compare(config: Source = None, **options: Any) -> Result:
-    """Which model wins on the same splits, and by more than luck? Options are as for `sweep`.
+@cache
+def experiment_function(command: str) -> ExperimentFunction:
+    """The function that `trees.<command>` is."""
 
-    The key `compare` names them: `compare={"small": {"max_depth": 3}, "big": {"n_trees": 200}}`.
-    """
-    return _run("compare", config, **options)
+    def run(config: Source = None, **options: Any) -> Result:
+        return _run(command, config, **options)
+
+    # Under its public name, so that it can be pickled and its help reads well.
+    run.__module__, run.__name__, run.__qualname__ = "trees", command, command
+    run.__doc__ = f"{inspect.getdoc(find_experiment(command))}\n\n{_OPTIONS}"
+    return run
 
 
 def _run(
-    command: Command,
+    command: str,
     config: Source,
     *,
     data: object = None,
@@ -65,7 +75,8 @@ def _run(
     source = data if frame is None else IN_MEMORY
     loaded = load_config(config, expand(command, {"data": source, **options}) | (set or {}))
     with Execution(jobs, scheduler) as execution:
-        result = run_experiment(command, loaded.config, execution, frame, loaded.own_file)
+        found = run_experiment(command, loaded.config, execution, frame, loaded.own_file)
+    result = Result.model_construct(found.model_fields_set, **dict(found))
     for notice in result.notices[1:]:  # the first only says what was read
         warnings.warn(notice, TreesWarning, stacklevel=3)
     return result

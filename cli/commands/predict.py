@@ -55,8 +55,8 @@ def predict(
         write_csv,
     )
     from trees.files import is_stdout, open_atomically
+    from trees.models.model import load_model
     from trees.models.quantiles import read_levels
-    from trees.models.storage import load_model
     from trees.outputs import check_output
     from trees.text import counted
 

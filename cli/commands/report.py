@@ -1,7 +1,7 @@
 """`trees report`."""
 
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated, get_args
+from typing import TYPE_CHECKING, Annotated
 
 import typer
 
@@ -59,11 +59,11 @@ def report(
 
 def _read_in_order(given: Path) -> list[tuple[Path, "Result"]]:
     """A folder's results go table by table, each from its sweep to its comparison."""
-    from trees.results.document import Command
     from trees.results.files import read_result
 
     from .check import files_of
 
     pairs = [(path, read_result(path)) for path in files_of(given)]
-    pairs.sort(key=lambda pair: get_args(Command).index(pair[1].command))
+    order = ("depth", "n_trees", "alpha", "settings", "model", "")
+    pairs.sort(key=lambda pair: order.index(pair[1].rows[0].key if pair[1].rows else ""))
     return sorted(pairs, key=lambda pair: pair[1].config.dataset.source)

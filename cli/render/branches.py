@@ -1,17 +1,15 @@
 """A tree in the terminal: a line for each node, with its numbers in columns."""
 
-from collections.abc import Iterator
-
 from rich.cells import cell_len
 from rich.text import Text
 
+from trees.display.labels import TRUNK, branch_guides
 from trees.display.tree.rules import rule_lines
 from trees.display.tree.view import CLASSES_LISTED, Node, TreeView
 from trees.text import plain, shorten
 
 from .console import out
 
-_BRANCH, _LAST_BRANCH, _TRUNK, _CLEAR = "├─ ", "└─ ", "│  ", "   "
 _ASCII = str.maketrans("├─└│…■", "|-`|~*")
 _NARROWEST_TEXT, _NARROWEST_COUNTS = 18, 12
 _SHARE_FOR_NUMBERS = 0.55
@@ -21,9 +19,11 @@ _LONGEST_HEADING = 300
 def print_branches(view: TreeView) -> None:
     numbers = _number_lines(view)
     room = out.width - max(map(cell_len, numbers))
-    levels = max(2, (room - _NARROWEST_TEXT) // len(_TRUNK))
+    levels = max(2, (room - _NARROWEST_TEXT) // len(TRUNK))
     rows = [[Text(_legend(view), "dim")]]
-    for node, first, later in _guides(view, levels):
+    guides = branch_guides(((it.depth, it.depth > 0 and it.is_yes) for it in view.nodes), levels)
+    for node, (first, later) in zip(view.nodes, guides, strict=True):
+        later += TRUNK * bool(node.parent and node.question)
         words = _words(view, node).wrap(out, max(_NARROWEST_TEXT, room - len(later)))
         rows.append([Text.assemble((later if k else first, "dim"), w) for k, w in enumerate(words)])
     for row in rows:
@@ -83,23 +83,6 @@ def _fit_counts(view: TreeView, room: int) -> list[str]:
         fitting = (text for text in choices if cell_len(text) <= room)
         fitted.append(next(fitting, None) or shorten(view.largest_counts(node, 1), room))
     return fitted
-
-
-def _guides(view: TreeView, levels: int) -> Iterator[tuple[Node, str, str]]:
-    """The lines to the left of each node's first and later lines. Deep ones give their depth."""
-    trunks: list[str] = []
-    for node in view.nodes:
-        if not node.parent:
-            yield node, "", ""
-            continue
-        trunks[node.depth - 1 :] = [_TRUNK if node.is_yes else _CLEAR]
-        above = "".join(trunks[-levels:-1])
-        if node.depth > levels:
-            mark = f"{node.depth}… "
-            above = mark + above[len(mark) :]
-        later = " " * len(above) if node.depth > levels else above
-        branch = _BRANCH if node.is_yes else _LAST_BRANCH
-        yield node, above + branch, later + trunks[-1] + _TRUNK * bool(node.question)
 
 
 def _words(view: TreeView, node: Node) -> Text:

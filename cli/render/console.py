@@ -17,6 +17,8 @@ from trees.text import plain as plain
 out = Console(markup=False, emoji=False, highlight=False)
 err = Console(markup=False, emoji=False, highlight=False, stderr=True)
 
+_PATIENCE = 0.7  # seconds of work before a bar is worth showing
+
 
 def notice(text: str, style: str = "dim") -> None:
     """Say one line on stderr. It is not wrapped, so that a path in it can be copied."""
@@ -28,12 +30,6 @@ def print_error(error: TreesError) -> None:
         notice(line, style="red")
     for line in filter(None, error.fix.split("\n")):
         notice(line, style="none")
-
-
-# MERGED Signs of life during long work: a bar on a terminal, and a notice while compiling.
-
-
-_PATIENCE = 0.7  # seconds of work before a bar is worth showing
 
 
 def announce_compiling() -> None:

@@ -1,11 +1,15 @@
-"""Print a result's tables and findings."""
+"""Printing a result: its notices, tables and findings, and its curves in Braille dots.
+
+A Braille character is a grid of dots, two across and four down.
+"""
 
 from collections.abc import Iterable, Iterator
 from itertools import pairwise
 
 from rich.text import Text
 
-from trees.display.curves import Curves, Series, curves_of, thinned
+from trees.display.curves import Curves, Series, curves_of, has_curves, thinned
+from trees.display.findings import notices
 from trees.display.labels import Scale, scale_of
 from trees.display.tables import tables
 from trees.display.terminal import Line, Role, finding_lines, table_lines
@@ -22,9 +26,16 @@ STYLES: dict[Role, str] = {
     "verdict": "bold",
 }
 
+_ROWS, _MOST_COLUMNS, _FEWEST_COLUMNS = 9, 64, 20
+_MOST_MARKED = 24
+_BLANK = 0x2800
+_DOTS = ((0x01, 0x08), (0x02, 0x10), (0x04, 0x20), (0x40, 0x80))  # by row, then column
+_MARKS = {"train": "■", "oob": "▲", "cv": "◆", "mean_tree_test": "▼", "test": "●"}
+_SHAPES = "●■▲◆▼"  # for noise rates
+
 
 def print_notices(result: Result) -> None:
-    for line in result.notices:
+    for line in notices(result):
         notice(line)
 
 
@@ -42,20 +53,10 @@ def _print(lines: Iterable[Line]) -> None:
         out.print(text, style=STYLES[role], soft_wrap=True)
 
 
-# MERGED An experiment's curves in the terminal, drawn with Braille dots: two across, four down a cell.
-
-_ROWS, _MOST_COLUMNS, _FEWEST_COLUMNS = 9, 64, 20
-_MOST_MARKED = 24
-_BLANK = 0x2800
-_DOTS = ((0x01, 0x08), (0x02, 0x10), (0x04, 0x20), (0x40, 0x80))  # by row, then column
-_MARKS = {"train": "■", "oob": "▲", "cv": "◆", "mean_tree_test": "▼", "test": "●"}
-_SHAPES = "●■▲◆▼"  # for noise rates
-
-
 def print_curves(result: Result) -> None:
     """Only on a terminal that has colour and Unicode: elsewhere the table stands alone."""
     is_able = out.is_terminal and out.color_system and not (out.no_color or out.options.ascii_only)
-    if is_able and result.command != "compare":
+    if is_able and has_curves(result):
         for line in draw_curves(curves_of(result), scale_of(result), out.width):
             out.print(line)
 

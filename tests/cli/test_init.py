@@ -1,5 +1,6 @@
 """`trees init`."""
 
+import json
 from pathlib import Path
 
 from trees.config.load import load_config
@@ -11,14 +12,15 @@ TABLE = (
 )
 
 
-def test_the_config_reads_the_file_as_init_did(trees, load):
+def test_the_config_reads_the_file_as_init_did(trees):
     Path("my data.csv").write_text(TABLE, encoding="utf-8")
     sets = ["--set", "dataset.strip=kg", "--set", "dataset.weight=w"]
     assert trees("init", "my data.csv", "--target", "y", *sets, "-o", "sub/c.yaml").status == 0
     assert "# - Id  # left out: identifier" in Path("sub/c.yaml").read_text(encoding="utf-8")
     config = load_config("sub/c.yaml").config
     data = load_dataset(config.dataset, config.split, 0)
-    assert data.sha256 == load(TABLE, *sets[1::2]).sha256
+    direct = trees("sweep", "--data", "my data.csv", "--target", "y", *sets, "-o", "-")
+    assert data.sha256 == json.loads(direct.out)["data"]["sha256"]
 
 
 def test_no_file_is_overwritten(trees):

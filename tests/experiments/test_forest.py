@@ -1,11 +1,11 @@
 import numpy as np
 import pytest
+from model_helpers import setup_of
 from sklearn.metrics import confusion_matrix
 
 import trees
 from trees.config.model import ForestSettings, TreeSettings
 from trees.display.findings import findings
-from trees.experiments.splits import Study
 from trees.models.grow import count_in_bag, grow_forest
 from trees.models.importances import impurity_importances, shuffled_vote_changes
 from trees.models.ranks import rank_table
@@ -15,7 +15,7 @@ from trees.models.training import TrainingSet
 def test_every_figure_matches_a_forest_kept_whole(make_table):
     table = make_table(classes=3)
     result = trees.forest(data=table, target="y", n_trees=37, task="classification")
-    (holdout,) = Study(result.config, table).holdouts(0)
+    (holdout,) = setup_of(result.config, table).holdouts(0)
     X, y, train, test = holdout.X, holdout.y, holdout.fit_rows, holdout.held_rows
     forest = grow_forest(holdout.training, result.config.tree, result.config.forest, seed=0)
     votes = np.array([forest.select(range(k, k + 1)).predict(X) for k in range(37)])

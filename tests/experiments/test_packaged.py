@@ -2,10 +2,10 @@
 
 import numpy as np
 import pytest
+from model_helpers import setup_of
 
 import trees
 from trees.config.load import load_config
-from trees.experiments.splits import Study
 from trees.models.grow import grow_tree
 from trees.models.questions import ask
 
@@ -41,7 +41,7 @@ def test_apartments_small_pruned_tree_beats_the_forest():
 
 def depth_2_tree(name):
     config = load_config(name, {"tree.max_depth": 2}).config
-    (holdout,) = Study(config).holdouts(0)
+    (holdout,) = setup_of(config).holdouts(0)
     tree = grow_tree(holdout.training, config.tree)
     nodes = tree.nodes
     inner = [0, *(side[0] for side in (nodes.left, nodes.right) if not nodes.is_leaf[side[0]])]

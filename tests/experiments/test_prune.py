@@ -1,17 +1,17 @@
 import numpy as np
 import pytest
+from model_helpers import setup_of
 from sklearn.tree import DecisionTreeRegressor
 
 import trees
 from trees.data.split import fold_rows
-from trees.experiments.splits import first_trial
 
 
 def test_the_whole_table_matches_refitting_scikit_learn_at_each_alpha(make_table):
     table = make_table(classes=0)
     result = trees.prune(data=table, target="y", min_samples_leaf=8, folds=3)
-    trial = first_trial(result.config, table)
-    X, y, train = trial.data.X, trial.y, trial.train_rows
+    split = setup_of(result.config, table).first
+    X, y, train = split.data.X, split.labels[0], split.train_rows
 
     def fit(alpha, rows):
         return DecisionTreeRegressor(min_samples_leaf=8, ccp_alpha=alpha).fit(X[rows], y[rows])
@@ -19,11 +19,11 @@ def test_the_whole_table_matches_refitting_scikit_learn_at_each_alpha(make_table
     alphas = fit(0, train).cost_complexity_pruning_path(X[train], y[train]).ccp_alphas[::-1]
     assert [row.alpha for row in result.rows] == pytest.approx(alphas)
     middles = [1e9, *np.sqrt(alphas[1:] * alphas[:-1])]
-    folds = fold_rows(trial.data, y, train, 3, seed=0)
+    folds = fold_rows(split.data, y, train, 3, seed=0)
     for row, alpha in zip(result.rows, middles, strict=True):
         model = fit(alpha, train)
         cv = np.mean([fit(alpha, rows).score(X[held], y[held]) for rows, held in folds])
-        expected = [model.score(X[rows], y[rows]) for rows in (train, trial.test_rows)]
+        expected = [model.score(X[rows], y[rows]) for rows in (train, split.test_rows)]
         assert (row.train, row.test, row.cv) == pytest.approx([*expected, cv], abs=1e-6)
         assert row.leaves == model.get_n_leaves()
 

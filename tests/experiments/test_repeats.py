@@ -3,15 +3,15 @@ from pathlib import Path
 
 import numpy as np
 import pytest
+from model_helpers import setup_of
 
 import trees
 from trees.display.findings import notices
 from trees.experiments import schedule
-from trees.experiments.run import EXPERIMENTS
-from trees.experiments.splits import Study
+from trees.experiments.kinds import experiment_names, find_experiment
 from trees.results.files import to_json
 
-COMMANDS = list(EXPERIMENTS)
+COMMANDS = experiment_names()
 
 
 def test_the_table_summarises_repeats_that_each_rerun_from_their_seed():
@@ -37,18 +37,19 @@ def test_the_bytes_do_not_depend_on_threads_or_on_the_size_of_tasks(command, con
         options = {"repeats": 3, "folds": 2, "noise": 0.1, "n_trees": 6, "jobs": jobs}
         return to_json(getattr(trees, command)(config, **options), Path())
 
-    monkeypatch.setattr(schedule, "WORK_PER_TASK", 10**12)
+    monkeypatch.setattr(schedule, "WORK_PER_JOB", 10**12)
     in_one_task = run(jobs=1)
-    monkeypatch.setattr(schedule, "WORK_PER_TASK", 0)
+    monkeypatch.setattr(schedule, "WORK_PER_JOB", 0)
     assert run(jobs=3) == in_one_task
 
 
 @pytest.mark.parametrize("command", COMMANDS)
 def test_an_experiment_can_be_sent_to_a_worker(command):
-    experiment = EXPERIMENTS[command](Study(trees.sweep("iris", n_trees=3).config))
-    experiment.study.recent_holdouts(0)
-    copy = pickle.loads(pickle.dumps(experiment))
-    (ours,), (theirs,) = (schedule._run_whole(one, range(1)) for one in (experiment, copy))
+    experiment = find_experiment(command)(setup_of(trees.sweep("iris", n_trees=3).config))
+    plan = schedule.Plan(experiment, jobs=1)
+    plan.holdouts(0)
+    copy = pickle.loads(pickle.dumps(plan))
+    (ours,), (theirs,) = (schedule._run_repeats(one, range(1)) for one in (plan, copy))
     assert ours.columns["test"].tolist() == theirs.columns["test"].tolist()
 
 

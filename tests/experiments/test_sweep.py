@@ -1,5 +1,6 @@
 import numpy as np
 import pytest
+from model_helpers import setup_of
 from sklearn.model_selection import train_test_split
 from sklearn.tree import DecisionTreeRegressor
 
@@ -7,11 +8,10 @@ import trees
 from trees.config.load import load_config
 from trees.data.split import fold_rows
 from trees.display.findings import findings
-from trees.display.labels import SCALES
 from trees.errors import TreesError
 from trees.experiments.kinds import sweep
-from trees.experiments.splits import first_trial
 from trees.experiments.statistics import recommend
+from trees.metrics.registry import METRICS
 
 
 def scores(rows):
@@ -24,7 +24,7 @@ def test_a_weighted_sweep_with_folds_matches_refitting_scikit_learn(make_table):
     options = {"target": "y", "dataset": {"weight": "w"}, "min_samples_leaf": 8, "folds": 4}
     result = trees.sweep(data=table, depths=[1, 3, None], **options)
     train, test = map(np.sort, train_test_split(np.arange(len(y)), random_state=0))
-    folds = fold_rows(first_trial(result.config, table).data, y, train, 4, seed=0)
+    folds = fold_rows(setup_of(result.config, table).first.data, y, train, 4, seed=0)
 
     def refit(depth, fit, scored):
         model = DecisionTreeRegressor(max_depth=depth, min_samples_leaf=8)
@@ -56,15 +56,15 @@ def test_a_forest_too_large_to_sweep_at_once_gives_the_same_rows(monkeypatch):
 
 
 def test_memorised_labels_and_the_clean_score_are_counted_row_by_row():
-    trial = first_trial(load_config("apartments").config)
-    X, clean, noisy = trial.data.X, trial.data.y, trial.y
-    flipped = [row for row in trial.train_rows if noisy[row] != clean[row]]
+    split = setup_of(load_config("apartments").config).first
+    X, clean, noisy = split.data.X, split.data.y, split.labels[0]
+    flipped = [row for row in split.train_rows if noisy[row] != clean[row]]
     for row in trees.sweep().rows:
         model = trees.DecisionTreeClassifier(max_depth=row.depth)
-        predicted = model.fit(X[trial.train_rows], noisy[trial.train_rows]).predict(X)
+        predicted = model.fit(X[split.train_rows], noisy[split.train_rows]).predict(X)
         assert (row.flipped, row.memorised) == (len(flipped), sum((predicted == noisy)[flipped]))
         assert row.clean_test == pytest.approx(
-            (predicted == clean)[trial.test_rows].mean(), abs=1e-6
+            (predicted == clean)[split.test_rows].mean(), abs=1e-6
         )
 
 
@@ -87,7 +87,7 @@ def test_a_two_way_sweep_is_the_sweeps_at_each_rate():
     ],
 )
 def test_the_simplest_model_within_one_standard_error_is_recommended(metric, cv, chosen):
-    marks = recommend({"cv": np.array(cv), "cv_se": np.full(4, 0.02)}, SCALES[metric])
+    marks = recommend({"cv": np.array(cv), "cv_se": np.full(4, 0.02)}, METRICS[metric])
     assert np.flatnonzero(marks).tolist() == [chosen]
 
 
@@ -95,7 +95,7 @@ def test_the_simplest_model_within_one_standard_error_is_recommended(metric, cv,
 def test_the_test_rows_have_no_say_in_the_recommendation(experiment, make_table):
     table = make_table()
     honest = experiment(data=table, target="y", folds=5)
-    test_rows = first_trial(honest.config, table).test_rows
+    test_rows = setup_of(honest.config, table).first.test_rows
     table["y"][test_rows] = 1 - table["y"][test_rows]
     spoilt = experiment(data=table, target="y", folds=5)
     assert [(r.cv, r.recommended) for r in spoilt.rows] == [

@@ -8,8 +8,8 @@ import trees
 from trees.display.findings import findings
 from trees.experiments.statistics import (
     critical_value,
+    difference_over_repeats,
     judge_over_repeats,
-    lead_over_repeats,
     p_value,
     resplit_overlap,
 )
@@ -25,13 +25,15 @@ def test_students_t_agrees_with_scipy(freedom):
 
 def test_fresh_samples_get_the_plain_paired_test_and_resplits_a_wider_one():
     differences = np.random.RandomState(0).randn(20) + 0.5
-    plain, corrected = (lead_over_repeats(differences, overlap, 0.0) for overlap in (0, 1 / 3))
+    plain, corrected = (
+        difference_over_repeats(differences, overlap, 0.0) for overlap in (0, 1 / 3)
+    )
     assert plain.p_value() == pytest.approx(stats.ttest_1samp(differences, 0).pvalue)
     assert corrected.error == pytest.approx(plain.error * np.sqrt(1 + 20 / 3))
 
 
 def test_two_repeats_that_agree_by_chance_prove_nothing():
-    assert lead_over_repeats(np.full(2, 1 / 60), 0.0, step=1 / 60).p_value() > 0.05
+    assert difference_over_repeats(np.full(2, 1 / 60), 0.0, step=1 / 60).p_value() > 0.05
 
 
 def test_the_luckiest_of_many_equal_models_is_rarely_called_better():

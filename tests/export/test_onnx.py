@@ -21,7 +21,7 @@ def run(model, X):
 def test_onnx_runtime_predicts_the_same_bits(kind):
     model = fit_kind(kind)
     X = awkward_rows(model)
-    expected, found = model.forest.predict(X, model.voting), run(model, X)
+    expected, found = model.forest.predict(X, model.combiner.voting), run(model, X)
     assert found[-1].tobytes() == expected.tobytes()
     if model.schema.classes:
         assert found[0].tolist() == model.classes[expected.argmax(axis=1)].tolist()

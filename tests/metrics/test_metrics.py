@@ -1,19 +1,29 @@
 """Every metric against scikit-learn's, and every shortcut against the long way round."""
 
+from pathlib import Path
+
 import numpy as np
 import pytest
+from model_helpers import setup_of
 from sklearn import metrics as reference
 
+import trees
 from trees.config.model import TreeSettings
-from trees.metrics.registry import F1, METRICS, Truth
+from trees.experiments.kinds import experiment_names
+from trees.metrics.metric import Metric, TalliedMetric, Truth, sum_by_bin
+from trees.metrics.registry import METRICS
 from trees.metrics.subtrees import Subtrees
 from trees.models.grow import grow_tree
 from trees.models.pruning import collapse_alphas, cut, prune
 from trees.models.ranks import rank_table
+from trees.models.spec import spec_of
 from trees.models.training import TrainingSet
 
-FOR_CLASSES = ("accuracy", "balanced_accuracy", "f1", "roc_auc", "log_loss")
-CASES = [(name, n) for name in FOR_CLASSES for n in (2, 4)] + [("r2", 0), ("rmse", 0), ("mae", 0)]
+CASES = [
+    (name, n_classes)
+    for name, metric in METRICS.items()
+    for n_classes in ((2, 4) if metric.task == "classification" else (0,))
+]
 every_metric = pytest.mark.parametrize(("name", "n_classes"), CASES)
 both_weightings = pytest.mark.parametrize("weighted", [False, True])
 
@@ -37,14 +47,13 @@ def expected(name, y, outputs, weight):
     return function(y, answers, sample_weight=weight, **options)
 
 
-def metric_of(name, n_classes):
-    return F1(positive=1) if (name, n_classes) == ("f1", 2) else METRICS[name]
+def truth_of(y, weight, n_classes):
+    return Truth.of(y, weight, n_classes, positive=1 if n_classes == 2 else None)
 
 
 def score(name, y, outputs, weight=None):
-    n_classes = outputs.shape[1] * (outputs.shape[1] > 1)
-    metric = metric_of(name, n_classes)
-    return metric.score(Truth.of(y, weight, n_classes), metric.answers(outputs))
+    metric, n_classes = METRICS[name], outputs.shape[1] * (outputs.shape[1] > 1)
+    return metric.score(truth_of(y, weight, n_classes), metric.predictions(outputs))
 
 
 def draw(n_classes, weighted, rows=120):
@@ -71,8 +80,10 @@ def test_a_score_agrees_with_scikit_learn(name, n_classes, weighted):
 @every_metric
 def test_a_block_has_the_influence_that_leaving_it_out_shows(name, n_classes):
     y, outputs, weight = draw(n_classes, weighted=True, rows=600)
-    metric, blocks = metric_of(name, n_classes), np.arange(len(y)) % 40
-    influences = metric.influences(Truth.of(y, weight, n_classes), metric.answers(outputs), blocks)
+    metric, blocks = METRICS[name], np.arange(len(y)) % 40
+    influences = metric.influences(
+        truth_of(y, weight, n_classes), metric.predictions(outputs), blocks
+    )
     without = [
         score(name, *(part[blocks != b] for part in (y, outputs, weight))) for b in range(40)
     ]
@@ -88,7 +99,7 @@ def test_one_walk_scores_every_depth_and_every_pruning(name, n_classes, weighted
     X, y, weight = np.column_stack([table[c] for c in "abc"]), table["y"], table.get("w")
     training = TrainingSet(rank_table(X, [0, 0, 0]), y, n_classes, np.arange(60), weight)
     tree = grow_tree(training, TreeSettings())
-    truth, leaves = Truth.of(y, weight, n_classes), tree.apply(X)[0]
+    truth, leaves = truth_of(y, weight, n_classes), tree.apply(X)[0]
 
     depths, collapse = np.array([1, 2, 4, 5, 99]), collapse_alphas(tree)
     alphas = np.unique(collapse)[::-1]
@@ -97,9 +108,7 @@ def test_one_walk_scores_every_depth_and_every_pruning(name, n_classes, weighted
         (Subtrees.at_alphas(tree.nodes, collapse, alphas), [prune(tree, a) for a in alphas]),
     ):
         one_by_one = [score(name, y, model.predict(X), weight) for model in models]
-        assert series.score(metric_of(name, n_classes), truth, leaves) == pytest.approx(
-            one_by_one, abs=1e-12
-        )
+        assert series.score(METRICS[name], truth, leaves) == pytest.approx(one_by_one, abs=1e-12)
         assert series.count_leaves().tolist() == [model.n_leaves[0] for model in models]
 
 
@@ -126,3 +135,59 @@ def test_no_rows_have_no_score(name, n_classes):
 def test_a_class_absent_from_the_test_rows_counts_as_in_scikit_learn(name):
     y, outputs = np.array([0, 0, 1, 1]), np.eye(4)[[0, 2, 1, 1]]
     assert score(name, y, outputs) == pytest.approx(expected(name, y, outputs, None))
+
+
+def tally_cubes(truth, numbers, bins, n_bins):
+    return sum_by_bin(bins, n_bins, truth.weight * np.abs(truth.y - numbers) ** 3, truth.weight)
+
+
+class LargestError(Metric):
+    def score_each(self, truth, predictions):
+        return np.abs(predictions - truth.y).max(axis=1)
+
+    def influences(self, truth, predictions, blocks):
+        return np.zeros(blocks.max() + 1)
+
+
+# Entries that no other code knows of: one as the manual describes, and one with no tally.
+NEW_METRICS = {
+    "cubes": TalliedMetric(
+        "cubes", "cubes", "number", -1, tally=tally_cubes, formula=lambda it: it[:, 0] / it[:, 1]
+    ),
+    "largest": LargestError("largest", "largest error", "number", -1),
+}
+
+
+@pytest.mark.parametrize("command", experiment_names())
+@pytest.mark.parametrize("name", [*METRICS, *NEW_METRICS])
+def test_every_experiment_gives_every_metrics_own_score(name, command, make_table, monkeypatch):
+    """The headline model is fitted again on its own, and scored the plain way."""
+    metric = (METRICS | NEW_METRICS)[name]
+    monkeypatch.setitem(METRICS, name, metric)
+    table = make_table(rows=120, classes=2 if metric.task == "classification" else 0, weighted=True)
+    models = {"small": {"max_depth": 2}, "big": {"n_trees": 5}}
+    settings = {"dataset": {"weight": "w"}, "forest": {"n_trees": 5}, "compare": models}
+    result = getattr(trees, command)(settings, data=table, target="y", metric=name, folds=3)
+    config, row = result.config, result.summary
+    tree = config.tree.model_copy(update={"max_depth": row.depth, "ccp_alpha": row.alpha or 0})
+    tree = tree.model_copy(
+        update={key.removeprefix("tree."): it for key, it in (row.settings or {}).items()}
+    )
+    spec = spec_of(tree, config.forest if row.n_trees else None)
+    if row.model:
+        spec = spec_of(*config.compare[row.model].resolve(config))
+    elif result.tree:
+        spec = spec.with_tree(ccp_alpha=result.tree.ccp_alpha)
+    (holdout,) = setup_of(config, table).holdouts(0)
+    scores = holdout.score(holdout.fit(spec).predict(holdout.X))
+    assert (row.train, row.test) == pytest.approx(
+        (scores["train"], scores["test"]), rel=1e-5, abs=1e-6
+    )
+    assert metric.label.lower() in str(result).lower()
+
+
+def test_every_metric_is_documented_and_a_wrong_name_lists_them():
+    manual = (Path(__file__).parents[2] / "docs" / "experiments.md").read_text("utf-8")
+    assert all(f"`{name}`" in manual for name in METRICS)
+    with pytest.raises(trees.TreesError, match=r"Did you mean accuracy\? They are accuracy, bal"):
+        trees.sweep(metric="acuracy")

@@ -69,8 +69,8 @@ def test_a_reloaded_model_is_the_same_to_the_bit(kind, path):
     model = fit_kind(kind)
     model.save(path)
     loaded, X = trees.load(str(path)), awkward_rows(model)
-    assert (loaded.schema, loaded.voting) == (model.schema, model.voting)
-    first, second = (it.forest.predict(X, it.voting) for it in (model, loaded))
+    assert (loaded.schema, loaded.combiner.voting) == (model.schema, model.combiner.voting)
+    first, second = (it.forest.predict(X, it.combiner.voting) for it in (model, loaded))
     assert first.tobytes() == second.tobytes()
     names = "feature threshold left missing_left rows weight value impurity"
     for name in names.split():

@@ -2,13 +2,14 @@
 
 import re
 from collections.abc import Iterable, Iterator
-from typing import Annotated, Any, Literal
+from typing import Annotated, Any
 
 from pydantic import (
     AfterValidator,
     BeforeValidator,
     Field,
     SerializerFunctionWrapHandler,
+    StringConstraints,
     field_validator,
     model_serializer,
     model_validator,
@@ -63,10 +64,6 @@ Depths = Annotated[
 
 # MERGED Everything that decides an experiment's result.
 
-MetricName = Literal[
-    "accuracy", "balanced_accuracy", "f1", "roc_auc", "log_loss", "r2", "rmse", "mae"
-]
-
 
 class ComparedModel(ForestSettings, TreeSettings):
     """One of `compare`'s models. What it leaves unset comes from `tree` and `forest`."""
@@ -114,7 +111,7 @@ class Config(Settings):
     seed: int = Field(default=0, ge=0, le=MAX_SEED)
     repeats: int = Field(default=1, ge=1, le=MAX_REPEATS)
     folds: int | None = Field(default=None, ge=2, le=MAX_FOLDS)
-    metric: MetricName | None = None
+    metric: Annotated[str, StringConstraints(to_lower=True)] | None = None
     depths: Depths = (1, 2, 3, 4, 5, 6, 7, 8, 9, 10, None)
     sweep_forest: bool = False  # `sweep` cuts the forest at each depth, in place of one tree
     tree: TreeSettings = Field(default_factory=TreeSettings)

@@ -8,7 +8,7 @@ from typing import TypeVar
 from trees.results.document import Result, Row, Score
 
 from .colours import BLUE, GREEN, ORANGE, PINK, RED, blend
-from .labels import depth_label, rate_label, rows_by_rate
+from .labels import key_words, rate_label, rows_by_rate
 
 Item = TypeVar("Item")
 
@@ -82,8 +82,12 @@ def thinned(items: Sequence[Item], most: int) -> list[Item]:
     return [items[place] for place in sorted(places)]
 
 
+def has_curves(result: Result) -> bool:
+    """Named models come in no order, so no line may join them."""
+    return result.rows[0].key != "model"
+
+
 def curves_of(result: Result) -> Curves:
-    """For a sweep, a forest or a pruning path."""
     groups = list(rows_by_rate(result).values())
     rows = groups[0]
     if len(groups) > 1:
@@ -96,19 +100,22 @@ def curves_of(result: Result) -> Curves:
         possible = [
             Series("train", "train", ORANGE, rows),
             Series("out of bag", "oob", GREEN, rows),
-            Series("cross-validated", "cv", RED if result.command == "forest" else GREEN, rows),
+            Series("cross-validated", "cv", RED if rows[0].has("oob") else GREEN, rows),
             Series("average tree", "mean_tree_test", PINK, rows),
             Series("test", "test", BLUE, rows),
         ]
         series = [one for one in possible if rows[0].has(one.column)]
-    return replace(_axis(result, rows), series=series, is_by_noise=len(groups) > 1)
+    return replace(_axis(rows), series=series, is_by_noise=len(groups) > 1)
 
 
-def _axis(result: Result, rows: list[Row]) -> Curves:
-    if result.command == "sweep":
-        labels = [depth_label(row.depth) for row in rows]
-        return Curves("depth", list(map(float, range(len(rows)))), labels, [])
-    is_forest = result.command == "forest"
+def _axis(rows: list[Row]) -> Curves:
+    """Sizes of trees and forests are drawn to scale. Any other rows are evenly spaced."""
+    if rows[0].key not in ("n_trees", "alpha"):
+        words = key_words(rows[0])
+        return Curves(
+            words.heading, list(map(float, range(len(rows)))), list(map(words.cell, rows)), []
+        )
+    is_forest = rows[0].key == "n_trees"
     sizes = [float((row.n_trees if is_forest else row.leaves) or 1) for row in rows]
     is_log = is_forest or sizes[-1] > _LINEAR_LEAVES
     positions = list(map(log10, sizes)) if is_log else sizes

@@ -1,4 +1,7 @@
-"""What comes before a result's tables: what was read, how it was split, and what may flatter."""
+"""A result in sentences: the notices that come before its tables, and the findings after them.
+
+They may hold users' text, and are not wrapped.
+"""
 
 from collections.abc import Iterator
 from itertools import pairwise
@@ -10,6 +13,7 @@ from .labels import (
     Scale,
     capitalised,
     count,
+    key_words,
     number,
     rate_label,
     row_name,
@@ -19,6 +23,13 @@ from .labels import (
 )
 
 _MANY_REPEATED = 0.1  # of the test rows
+
+CRITERIA = {"gini": "Gini impurity", "entropy": "entropy", "squared_error": "mean squared error"}
+METHODS = {
+    "fresh_samples": "a paired t test over {repeats} fresh samples",
+    "resplits": "a paired t test over {repeats} splits, corrected for the rows that they share",
+    "test_rows": "a paired test over the {rows} of one split",
+}
 
 
 def notices(result: Result) -> list[str]:
@@ -62,23 +73,13 @@ def _split(result: Result) -> Iterator[str]:
         )
 
 
-# MERGED What a result shows, in sentences. They may hold users' text, and are not wrapped.
-
-CRITERIA = {"gini": "Gini impurity", "entropy": "entropy", "squared_error": "mean squared error"}
-METHODS = {
-    "fresh_samples": "a paired t test over {repeats} fresh samples",
-    "resplits": "a paired t test over {repeats} splits, corrected for the rows that they share",
-    "test_rows": "a paired test over the {rows} of one split",
-}
-
-
 def findings(result: Result) -> list[str]:
     """The conclusion of a comparison comes last."""
     scale = scale_of(result)
     lines = [*_giveaways(result), *_against_baseline(result, scale)]
-    if result.command == "sweep":
+    if result.rows[0].key in ("depth", "settings"):
         lines += _sweep(result, scale)
-    if result.command == "prune" and (chosen := result.recommended):
+    if result.tree and (chosen := result.recommended):
         lines.append(_choice(result, result.rows, chosen, scale))
     if result.forest:
         lines += _forest(result, scale)
@@ -109,9 +110,9 @@ def _against_baseline(result: Result, scale: Scale) -> Iterator[str]:
         capitalised(row_name(row)) if row.model is None else row.model,
         scale.score(row.test),
     )
-    if result.command == "compare" and row.leaves == 1:
+    if row.key == "model" and row.leaves == 1:
         yield f"No model beats the baseline: {facts}."
-    elif scale.sign * (row.test - baseline) <= 0:
+    elif scale.metric.sign * (row.test - baseline) <= 0:
         yield f"{name} ({score}) does not beat the baseline: {facts}."
     elif luck and result.rows[luck.row] == row and luck.low <= baseline <= luck.high:
         yield f"{name} ({score}) does not clearly beat the baseline: {facts}."
@@ -132,19 +133,20 @@ def _sweep(result: Result, scale: Scale) -> Iterator[str]:
         if chosen := next((row for row in rows if row.recommended), None):
             sentence = _choice(result, rows, chosen, scale)
             yield start + sentence[0].lower() + sentence[1:] if start else sentence
-        elif len(rows) > 1 and (best := scale.best(row.test for row in rows)) is not None:
+        elif len(rows) > 1 and (best := scale.metric.best(row.test for row in rows)) is not None:
             row = rows[best]
             often = f" on average, and came first in {share(row.first)} of the repeats"
             tail = often if result.repeats else f", at {scale.score(row.test)}"
             yield capitalised(f"{start}{row_name(row)} tests best{tail}.")
         dip = list(_dip(result, rows, "cv", scale)) or list(_dip(result, rows, "test", scale))
         yield from (capitalised(start + sentence) for sentence in dip)
-    if not result.folds and not result.repeats and len(result.config.depths) > 1:
-        yield "To choose a depth without looking at the test rows, add --folds 5."
+    if not result.folds and not result.repeats and len(rows) > 1:
+        choice = key_words(rows[0]).heading
+        yield f"To choose a {choice} without looking at the test rows, add --folds 5."
 
 
 def _choice(result: Result, rows: list[Row], chosen: Row, scale: Scale) -> str:
-    best = rows[scale.best(row.cv for row in rows) or 0]
+    best = rows[scale.metric.best(row.cv for row in rows) or 0]
     why = f"the simplest within one standard error of the best ({row_name(best)})"
     if best is chosen:
         why = "it has the best score, and nothing simpler is within one standard error"
@@ -156,7 +158,9 @@ def _choice(result: Result, rows: list[Row], chosen: Row, scale: Scale) -> str:
 
 def _dip(result: Result, rows: list[Row], field: str, scale: Scale) -> Iterator[str]:
     """The curve's first drop, if it later climbs above where it fell from."""
-    merits = [scale.sign * score for row in rows if (score := getattr(row, field)) is not None]
+    merits = [
+        scale.metric.sign * score for row in rows if (score := getattr(row, field)) is not None
+    ]
     if len(merits) < len(rows) or not (drop := _first_drop(merits)):
         return
     peak = max(range(drop, len(rows)), key=merits.__getitem__)
@@ -174,7 +178,7 @@ def _dip(result: Result, rows: list[Row], field: str, scale: Scale) -> Iterator[
 
 def _count_drops(result: Result, drop: int, scale: Scale) -> str:
     tests = ((repeat.rows[drop - 1].test, repeat.rows[drop].test) for repeat in result.repeats)
-    changes = [scale.sign * (b - a) for a, b in tests if a is not None and b is not None]
+    changes = [scale.metric.sign * (b - a) for a, b in tests if a is not None and b is not None]
     worse, better = sum(c < 0 for c in changes), sum(c > 0 for c in changes)
     return (
         f"{row_name(result.rows[drop])} tested worse than "
@@ -202,9 +206,13 @@ def _forest(result: Result, scale: Scale) -> Iterator[str]:
         yield f"There is no out-of-bag score: the trees that missed a row still saw {seen}."
     field, curve = ("test", "test") if full.oob is None else ("oob", "out-of-bag")
     if len(result.rows) > 1 and (final := getattr(full, field)) is not None:
-        near = 0.005 if scale.is_share or result.metric == "r2" else 0.01 * final
+        near = 0.005 if scale.metric.sign > 0 else 0.01 * final
         scores = [getattr(row, field) for row in result.rows]
-        short = (k for k, s in enumerate(scores, 1) if s is None or scale.sign * (final - s) > near)
+        short = (
+            k
+            for k, s in enumerate(scores, 1)
+            if s is None or scale.metric.sign * (final - s) > near
+        )
         enough = result.rows[max(short, default=0)]
         if enough is full:
             yield f"The {curve} score is still improving, so more trees may help."
@@ -219,14 +227,15 @@ def _draws(result: Result) -> Iterator[str]:
     """What `max_features` came to, for the forests that share each setting."""
     config, columns = result.config, counted(len(result.data.features), "column")
     forests: dict[str, list[str]] = {}
-    for row in result.rows if result.command == "compare" else result.rows[-1:]:
+    are_named = result.rows[0].key == "model"
+    for row in result.rows if are_named else result.rows[-1:]:
         if row.features_drawn:
             model = config.compare.get(row.model or "")
             settings = (model and model.resolve(config)[1]) or config.forest
             draw = f"{row.features_drawn:,} of {columns} per {settings.feature_sampling}"
             forests.setdefault(draw, []).append(row.model or "")
     for draw, names in forests.items():
-        owners = f" in {listed(names)}" if result.command == "compare" else ""
+        owners = f" in {listed(names)}" if are_named else ""
         yield f"The trees{owners} draw {draw}."
 
 
@@ -242,7 +251,7 @@ def _luck(result: Result, scale: Scale) -> Iterator[str]:
         yield f"Every repeat has the same {rows}, so the spread leaves out the luck of those rows."
     elif luck := result.uncertainty:
         row = result.rows[luck.row]
-        name = {"forest": "forest", "prune": "chosen"}.get(result.command, row_name(row))
+        name = {"n_trees": "forest", "alpha": "chosen"}.get(row.key, row_name(row))
         name += "" if row.noise is None else f", {rate_label(row.noise)} noise"
         yield (
             f"On {rows}, {scale.score(row.test)} ({name}) is uncertain: 95% interval "

@@ -1,37 +1,32 @@
-"""How each metric is read: its name in words, which way is better, and how a score is written."""
+"""How scores, rows and experiments are written: in tables, findings and figures alike."""
 
-import math
-from collections.abc import Iterable
-from dataclasses import dataclass, replace
+from collections.abc import Callable, Iterable, Iterator
+from dataclasses import dataclass
+from typing import NamedTuple
 
-from trees.config.experiment import Config, MetricName
+from trees.config.experiment import Config
 from trees.config.load import load_config
-from trees.data.schema import Task
+from trees.metrics.metric import Metric
+from trees.metrics.registry import find_metric
 from trees.results.document import Count, Result, Row, Score
 from trees.text import counted
 
 UNDEFINED = "–"
+TRUNK = "│  "
+_BRANCH, _LAST_BRANCH, _CLEAR = "├─ ", "└─ ", "   "
 
 
 @dataclass(frozen=True)
 class Scale:
-    """`sign` is 1 where higher is better, else -1. A share runs from 0 to 1."""
+    """How one result writes its metric's name and its scores."""
 
+    metric: Metric
     label: str
-    task: Task
-    sign: int = 1
-    is_share: bool = False
-    is_percent: bool = False
     style: str = ".3f"
 
-    def best(self, scores: Iterable[Score]) -> int | None:
-        """The position of the best score, the first among equals; None if none is defined."""
-        ranked = [
-            (-self.sign * score, position)
-            for position, score in enumerate(scores)
-            if score is not None and not math.isnan(score)
-        ]
-        return min(ranked)[1] if ranked else None
+    @property
+    def is_percent(self) -> bool:
+        return self.metric.unit == "percent"
 
     def score(self, value: Score) -> str:
         """`85.0%` or `0.646`."""
@@ -47,30 +42,16 @@ class Scale:
         return format(100 * value, "z.1f") if self.is_percent else format(value, f"z{self.style}")
 
 
-SCALES: dict[MetricName, Scale] = {
-    "accuracy": Scale("accuracy", "classification", is_share=True, is_percent=True),
-    "balanced_accuracy": Scale(
-        "balanced accuracy", "classification", is_share=True, is_percent=True
-    ),
-    "f1": Scale("F1", "classification", is_share=True),
-    "roc_auc": Scale("ROC AUC", "classification", is_share=True),
-    "log_loss": Scale("log loss", "classification", sign=-1),
-    "r2": Scale("R²", "regression"),
-    "rmse": Scale("RMSE", "regression", sign=-1),
-    "mae": Scale("MAE", "regression", sign=-1),
-}
-
-
 def scale_of(result: Result) -> Scale:
-    """The metric's scale, with as many decimals as this result's errors need."""
-    scale = SCALES[result.metric]
-    positive = result.data.positive
-    if result.metric == "f1":
-        return replace(scale, label="macro F1" if positive is None else f"F1 of {positive}")
-    if result.metric in ("rmse", "mae"):
-        errors = (error for row in result.rows for error in (row.train, row.test, row.cv, row.oob))
-        return replace(scale, style=style_for(max(filter(None, errors), default=0.0)))
-    return scale
+    """A score in the target's unit gets as many decimals as this result's scores need."""
+    metric, positive = find_metric(result.metric), result.data.positive
+    label = metric.label
+    if metric.of_positive:
+        label = f"macro {label}" if positive is None else f"{label} of {positive}"
+    if metric.unit != "target":
+        return Scale(metric, label)
+    errors = (error for row in result.rows for error in (row.train, row.test, row.cv, row.oob))
+    return Scale(metric, label, style_for(max(filter(None, errors), default=0.0)))
 
 
 def style_for(size: float) -> str:
@@ -99,9 +80,6 @@ def share(value: Score) -> str:
     return "<1%" if 0 < value <= 0.005 else ">99%" if 0.995 <= value < 1 else f"{value:.0%}"
 
 
-# MERGED Names for rows and experiments, shared by the tables, the findings and the figures.
-
-
 def depth_label(depth: int | None) -> str:
     return "none" if depth is None else str(depth)
 
@@ -114,19 +92,57 @@ def rate_label(rate: float | None) -> str:
     return f"{100 * (rate or 0):g}%"
 
 
+def _pruned_name(row: Row) -> str:
+    leaves = "1 leaf" if row.leaves == 1 else f"{count(row.leaves)} leaves"
+    is_mean = row.has("test_sd")
+    return f"alpha {alpha_label(row.alpha)}, with {leaves}" if is_mean else f"the tree of {leaves}"
+
+
+def _settings_label(row: Row, with_keys: bool = False) -> str:
+    return ", ".join(
+        f"{key}=" * with_keys + ("none" if value is None else str(value))
+        for key, value in (row.settings or {}).items()
+    )
+
+
+class KeyWords(NamedTuple):
+    """The words for rows of one key, such as `depth`."""
+
+    heading: str  # of the table's first column
+    subject: str  # the end of its title
+    cell: Callable[[Row], str]
+    name: Callable[[Row], str]  # how a sentence refers to a row
+
+
+_KEY_WORDS = {
+    "model": KeyWords("model", "by model", lambda row: str(row.model), lambda row: str(row.model)),
+    "depth": KeyWords(
+        "depth",
+        "by depth",
+        lambda row: depth_label(row.depth),
+        lambda row: "unlimited depth" if row.depth is None else f"depth {row.depth}",
+    ),
+    "n_trees": KeyWords(
+        "trees",
+        "by the size of the forest",
+        lambda row: count(row.n_trees),
+        lambda row: f"the forest of {counted(row.n_trees or 0, 'tree')}",
+    ),
+    "alpha": KeyWords(
+        "alpha", "along the pruning path", lambda row: alpha_label(row.alpha), _pruned_name
+    ),
+}
+
+
+def key_words(row: Row) -> KeyWords:
+    if row.key in _KEY_WORDS:
+        return _KEY_WORDS[row.key]
+    keys = ", ".join(row.settings or ())
+    return KeyWords(keys, f"by {keys}", _settings_label, lambda it: _settings_label(it, True))
+
+
 def row_name(row: Row) -> str:
-    """How a sentence refers to a row."""
-    if row.model is not None:
-        return row.model
-    if row.n_trees is not None:
-        return f"the forest of {counted(row.n_trees, 'tree')}"
-    if row.alpha is not None:
-        leaves = "1 leaf" if row.leaves == 1 else f"{count(row.leaves)} leaves"
-        is_mean = row.has("test_sd")
-        return (
-            f"alpha {alpha_label(row.alpha)}, with {leaves}" if is_mean else f"the tree of {leaves}"
-        )
-    return "unlimited depth" if row.depth is None else f"depth {row.depth}"
+    return key_words(row).name(row)
 
 
 def capitalised(text: str) -> str:
@@ -142,14 +158,10 @@ def rows_by_rate(result: Result) -> dict[float | None, list[Row]]:
 
 
 def title(result: Result) -> str:
-    forest = counted(result.config.forest.n_trees, "tree")
-    subject = {
-        "sweep": f"by depth, in a forest of {forest}" if result.config.sweep_forest else "by depth",
-        "forest": "by the size of the forest",
-        "prune": "along the pruning path",
-        "compare": "by model",
-    }
-    return f"{capitalised(scale_of(result).label)} {subject[result.command]}"
+    subject, config = key_words(result.rows[0]).subject, result.config
+    if result.rows[0].key == "depth" and config.sweep_forest:
+        subject += f", in a forest of {counted(config.forest.n_trees, 'tree')}"
+    return f"{capitalised(scale_of(result).label)} {subject}"
 
 
 def setting(result: Result) -> str:
@@ -164,9 +176,6 @@ def setting(result: Result) -> str:
     if result.repeats:
         parts.append(f"mean ± sd of {len(result.repeats):,} repeats")
     return "; ".join(parts)
-
-
-# MERGED The words that say which experiment a figure is about.
 
 
 def subject_of(config: Config, target: str) -> str:
@@ -185,4 +194,24 @@ def describe_run(result: Result) -> str:
 
 
 def figure_title(result: Result) -> str:
-    return title(result) + " (lower is better)" * (scale_of(result).sign < 0)
+    return title(result) + " (lower is better)" * (scale_of(result).metric.sign < 0)
+
+
+def branch_guides(nodes: Iterable[tuple[int, bool]], levels: int) -> Iterator[tuple[str, str]]:
+    """The rules that draw a tree in text, from each node's depth and whether it is a yes.
+
+    Gives what goes before the node's first line, and before any later ones. A node deeper than
+    `levels` keeps only its last trunks, with its depth written over them.
+    """
+    trunks: list[str] = []
+    for depth, is_yes in nodes:
+        if not depth:
+            yield "", ""
+            continue
+        trunks[depth - 1 :] = [TRUNK if is_yes else _CLEAR]
+        above = "".join(trunks[-levels:-1])
+        if depth > levels:
+            mark = f"{depth}… "
+            above = mark + above[len(mark) :]
+        later = " " * len(above) if depth > levels else above
+        yield above + (_BRANCH if is_yes else _LAST_BRANCH), later + trunks[-1]

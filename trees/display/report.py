@@ -1,4 +1,7 @@
-"""Results as one web page, which holds its own pictures and runs no script."""
+"""Results as one web page, which holds its own pictures and runs no script.
+
+Each ends with the command line that runs its experiment again, with no config file.
+"""
 
 import json
 import re
@@ -23,15 +26,16 @@ from trees.config.settings import dotted, flatten
 from trees.display.figures.bars import draw_importances
 from trees.display.figures.canvas import NARROW, WIDE, render
 from trees.display.figures.regions import draw_regions, find_regions, has_regions
+from trees.display.figures.scores import draw_result
+from trees.display.refit import Refit
 from trees.display.tree.drawing import draw_tree
 from trees.display.tree.rules import to_rules
 from trees.display.tree.scene import Scene
 from trees.display.tree.view import TreeView
 from trees.errors import TreesError
-from trees.experiments.refit import Regrown
-from trees.export.figures import draw_result
+from trees.experiments.kinds import find_experiment
 from trees.models.model import Model
-from trees.results.document import Command, Result
+from trees.results.document import Result
 from trees.shell import assignment, quote
 from trees.text import plain
 
@@ -41,14 +45,16 @@ from .tables import tables
 
 _NODES_DRAWN = {"wide": 19, "narrow": 7}
 _NODES_IN_RULES = 127
-_QUESTIONS: dict[Command, str] = {
-    "sweep": "How do the scores move with depth?",
-    "forest": "How good is the forest?",
-    "prune": "Which pruned tree does cross-validation choose?",
-    "compare": "Which model wins, and by more than luck?",
-}
 # The settings that make no difference to the decision regions.
 _NOT_IN_REGIONS = {"repeats", "folds", "compare"}
+
+# The keys that every experiment has an option for.
+_OPTIONS = {name: name for name in ("seed", "repeats", "folds", "metric")} | {
+    key: name.replace("_", "-")
+    for name, key in SHORTHANDS.items()
+    if name not in ("max_depth", "n_trees", "max_features")
+}
+_OWN_OPTIONS = {"sweep": {"depths": "depths"}, "forest": {"forest.n_trees": "n-trees"}}
 
 
 class Picture(NamedTuple):
@@ -93,15 +99,15 @@ class Report:
             section.importances = _picture("Which columns matter", draw_bars)
         self.sections.append(section)
         try:
-            regrown = Regrown.of(result, self.jobs)
+            refit = Refit.of(result, self.jobs)
         except TreesError as error:
             section.left_out = f"{error.cause} The tree and any decision regions are left out."
             return section
-        section.tree = _show_tree(result, regrown)
+        section.tree = _show_tree(result, refit)
         settings = result.config.model_dump_json(exclude=_NOT_IN_REGIONS)
-        if has_regions(regrown.data.schema) and settings not in self._with_regions:
+        if has_regions(refit.data.schema) and settings not in self._with_regions:
             self._with_regions.add(settings)
-            draw_panels = partial(draw_regions, regrown, find_regions(regrown))
+            draw_panels = partial(draw_regions, refit, find_regions(refit))
             section.regions = _picture("Decision regions at each depth", draw_panels)
         return section
 
@@ -121,12 +127,11 @@ class Report:
             "notices": notices,
             "tables": tables,
             "command": command_for,
+            "question": lambda result: str(find_experiment(result.command).__doc__).split("\n")[0],
             "source": lambda result: load_config(result.config).name,
             "svg": lambda scene: Markup(scene.to_svg(is_inline=True)),
         }
-        return pages.get_template("report.html").render(
-            sections=self.sections, questions=_QUESTIONS
-        )
+        return pages.get_template("report.html").render(sections=self.sections)
 
 
 def _picture(description: str, draw: Callable[[float], Figure]) -> Picture:
@@ -135,15 +140,15 @@ def _picture(description: str, draw: Callable[[float], Figure]) -> Picture:
     return Picture(description, start + wide.decode(), start + narrow.decode())
 
 
-def _show_tree(result: Result, regrown: Regrown) -> ShownTree:
-    name, model = _telling_tree(result, regrown)
+def _show_tree(result: Result, refit: Refit) -> ShownTree:
+    name, model = _telling_tree(result, refit)
     view = TreeView(model, max_nodes=_NODES_IN_RULES)
     scenes = {screen: draw_tree(TreeView(model, max_nodes=n)) for screen, n in _NODES_DRAWN.items()}
-    caption = f"{name}, grown on the {regrown.rows}: {view.size}."
+    caption = f"{name}, grown on the {refit.rows}: {view.size}."
     return ShownTree(caption, scenes, to_rules(view))
 
 
-def _telling_tree(result: Result, regrown: Regrown) -> tuple[str, Model]:
+def _telling_tree(result: Result, refit: Refit) -> tuple[str, Model]:
     """The tree that says most about a result, and its name."""
     config = result.config
 
@@ -151,35 +156,24 @@ def _telling_tree(result: Result, regrown: Regrown) -> tuple[str, Model]:
         return config.tree.model_copy(update=settings)
 
     if result.tree:
-        chosen = regrown.tree(but(ccp_alpha=result.tree.ccp_alpha))
+        chosen = refit.tree(but(ccp_alpha=result.tree.ccp_alpha))
         return "The tree that cross-validation chose", chosen
-    if result.command == "forest":
-        return "The forest's first tree", regrown.tree_of_forest(0)
-    if result.command == "sweep":
+    if result.forest:
+        return "The forest's first tree", refit.tree_of_forest(0)
+    if result.rows[0].key == "depth":
         rows = [*rows_by_rate(result).values()][-1]
         row = next((row for row in rows if row.recommended), rows[-1])
         settings = but(max_depth=row.depth)
         depth = f"{'the recommended' if row.recommended else 'the greatest'} depth"
         depth += f" ({depth_label(row.depth)})"
         if config.sweep_forest:
-            return f"The forest's first tree at {depth}", regrown.tree_of_forest(0, settings)
-        return f"The tree at {depth}", regrown.tree(settings)
+            return f"The forest's first tree at {depth}", refit.tree_of_forest(0, settings)
+        return f"The tree at {depth}", refit.tree(settings)
     for name, model in config.compare.items():
         settings, forest = model.resolve(config)
         if not (forest or model.baseline or model.prune):
-            return f"The model {name}", regrown.tree(settings)
-    return "A single tree with the config's settings", regrown.tree()
-
-
-# MERGED The command line that runs a result's experiment again, with no config file.
-
-# The keys that every experiment has an option for.
-_OPTIONS = {name: name for name in ("seed", "repeats", "folds", "metric")} | {
-    key: name.replace("_", "-")
-    for name, key in SHORTHANDS.items()
-    if name not in ("max_depth", "n_trees", "max_features")
-}
-_OWN_OPTIONS = {"sweep": {"depths": "depths"}, "forest": {"forest.n_trees": "n-trees"}}
+            return f"The model {name}", refit.tree(settings)
+    return "A single tree with the config's settings", refit.tree()
 
 
 def command_for(result: Result) -> str | None:

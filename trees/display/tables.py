@@ -1,4 +1,7 @@
-"""A table as plain text cells, for the terminal or a page to draw."""
+"""A result's tables as cells of text, for the terminal or a page to draw.
+
+Long ones are abridged; the results file always holds everything.
+"""
 
 import math
 from collections.abc import Callable
@@ -10,9 +13,9 @@ from trees.text import counted
 
 from .labels import (
     Scale,
-    alpha_label,
+    branch_guides,
     count,
-    depth_label,
+    key_words,
     number,
     rate_label,
     rows_by_rate,
@@ -25,6 +28,13 @@ from .labels import (
 WIDTH = 80
 GAP = 2  # between columns, and before the first, where a marked row has its mark
 MARK = "▸"
+
+MOST_ROWS = {"depth": 60, "alpha": 24}  # by row key. A longer table is cut to two thirds of this
+LEAST_NEEDED_FIRST = ("clean test", "oob rows", "memorised", "first", "leaves", "chosen", "train")
+
+Cells = Callable[[list[Row]], list[str]]
+MOST_IMPORTANCES, MOST_CLASSES, MOST_MISTAKES, MOST_PAIRS = 12, 10, 8, 15
+BAR_WIDTH = 16
 
 
 @dataclass(frozen=True)
@@ -42,7 +52,7 @@ class Column:
 
 
 @dataclass(frozen=True)
-class Table:
+class TextTable:
     """`marked` holds the positions of the rows to stress. Cells may hold users' text."""
 
     title: str
@@ -76,19 +86,11 @@ def aligned(firsts: list[str], seconds: list[str], joint: str = " ± ") -> list[
     ]
 
 
-# MERGED The main table of a result: a row for each model, or depth against noise.
-
-MOST_ROWS = {"sweep": 60, "prune": 24}  # a longer table is cut to two thirds of this
-LEAST_NEEDED_FIRST = ("clean test", "oob rows", "memorised", "first", "leaves", "chosen", "train")
-
-Cells = Callable[[list[Row]], list[str]]
-
-
-def score_tables(result: Result) -> list[Table]:
+def score_tables(result: Result) -> list[TextTable]:
     if len(result.config.noise.rates) > 1:
         return _two_way_tables(result)
     scale = scale_of(result)
-    rows = _abridge(result.rows, MOST_ROWS.get(result.command, len(result.rows)), scale)
+    rows = _abridge(result.rows, MOST_ROWS.get(result.rows[0].key, len(result.rows)), scale)
     columns = _columns(result, rows, scale, train_spread=True)
     if not fits(columns):
         columns = narrowed(_columns(result, rows, scale, train_spread=False), LEAST_NEEDED_FIRST)
@@ -96,7 +98,7 @@ def score_tables(result: Result) -> list[Table]:
     if len(rows) < len(result.rows):
         note += f"; {len(rows)} of {len(result.rows):,} rows shown"
     marked = frozenset(position for position, row in enumerate(rows) if row.recommended)
-    return [Table(title(result), columns, note, marked)]
+    return [TextTable(title(result), columns, note, marked)]
 
 
 def _abridge(rows: list[Row], limit: int, scale: Scale) -> list[Row]:
@@ -104,7 +106,7 @@ def _abridge(rows: list[Row], limit: int, scale: Scale) -> list[Row]:
     if len(rows) <= limit:
         return rows
     chosen = next((position for position, row in enumerate(rows) if row.recommended), 0)
-    best = [scale.best(getattr(row, name) for row in rows) or 0 for name in ("cv", "test")]
+    best = [scale.metric.best(getattr(row, name) for row in rows) or 0 for name in ("cv", "test")]
     kept = {0, len(rows) - 1, chosen, max(chosen - 1, 0), min(chosen + 1, len(rows) - 1), *best}
     while len(kept) < limit * 2 // 3:
         ordered = sorted(kept)
@@ -124,7 +126,7 @@ def _columns(result: Result, rows: list[Row], scale: Scale, train_spread: bool) 
             return column(name, field, scale.score)
         return [Column(name, _spread_cells(rows, field, spread, scale))]
 
-    is_forest, is_sweep = result.command == "forest", result.command == "sweep"
+    is_forest, is_sweep = rows[0].key == "n_trees", rows[0].key == "depth"
     columns = [_names(rows)]
     columns += [] if is_forest else column("leaves", "leaves", count)
     columns += with_spread("train", "train", "train_sd" if train_spread else "")
@@ -142,13 +144,8 @@ def _columns(result: Result, rows: list[Row], scale: Scale, train_spread: bool) 
 
 
 def _names(rows: list[Row]) -> Column:
-    if rows[0].has("model"):
-        return Column("model", [str(row.model) for row in rows], is_text=True)
-    if rows[0].has("n_trees"):
-        return Column("trees", [count(row.n_trees) for row in rows])
-    if rows[0].has("alpha"):
-        return Column("alpha", [alpha_label(row.alpha) for row in rows])
-    return Column("depth", [depth_label(row.depth) for row in rows])
+    words = key_words(rows[0])
+    return Column(words.heading, list(map(words.cell, rows)), is_text=rows[0].key == "model")
 
 
 def _spread_cells(rows: list[Row], field: str, spread: str, scale: Scale) -> list[str]:
@@ -160,7 +157,7 @@ def _memorised_cells(rows: list[Row]) -> list[str]:
     return [f"{count(row.memorised)} of {count(row.flipped)}" for row in rows]
 
 
-def _two_way_tables(result: Result) -> list[Table]:
+def _two_way_tables(result: Result) -> list[TextTable]:
     scale, first = scale_of(result), result.rows[0]
 
     def test_cells(rows: list[Row]) -> list[str]:
@@ -184,7 +181,7 @@ def _two_way_tables(result: Result) -> list[Table]:
     return [replace(tables[0], note=setting(result)), *tables[1:]]
 
 
-def _by_rate(result: Result, name: str, cells: Cells) -> list[Table]:
+def _by_rate(result: Result, name: str, cells: Cells) -> list[TextTable]:
     """A column for each rate, in as many tables as they need."""
     groups = rows_by_rate(result)
     depths = _names(next(iter(groups.values())))
@@ -194,16 +191,10 @@ def _by_rate(result: Result, name: str, cells: Cells) -> list[Table]:
         if not fits([*pages[-1], column]):
             pages.append([depths])
         pages[-1].append(column)
-    return [Table(name, page) for page in pages]
+    return [TextTable(name, page) for page in pages]
 
 
-# MERGED A result's tables. Long ones are abridged; the results file always holds everything.
-
-MOST_IMPORTANCES, MOST_CLASSES, MOST_MISTAKES, MOST_PAIRS = 12, 10, 8, 15
-BAR_WIDTH = 16
-
-
-def tables(result: Result) -> list[Table]:
+def tables(result: Result) -> list[TextTable]:
     """The scores come first."""
     found, scale = score_tables(result), scale_of(result)
     if result.tree:
@@ -217,7 +208,7 @@ def tables(result: Result) -> list[Table]:
     return found
 
 
-def _chosen_tree(result: Result, tree: ChosenTree) -> Table:
+def _chosen_tree(result: Result, tree: ChosenTree) -> TextTable:
     nodes = tree.nodes
     answers = [
         n.prediction if isinstance(n.prediction, str) else number(n.prediction) for n in nodes
@@ -230,25 +221,24 @@ def _chosen_tree(result: Result, tree: ChosenTree) -> Table:
     is_whole = sum(node.question is None for node in nodes) == nodes[0].leaves
     title = "The chosen tree" if is_whole else "The top of the chosen tree"
     title += " of the first repeat" if result.repeats else ""
-    return Table(title, columns, f"tree.ccp_alpha={tree.ccp_alpha!r}")
+    return TextTable(title, columns, f"tree.ccp_alpha={tree.ccp_alpha!r}")
 
 
 def _branches(nodes: list[Node]) -> list[str]:
+    """A yes branch comes right after its parent. A question with no such branch was cut."""
+    levels = [node.level for node in nodes]
+    are_yes = [False, *(later > level for level, later in pairwise(levels))]
+    guides = branch_guides(zip(levels, are_yes, strict=True), len(nodes))
     lines = []
-    on_yes: list[bool] = []  # at each level below the root: is this within a yes branch?
-    for position, node in enumerate(nodes):
-        is_yes = position > 0 and node.level > nodes[position - 1].level
-        on_yes = [*on_yes[: node.level - 1], is_yes] if node.level else []
-        text = node.question or "leaf"
-        is_cut = position + 1 == len(nodes) or nodes[position + 1].level <= node.level
-        if node.question and is_cut:
-            text = f"… {node.leaves:,} leaves"
-        guides = "".join("│  " if yes else "   " for yes in on_yes[:-1])
-        lines.append(guides + ("├─ yes: " if is_yes else "└─ no: ") * bool(node.level) + text)
+    for place, (node, (guide, _)) in enumerate(zip(nodes, guides, strict=True)):
+        is_cut = node.question and are_yes[place + 1 : place + 2] != [True]
+        answer = ("yes: " if are_yes[place] else "no: ") * bool(node.level)
+        text = f"… {node.leaves:,} leaves" if is_cut else node.question or "leaf"
+        lines.append(guide + answer + text)
     return lines
 
 
-def _confusion(result: Result, counts: list[list[int]]) -> list[Table]:
+def _confusion(result: Result, counts: list[list[int]]) -> list[TextTable]:
     """The whole matrix if it fits, or else the commonest mistakes."""
     classes = result.data.classes
     note = "test rows, summed over the repeats" if result.repeats else "test rows"
@@ -257,7 +247,9 @@ def _confusion(result: Result, counts: list[list[int]]) -> list[Table]:
     columns += [Column(name, [count(row[k]) for row in counts]) for k, name in enumerate(classes)]
     columns.append(Column("recall", [share(recall) for recall in recalls]))
     if len(classes) <= MOST_CLASSES and fits(columns):
-        return [Table("Confusion matrix", columns, f"{note}; a column for each predicted class")]
+        return [
+            TextTable("Confusion matrix", columns, f"{note}; a column for each predicted class")
+        ]
 
     cells = ((n, a, p) for a, row in enumerate(counts) for p, n in enumerate(row) if n and a != p)
     mistakes = sorted(cells, key=lambda cell: -cell[0])[:MOST_MISTAKES]
@@ -268,10 +260,10 @@ def _confusion(result: Result, counts: list[list[int]]) -> list[Table]:
         Column("of its class", [share(n / sum(counts[actual])) for n, actual, _ in mistakes]),
     ]
     note += "; the results file has the whole confusion matrix"
-    return [Table("The commonest mistakes", columns, note)] if mistakes else []
+    return [TextTable("The commonest mistakes", columns, note)] if mistakes else []
 
 
-def _importances(forest: ForestSummary, scale: Scale) -> Table:
+def _importances(forest: ForestSummary, scale: Scale) -> TextTable:
     ranked = forest.most_important_first
     shown = ranked[:MOST_IMPORTANCES]
     losses = [max(one.permutation or 0.0, 0.0) for one in shown]
@@ -285,13 +277,13 @@ def _importances(forest: ForestSummary, scale: Scale) -> Table:
     title = "Importance of each column"
     if len(shown) < len(ranked):
         title = f"The {len(shown)} most important of {len(ranked):,} columns"
-    change = f"{scale.label} {'lost' if scale.sign > 0 else 'added'}"
+    change = f"{scale.label} {'lost' if scale.metric.sign > 0 else 'added'}"
     change = f"points of {change}" if scale.is_percent else change
     rows = counted(forest.permuted_rows, "test row")
-    return Table(title, columns, f"permutation: {change} by shuffling it in {rows}")
+    return TextTable(title, columns, f"permutation: {change} by shuffling it in {rows}")
 
 
-def _pairs(result: Result, pairs: list[Pair], scale: Scale) -> Table:
+def _pairs(result: Result, pairs: list[Pair], scale: Scale) -> TextTable:
     if len(pairs) > MOST_PAIRS:
         pairs = [pair for pair in pairs if pair.better == pairs[0].better]
     before = [None, *(pair.better for pair in pairs)]
@@ -309,4 +301,4 @@ def _pairs(result: Result, pairs: list[Pair], scale: Scale) -> Table:
         wins, losses = ([count(getattr(p, side)) for p in pairs] for side in ("wins", "losses"))
         columns.insert(3, Column("won : lost", aligned(wins, losses, " : ")))
     unit = "in points; " if scale.is_percent else ""
-    return Table("Paired differences", columns, f"{unit}a real lead's interval stays above 0")
+    return TextTable("Paired differences", columns, f"{unit}a real lead's interval stays above 0")

@@ -8,8 +8,8 @@ from typing import Literal, NamedTuple
 from trees.results.document import Result
 from trees.text import plain, shorten
 
-from .findings import findings
-from .tables import GAP, MARK, WIDTH, Column, Table, tables
+from .findings import findings, notices
+from .tables import GAP, MARK, WIDTH, Column, TextTable, tables
 
 NARROWEST_TEXT = 12
 
@@ -23,12 +23,12 @@ class Line(NamedTuple):
 
 def as_text(result: Result) -> str:
     lines = [line for table in tables(result) for line in table_lines(table)]
-    notices = [line for notice in result.notices[1:] for line in _wrapped(notice, "note", WIDTH)]
-    notices += [Line("")] * bool(notices)
-    return "\n".join(line.text for line in [*notices, *lines, *finding_lines(result)])
+    top = [line for notice in notices(result)[1:] for line in _wrapped(notice, "note", WIDTH)]
+    top += [Line("")] * bool(top)
+    return "\n".join(line.text for line in [*top, *lines, *finding_lines(result)])
 
 
-def table_lines(table: Table, width: int = WIDTH) -> Iterator[Line]:
+def table_lines(table: TextTable, width: int = WIDTH) -> Iterator[Line]:
     """The title, the note, the rows and an empty line. Numbers are never cut short."""
     yield from _wrapped(table.title, "title", width)
     yield from _wrapped(table.note, "note", width)

@@ -129,7 +129,7 @@ class Estimator(BaseEstimator):
 
     def _predict_outputs(self, X: Any) -> Floats:
         rows = self._encode(X)
-        return self.model_.forest.predict(rows, jobs=self._count_jobs() if len(rows) > 1 else 1)
+        return self.model_.outputs(rows, self._count_jobs() if len(rows) > 1 else 1)
 
 
 @dataclass(kw_only=True, repr=False, eq=False)

@@ -119,7 +119,7 @@ def export_text(
 
 def _step(node: Node, decimals: int) -> str:
     question = node.parent_question
-    if question.feature.kind != "number" or question.asks_if_missing:
+    if question.feature.kind != "number" or question.feature.clock or question.asks_if_missing:
         return question.condition(node.is_left)
     bound = question.bound
     if float(padded := f"{float(bound):.{decimals}f}") == float(bound):

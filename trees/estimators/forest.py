@@ -3,7 +3,7 @@
 import warnings
 from collections.abc import Callable, Iterator
 from dataclasses import KW_ONLY, dataclass, fields, replace
-from functools import cached_property, partial
+from functools import cached_property
 from typing import Any, ClassVar
 
 import numpy as np
@@ -14,8 +14,8 @@ from trees.config.model import TreeSettings
 from trees.data.schema import Schema
 from trees.errors import TreesError
 from trees.models.forest import Forest
-from trees.models.grow import count_in_bag, grow_forest
 from trees.models.model import Model
+from trees.models.spec import ForestSpec
 from trees.models.training import TrainingSet
 
 from .base import Classifier, Estimator, Regressor
@@ -89,8 +89,9 @@ class RandomForest(Estimator):
         if old and not trees:
             warnings.warn("warm_start fits no tree unless n_estimators grows.", stacklevel=3)
             return old
-        forest = grow_forest(training, settings, drawing, self._seed, trees, self._count_jobs())
-        return Model(_join(old.forest, forest) if old else forest, schema)
+        spec = ForestSpec(settings, drawing)
+        forest = spec.fit(training, self._seed, trees, self._count_jobs())
+        return Model(_join(old.forest, forest) if old else forest, schema, spec.combiner)
 
     def _finish(self, training: TrainingSet, settings: TreeSettings) -> None:
         for name in _OUT_OF_BAG:
@@ -98,10 +99,7 @@ class RandomForest(Estimator):
         if not self.oob_score:
             return
         drawing = forest_settings(self.n_estimators, self.max_features, self.bootstrap)
-        in_bag = partial(count_in_bag, training, settings, drawing, self._seed)
-        outputs = _predict_out_of_bag(
-            self.model_.forest, training.ranked.X, in_bag, self._count_jobs()
-        )
+        outputs = self._predict_out_of_bag(ForestSpec(settings, drawing), training)
         rows = training.rows[~np.isnan(outputs[training.rows, 0])]
         if unscored := len(training.rows) - len(rows):
             message = f"oob_score_ leaves out {unscored:,} rows that every tree drew. Add trees."
@@ -115,6 +113,20 @@ class RandomForest(Estimator):
             self.oob_prediction_, score, predicted = outputs[:, 0], r2_score, predicted[:, 0]
         score = self.oob_score if callable(self.oob_score) else score
         self.oob_score_ = score(actual, predicted) if len(rows) else np.nan
+
+    def _predict_out_of_bag(self, spec: ForestSpec, training: TrainingSet) -> Floats:
+        """Each row's outputs from the trees that did not draw it, or NaN if all of them did."""
+        forest, X = self.model_.forest, training.ranked.X
+        votes, voters = np.zeros((len(X), max(1, forest.n_classes))), np.zeros((len(X), 1), int)
+        step = max(1, _WALKS_AT_ONCE // len(X))
+        for first in range(0, forest.n_trees, step):
+            trees = range(first, min(first + step, forest.n_trees))
+            some = forest.select(trees)
+            leaves = some.apply(X, self._count_jobs())
+            own_votes, own_voters = spec.vote_out_of_bag(some, leaves, training, self._seed, trees)
+            votes += own_votes
+            voters[:, 0] += own_voters
+        return np.where(voters > 0, spec.combiner.combine(votes, np.maximum(voters, 1)), np.nan)
 
 
 @dataclass(kw_only=True, repr=False, eq=False)
@@ -137,20 +149,6 @@ class RandomForestRegressor(Regressor, RandomForest):
     max_features: float | str | None = 1.0
 
     _tree_type = DecisionTreeRegressor
-
-
-def _predict_out_of_bag(
-    forest: Forest, X: Floats, in_bag: Callable[[range], Array], jobs: int
-) -> Floats:
-    """Each row's outputs from the trees that did not draw it, or NaN if all of them did."""
-    totals, voters = np.zeros((len(X), max(1, forest.n_classes))), np.zeros(len(X))
-    step = max(1, _WALKS_AT_ONCE // len(X))
-    for first in range(0, forest.n_trees, step):
-        trees = range(first, min(first + step, forest.n_trees))
-        some, is_out = forest.select(trees), in_bag(trees) == 0
-        some.add_votes(some.apply(X, jobs), totals, where=is_out)
-        voters += is_out.sum(axis=0)
-    return totals / np.where(voters > 0, voters, np.nan)[:, np.newaxis]
 
 
 def _join(old: Forest, new: Forest) -> Forest:

@@ -11,9 +11,9 @@ from sklearn.utils import Bunch
 from trees.arrays import Array, Ints
 from trees.config.model import TreeSettings
 from trees.data.schema import Schema
-from trees.models.grow import grow_forest, grow_tree
 from trees.models.model import Model
 from trees.models.pruning import collapse_alphas
+from trees.models.spec import spec_of
 from trees.models.training import TrainingSet, count_features
 
 from .base import Classifier, Estimator, Regressor
@@ -61,9 +61,11 @@ class DecisionTree(Estimator):
 
     def _grow(self, training: TrainingSet, settings: TreeSettings, schema: Schema) -> Model:
         drawing, columns = forest_settings(1, self.max_features, False), len(schema.features)
-        if count_features(drawing.max_features, columns, training.n_classes) == columns:
-            return Model(grow_tree(training, settings, self._count_jobs()), schema)
-        return Model(grow_forest(training, settings, drawing, draw_seed(self.random_state)), schema)
+        # A tree that draws its columns is a forest of one, and only that needs a seed.
+        draws = count_features(drawing.max_features, columns, training.n_classes) < columns
+        spec = spec_of(settings, drawing if draws else None)
+        seed = draw_seed(self.random_state) if draws else 0
+        return Model(spec.fit(training, seed, jobs=self._count_jobs()), schema)
 
 
 @dataclass(kw_only=True, repr=False, eq=False)

@@ -1,7 +1,5 @@
-"""From the outcomes of the repeats to the rows of the results."""
+"""From each repeat's scores to the rows and sections of the results."""
 
-from collections.abc import Iterator
-from itertools import chain
 from typing import Any
 
 import numpy as np
@@ -11,55 +9,74 @@ from trees.config.limits import MAX_RECORDED_ROWS
 from trees.errors import TreesError
 from trees.results.document import Repeat, Row, Uncertainty, rounded
 
-from .experiment import Experiment, Key, Outcome, Sums, add_sums
+from .experiment import Experiment, RowKey, Scores, Sums, add_sums
 from .statistics import interval
 
-COUNTS = ("leaves", "oob_rows", "flipped", "memorised")
+_COUNTS = ("leaves", "oob_rows", "flipped", "memorised")
 
 
-def summarise(experiment: Experiment, outcomes: Iterator[Outcome]) -> dict[str, Any]:
-    """The `rows` of the results, and the sections that follow them."""
-    first = next(outcomes)
-    if experiment.config.repeats > 1:
-        return first.sections | _summarise_repeats(experiment, first, outcomes)
-    next(outcomes, None)  # lets the run end as a success
-    sections = experiment.conclude(first.keys, [first.columns["test"]], first.sums)
-    rows = _make_rows(first.keys, first.columns)
-    sections["baseline"] = rounded(first.baseline)
-    return {"rows": rows} | _uncertainty(experiment, first) | first.sections | sections
+class Aggregate:
+    """Takes in the repeats one by one, and keeps of each only what the results record."""
 
+    def __init__(self, experiment: Experiment) -> None:
+        self._experiment, self._n_rates = experiment, len(experiment.config.noise.rates)
+        self._repeats: list[Repeat] = []
+        self._tests: list[Floats] = []
+        self._baselines: list[float] = []
+        self._sums: Sums = {}
 
-def _summarise_repeats(
-    experiment: Experiment, first: Outcome, later: Iterator[Outcome]
-) -> dict[str, Any]:
-    """Outcomes are folded in as they arrive, so that memory does not follow their number."""
-    _check_size(experiment.config.repeats, len(experiment.record(first).keys))
-    averages = _Averages(first.columns)
-    n_rates = len(experiment.config.noise.rates)
-    sign = experiment.study.scale.sign
-    firsts = np.zeros(len(first.keys))
-    sums: Sums = {}
-    repeats, tests, baselines = [], [], []
-    for outcome in chain([first], later):
-        columns = experiment.align(outcome, first).columns
-        averages.add(columns)
-        firsts += _share_first_place(sign * columns["test"].reshape(n_rates, -1))
-        add_sums(sums, outcome.sums)
-        baselines.append(outcome.baseline)
-        record = experiment.record(outcome)
-        tests.append(record.columns["test"])
-        repeats.append(Repeat(seed=outcome.seed, rows=_make_rows(record.keys, record.columns)))
+    def add(self, scores: Scores) -> None:
+        experiment = self._experiment
+        record = experiment.record(scores)
+        if not self._tests:
+            self._first, self._averages = scores, _Averages(scores.columns)
+            self._first_places = np.zeros(len(scores.keys))
+        self._tests.append(record.columns["test"])
+        self._baselines.append(scores.baseline)
+        add_sums(self._sums, scores.sums)
+        if experiment.config.repeats > 1:
+            _check_size(experiment.config.repeats, len(record.keys))
+            columns = experiment.align(scores, self._first).columns
+            self._averages.add(columns)
+            merits = experiment.setup.metric.sign * columns["test"].reshape(self._n_rates, -1)
+            self._first_places += _share_first_place(merits)
+            rows = _make_rows(record.keys, record.columns)
+            self._repeats.append(Repeat(seed=scores.seed, rows=rows))
 
-    columns, spreads = averages.means(), averages.spreads()
-    columns |= {"train_sd": spreads["train"], "test_sd": spreads["test"]}
-    columns["first"] = firsts / len(repeats)
-    if "recommended" in columns:
-        columns["chosen"] = columns["recommended"]
-        columns["recommended"] = _recommend_at_each_rate(experiment, columns, n_rates)
-    rows = _make_rows(first.keys, columns, are_means=True)
-    baseline = rounded(float(mean_of_defined(np.array(baselines), axis=0)))
-    sections = experiment.conclude(first.keys, tests, sums)
-    return {"rows": rows, "repeats": repeats, "baseline": baseline} | sections
+    def sections(self) -> dict[str, Any]:
+        """The fields of the results, from `summary` on."""
+        experiment, first = self._experiment, self._first
+        sections = first.sections | experiment.conclude(self._tests, self._sums)
+        if self._repeats:
+            rows = _make_rows(first.keys, self._mean_columns(), are_means=True)
+            sections["repeats"] = self._repeats
+        else:
+            rows = _make_rows(first.keys, first.columns)
+            sections |= _uncertainty(experiment, first)
+        if experiment.folds:
+            sections["folds"] = experiment.folds
+        at_lowest_rate = rows[: len(rows) // self._n_rates]
+        recommended = next((row for row in at_lowest_rate if row.recommended), None)
+        return sections | {
+            "summary": recommended or experiment.headline(at_lowest_rate),
+            "baseline": rounded(float(mean_of_defined(np.array(self._baselines), axis=0))),
+            "rows": rows,
+        }
+
+    def _mean_columns(self) -> dict[str, Floats]:
+        columns, spreads = self._averages.means(), self._averages.spreads()
+        columns |= {"train_sd": spreads["train"], "test_sd": spreads["test"]}
+        columns["first"] = self._first_places / len(self._repeats)
+        if "recommended" in columns:
+            # The mean of each repeat's own mark is how often it was chosen. The mean scores choose
+            # anew, at each noise rate.
+            by_rate = zip(
+                *(np.split(columns[it], self._n_rates) for it in ("cv", "cv_se")), strict=True
+            )
+            marks = [self._experiment.recommend({"cv": cv, "cv_se": se}) for cv, se in by_rate]
+            columns["chosen"] = columns["recommended"]
+            columns["recommended"] = np.concatenate([it for it in marks if it is not None])
+        return columns
 
 
 def _check_size(repeats: int, rows: int) -> None:
@@ -102,18 +119,12 @@ def _share_first_place(merits: Floats) -> Floats:
     return shares.ravel()
 
 
-def _recommend_at_each_rate(
-    experiment: Experiment, columns: dict[str, Floats], n_rates: int
-) -> Floats:
-    by_rate = (np.split(columns[name], n_rates) for name in ("cv", "cv_se"))
-    marks = [experiment.recommend({"cv": cv, "cv_se": se}) for cv, se in zip(*by_rate, strict=True)]
-    return np.concatenate([one for one in marks if one is not None])
-
-
-def _make_rows(keys: list[Key], columns: dict[str, Floats], are_means: bool = False) -> list[Row]:
+def _make_rows(
+    keys: list[RowKey], columns: dict[str, Floats], are_means: bool = False
+) -> list[Row]:
     rows = [dict(key) for key in keys]
     for name, column in columns.items():
-        is_count = name in COUNTS and not are_means
+        is_count = name in _COUNTS and not are_means
         for row, value in zip(rows, column.tolist(), strict=True):
             if name != "recommended":
                 row[name] = int(value) if is_count and value.is_integer() else rounded(value)
@@ -122,15 +133,15 @@ def _make_rows(keys: list[Key], columns: dict[str, Floats], are_means: bool = Fa
     return [Row(**row) for row in rows]
 
 
-def _uncertainty(experiment: Experiment, outcome: Outcome) -> dict[str, Uncertainty]:
-    """Of the best test score among those whose influences the experiment measured."""
-    study, rows = experiment.study, list(outcome.influences)
-    best = study.scale.best(outcome.columns["test"][rows].tolist())
+def _uncertainty(experiment: Experiment, scores: Scores) -> dict[str, Uncertainty]:
+    """The interval of the best test score, among the rows whose influences were measured."""
+    setup, rows = experiment.setup, list(scores.influences)
+    best = setup.metric.best(scores.columns["test"][rows].tolist())
     if best is None:
         return {}
     row = rows[best]
-    score = float(outcome.columns["test"][row])
-    ends = interval(score, outcome.influences[row], len(study.first.test_rows), study.scale)
+    score = float(scores.columns["test"][row])
+    ends = interval(score, scores.influences[row], len(setup.first.test_rows), setup.metric)
     low, high = map(rounded, ends)
     if low is None or high is None:
         return {}

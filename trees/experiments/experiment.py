@@ -1,98 +1,124 @@
-"""What an experiment is: some pure parts to run on a holdout, and a way to gather their outputs."""
+"""What an experiment is: tasks to run on a holdout, and a way to turn their outputs into scores."""
 
 import math
 from abc import ABC, abstractmethod
-from collections.abc import Callable, Iterator, Mapping, Sequence
-from dataclasses import dataclass, field
-from typing import Any
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from dataclasses import dataclass, field, replace
+from itertools import groupby
+from typing import Any, ClassVar
 
 import numpy as np
 
 from trees.arrays import Array, Floats
+from trees.results.document import Row
 
-from .splits import Holdout, Study
+from .splits import Holdout, Setup
 
-Key = dict[str, Any]  # what tells a row from the others, such as {"depth": 3}
+RowKey = dict[str, Any]  # the fields that tell a row from the others, such as {"depth": 3}
 Sums = dict[str, Array]
+# Each task's key with what its function returned, in the order of the tasks. They arrive one at a
+# time, so that the votes of a large forest need not all be kept.
+Outputs = Iterable[tuple[Any, Any]]
 
 
 @dataclass(frozen=True)
-class Part:
-    """`function(holdout, *arguments)`. `work` is about trees × rows × columns tried per split."""
+class Task:
+    """The call `function(holdout, *arguments)`, which is pure and may run on another machine."""
 
+    key: Any
     function: Callable[..., Any]
     arguments: tuple[Any, ...]
-    work: int
+    work: int  # about trees × rows × columns tried per split
+
+
+def tasks_of_all(tasks: Mapping[Any, Iterable[Task]]) -> list[Task]:
+    """The tasks of several models, with each model's name put in front of their keys."""
+    return [replace(task, key=(name, task.key)) for name in tasks for task in tasks[name]]
+
+
+def outputs_of_each(outputs: Outputs) -> Iterator[tuple[Any, Outputs]]:
+    """The reverse: each name, with its own outputs under their own keys."""
+    for name, own in groupby(outputs, key=lambda output: output[0][0]):
+        yield name, ((key, value) for (_, key), value in own)
 
 
 @dataclass
-class Outcome:
+class Scores:
     """One repeat's table: a key for each row, and columns named as the fields of a results row."""
 
-    keys: list[Key]
+    keys: list[RowKey]
     columns: dict[str, Floats]
-    influences: dict[int, Floats] = field(default_factory=dict)  # on some rows' test scores
+    influences: dict[int, Floats] = field(default_factory=dict)  # by row, for its interval
     sums: Sums = field(default_factory=dict)  # to be added up over the repeats
     sections: dict[str, Any] = field(default_factory=dict)  # parts of the results document
     seed: int = 0
-    baseline: float = math.nan  # the test score of a constant answer, at the first noise rate
+    baseline: float = math.nan  # the test score of a constant prediction, at the first noise rate
 
     @classmethod
-    def of_rows(cls, keys: list[Key], rows: Sequence[dict[str, float]]) -> "Outcome":
+    def of_rows(cls, keys: list[RowKey], rows: Sequence[dict[str, float]]) -> "Scores":
         return cls(keys, {name: np.array([row[name] for row in rows]) for name in rows[0]})
 
     @classmethod
-    def join(cls, outcomes: Sequence["Outcome"]) -> "Outcome":
-        """One table below another. Where sections or sums clash, the first has its way."""
-        if len(outcomes) == 1:
-            return outcomes[0]
-        names = outcomes[0].columns
-        joined = cls([], {n: np.concatenate([one.columns[n] for one in outcomes]) for n in names})
-        for one in outcomes:
-            joined.influences |= {len(joined.keys) + row: it for row, it in one.influences.items()}
-            joined.keys += one.keys
-            joined.sums = one.sums | joined.sums
-            joined.sections = one.sections | joined.sections
-        return joined
+    def stack(cls, tables: Sequence["Scores"]) -> "Scores":
+        """One table below another. Of sections or sums that share a name, the first is kept."""
+        if len(tables) == 1:
+            return tables[0]
+        names = tables[0].columns
+        whole = cls([], {n: np.concatenate([one.columns[n] for one in tables]) for n in names})
+        for one in tables:
+            whole.influences |= {len(whole.keys) + row: it for row, it in one.influences.items()}
+            whole.keys += one.keys
+            whole.sums = one.sums | whole.sums
+            whole.sections = one.sections | whole.sections
+        return whole
 
-    def pick(self, row: int) -> "Outcome":
-        """Just one row."""
+    def only(self, row: int) -> "Scores":
         columns = {name: column[row : row + 1] for name, column in self.columns.items()}
         influences = {0: self.influences[row]} if row in self.influences else {}
-        return Outcome([self.keys[row]], columns, influences)
+        return Scores([self.keys[row]], columns, influences)
 
 
 class Experiment(ABC):
-    """Repeats, noise rates, folds, threads and clusters are all handled outside it."""
+    """Repeats, noise rates, folds, threads and clusters are all handled outside it.
 
-    def __init__(self, study: Study) -> None:
-        self.study = study
-        self.config = study.config
-        self.folds = study.config.folds
-        self.outer_folds = self.folds or 0  # on how many folds the whole experiment is run again
+    The first line of a subclass's docstring is the question that heads it in a report, and the
+    whole is the help of its Python function.
+    """
+
+    takes_several_noise_rates: ClassVar[bool] = False
+
+    def __init__(self, setup: Setup) -> None:
+        self.setup = setup
+        self.config = setup.config
+        self.folds = setup.config.folds
+        self.outer_folds = self.folds or 0  # on how many folds all its tasks are run again
 
     @abstractmethod
-    def parts(self) -> list[Part]:
+    def tasks(self) -> list[Task]:
         """The work on one holdout. It depends on the config and the table's size only."""
 
     @abstractmethod
-    def gather(self, holdout: Holdout, outputs: Iterator[Any]) -> Outcome:
-        """Take one output for each part, in order."""
+    def gather(self, holdout: Holdout, outputs: Outputs) -> Scores:
+        """The scores on one holdout."""
 
     def recommend(self, columns: Mapping[str, Floats]) -> Floats | None:
-        """A 1 for the row that the folds choose, or None if the rows are no choice."""
+        """A 1 for the row that the folds choose and a 0 for the others; None to choose none."""
         return None
 
-    def align(self, outcome: Outcome, first: Outcome) -> Outcome:
-        """A later repeat's outcome, with the rows of the first."""
-        return outcome
+    def headline(self, rows: Sequence[Row]) -> Row:
+        """The `summary` of the results, where no row is recommended."""
+        return rows[self.setup.metric.best(row.test for row in rows) or 0]
 
-    def record(self, outcome: Outcome) -> Outcome:
+    def align(self, scores: Scores, first: Scores) -> Scores:
+        """A later repeat's scores on the rows of the first, for where its own rows can differ."""
+        return scores
+
+    def record(self, scores: Scores) -> Scores:
         """What the results keep of each repeat."""
-        return outcome
+        return scores
 
-    def conclude(self, keys: list[Key], tests: list[Floats], sums: Sums) -> dict[str, Any]:
-        """Sections of the results, from the test scores that each repeat recorded and the sums."""
+    def conclude(self, tests: list[Floats], sums: Sums) -> dict[str, Any]:
+        """Sections of the results, from each repeat's recorded test scores and the added `sums`."""
         return {}
 
 

@@ -11,10 +11,10 @@ from trees.data.dataset import Dataset
 from trees.data.load import load_dataset
 from trees.data.split import add_noise, split_rows
 from trees.errors import TreesError
-from trees.models.grow import grow_forest, grow_tree
 from trees.models.model import Model
 from trees.models.quantiles import collect_targets
 from trees.models.ranks import rank_table
+from trees.models.spec import spec_of
 from trees.models.training import TrainingSet
 
 
@@ -56,14 +56,12 @@ def fit_model(
 
     ranked = rank_table(data.X, schema.level_counts, jobs)
     training = TrainingSet(ranked, y, len(schema.classes), rows, data.weight, data.group)
-    if as_forest:
-        forest = grow_forest(training, config.tree, config.forest, config.seed, jobs=jobs)
-    else:
-        forest = grow_tree(training, config.tree, jobs)
+    spec = spec_of(config.tree, config.forest if as_forest else None)
+    forest = spec.fit(training, config.seed, jobs=jobs)
     return Model(
         forest,
         schema,
-        voting=config.forest.voting if as_forest else "soft",
+        spec.combiner,
         read_settings=config.dataset.for_another_file(),
         quantiles=quantiles,
         leaf_targets=collect_targets(forest, training, jobs) if quantiles else None,

@@ -9,72 +9,66 @@ import numpy as np
 from trees.config.experiment import Config
 from trees.config.paths import absolute
 from trees.data.leaks import count_repeated_rows, find_giveaways
+from trees.data.load import load_dataset
 from trees.errors import TreesError
-from trees.experiments.kinds.compare import Compare
-from trees.experiments.kinds.forest import ForestSizes
-from trees.experiments.kinds.prune import Prune
-from trees.experiments.kinds.sweep import Sweep
-from trees.results.document import FORMAT, Command, DataSummary, Result, Row
+from trees.metrics.registry import find_metric
+from trees.results.document import FORMAT, DataSummary, Result
 
-from .aggregate import summarise
+from .aggregate import Aggregate
 from .experiment import Experiment
+from .kinds import find_experiment
 from .running import Execution
-from .schedule import run_repeats
-from .splits import Study
-
-EXPERIMENTS: dict[Command, type[Experiment]] = {
-    "sweep": Sweep,
-    "forest": ForestSizes,
-    "prune": Prune,
-    "compare": Compare,
-}
+from .schedule import Plan, run_plan
+from .splits import Setup, Split, draw_split
 
 
 def run_experiment(
-    command: Command,
+    command: str,
     config: Config,
     execution: Execution,
     frame: object = None,
     config_file: Path | None = None,
 ) -> Result:
     """`frame` is a table in memory, to be used in place of the config's source."""
-    if len(config.noise.rates) > 1 and command != "sweep":
-        raise TreesError(
-            f"{command} takes one noise rate, but was given {len(config.noise.rates)}.",
-            f"Use --noise {config.noise.rates[-1]:g}; `trees sweep` compares several rates.",
-        )
-    study = Study(config, frame, execution.jobs)
-    experiment = EXPERIMENTS[command](study)
+    kind = find_experiment(command)
+    _check_settings(command, kind, config)
 
-    def key() -> str:
-        return f"{command} {study.data.sha256} {config.model_dump_json()}"
+    data = load_dataset(config.dataset, config.split, config.seed, frame)
+    split = draw_split(config, data)
+    experiment = kind(Setup(config, split, execution.jobs))
+    plan = Plan(experiment, execution.jobs)
 
-    with closing(run_repeats(experiment, execution, key)) as outcomes:
-        sections = summarise(experiment, outcomes)
-    if experiment.folds:
-        sections["folds"] = experiment.folds
+    aggregate = Aggregate(experiment)
+    with closing(run_plan(plan, execution)) as repeats:
+        for scores in repeats:
+            aggregate.add(scores)
+
+    sections = aggregate.sections()
     if config_file:
         sections["config_file"] = absolute(str(config_file), Path())
     return Result(
         format=FORMAT,
         command=command,
         config=config,
-        data=_describe_data(study, experiment.folds),
-        metric=study.metric_name,
-        summary=_headline(command, sections["rows"], study),
+        data=_describe_data(split, experiment.folds),
+        metric=experiment.setup.metric.name,
         **sections,
     )
 
 
-def _headline(command: Command, rows: list[Row], study: Study) -> Row:
-    """The recommended row, else the full forest, else the best; at the lowest noise rate."""
-    rows = [row for row in rows if row.noise == rows[0].noise]
-    best = rows[-1 if command == "forest" else study.scale.best(row.test for row in rows) or 0]
-    return next((row for row in rows if row.recommended), best)
+def _check_settings(command: str, kind: type[Experiment], config: Config) -> None:
+    """What can be refused before a large table is read."""
+    if config.metric is not None:
+        find_metric(config.metric)
+    if len(rates := config.noise.rates) > 1 and not kind.takes_several_noise_rates:
+        raise TreesError(
+            f"{command} takes one noise rate, but was given {len(rates)}.",
+            f"Use --noise {rates[-1]:g}; `trees sweep` compares several rates.",
+        )
 
 
-def _describe_data(study: Study, folds: int | None) -> DataSummary:
-    data, train_rows, test_rows = study.data, study.first.train_rows, study.first.test_rows
+def _describe_data(split: Split, folds: int | None) -> DataSummary:
+    data, train_rows, test_rows = split.data, split.train_rows, split.test_rows
     more: dict[str, Any] = {}
     if data.schema.positive is not None:
         more["positive"] = data.schema.positive

@@ -1,108 +1,121 @@
-"""Turn an experiment into tasks, and their outputs back into one outcome for each repeat.
+"""Running an experiment's tasks in every repeat, at every noise rate and in every fold.
 
-Small repeats run whole, several to a task. A large one is spread out, a task for each part.
-Either way the same outputs are gathered in the same order.
+Small repeats run whole, several to a job. A large one is spread out, with a job for each task.
+Either way the same outputs are gathered in the same order, so the scores are the same.
 """
 
-from collections.abc import Callable, Generator, Iterator
+from collections.abc import Generator, Iterable
+from itertools import groupby
 from typing import Any, NamedTuple
 
 import numpy as np
 
-from .experiment import Experiment, Outcome, Part
+from .experiment import Experiment, Scores, Task
 from .running import Execution, run_groups, run_tasks
 from .splits import Holdout
 from .statistics import summarise_folds
 
-WORK_PER_TASK = 2_000_000  # some tens of milliseconds
-WORK_PER_PART = 30_000  # what Python spends around even the smallest fit
+WORK_PER_JOB = 2_000_000  # some tens of milliseconds
+WORK_PER_TASK = 30_000  # what Python spends around even the smallest fit
 
 
-class Step(NamedTuple):
-    """A part, and where it runs: at which noise rate, and in which fold if any."""
+class Place(NamedTuple):
+    """Which of a repeat's holdouts: the index of its noise rate, and its fold if it is one."""
 
     rate: int
     fold: int | None
-    part: Part
 
 
-def run_repeats(
-    experiment: Experiment, execution: Execution, key: Callable[[], str]
-) -> Generator[Outcome, None, None]:
-    config, study = experiment.config, experiment.study
-    steps = _list_steps(experiment)
-    together = WORK_PER_TASK // sum(step.part.work + WORK_PER_PART for step in steps)
-    repeats = range(config.repeats)
-    if together:
-        batches = [repeats[first : first + together] for first in repeats[::together]]
-        for outcomes in run_tasks(_run_whole, experiment, batches, execution, key):
-            yield from outcomes
-        return
-
-    def gather(repeat: int, outputs: Iterator[Any]) -> Outcome:
-        return _gather(experiment, study.recent_holdouts(repeat), outputs)
-
-    study.jobs_in_task = execution.jobs if len(repeats) * len(steps) == 1 else 1
-    shared = (experiment, steps)
-    yield from run_groups(_run_step, shared, len(repeats), len(steps), gather, execution, key)
+Output = tuple[Place, Any, Any]  # where a task ran, its key, and what it returned
 
 
-def _list_steps(experiment: Experiment) -> list[Step]:
-    parts = experiment.parts()
+class Plan:
+    """Every task of one repeat, with its place. A cluster's workers each get a copy."""
+
+    def __init__(self, experiment: Experiment, jobs: int | None) -> None:
+        self.experiment, config, tasks = experiment, experiment.config, experiment.tasks()
+        self.steps: list[tuple[Place, Task]] = [
+            (Place(rate, fold), task)
+            for rate in range(len(config.noise.rates))
+            for fold in (None, *range(experiment.outer_folds))
+            for task in tasks
+        ]
+        work = sum(task.work + WORK_PER_TASK for _, task in self.steps)
+        self.repeats_per_job = WORK_PER_JOB // work  # 0 if a repeat is spread out
+        is_one_large_task = not self.repeats_per_job and config.repeats * len(self.steps) == 1
+        self._jobs_per_fit = jobs if is_one_large_task else 1
+        self._recent: dict[int, list[Holdout]] = {}
+
+    def __getstate__(self) -> dict[str, Any]:
+        return self.__dict__ | {"_recent": {}}
+
+    def holdouts(self, repeat: int) -> list[Holdout]:
+        """Kept for the repeat's other jobs. Threads that race here only make them twice."""
+        recent = self._recent
+        if repeat not in recent:
+            near = {other: kept for other, kept in recent.items() if abs(other - repeat) == 1}
+            own = self.experiment.setup.holdouts(repeat, self._jobs_per_fit)
+            recent = self._recent = near | {repeat: own}
+        return recent[repeat]
+
+    def find(self, holdouts: list[Holdout], place: Place) -> Holdout:
+        holdout = holdouts[place.rate]
+        folds = self.experiment.outer_folds
+        return holdout if place.fold is None else holdout.fold(place.fold, folds)
+
+    def run_step(self, holdouts: list[Holdout], step: int) -> Output:
+        place, task = self.steps[step]
+        return place, task.key, task.function(self.find(holdouts, place), *task.arguments)
+
+    def gather(self, holdouts: list[Holdout], outputs: Iterable[Output]) -> Scores:
+        """One repeat's table, with the rows of each noise rate below those of the one before."""
+        by_place = {
+            place: self.experiment.gather(self.find(holdouts, place), (it[1:] for it in own))
+            for place, own in groupby(outputs, key=lambda output: output[0])
+        }
+        rates = self.experiment.config.noise.rates
+        tables = [by_place[Place(index, None)] for index in range(len(rates))]
+        for index, scores in enumerate(tables):
+            if folds := [by_place[Place(index, k)] for k in range(self.experiment.outer_folds)]:
+                scores.columns |= summarise_folds(np.array([it.columns["test"] for it in folds]))
+                if (marks := self.experiment.recommend(scores.columns)) is not None:
+                    scores.columns["recommended"] = marks
+            if flipped := holdouts[index].eval_sets.get("memorised"):
+                scores.columns["flipped"] = np.full(len(scores.keys), float(len(flipped.rows)))
+            if len(rates) > 1:
+                scores.keys = [{"noise": rates[index]} | key for key in scores.keys]
+        whole = Scores.stack(tables)
+        whole.seed, whole.baseline = holdouts[0].seed, holdouts[0].score_baseline()
+        return whole
+
+
+def run_plan(plan: Plan, execution: Execution) -> Generator[Scores, None, None]:
+    """Each repeat's scores, in order."""
+    setup, repeats = plan.experiment.setup, range(plan.experiment.config.repeats)
+
+    def resume_key() -> str:
+        name = type(plan.experiment).__name__
+        return f"{name} {setup.data.sha256} {setup.config.model_dump_json()}"
+
+    def gather(repeat: int, outputs: Iterable[Output]) -> Scores:
+        return plan.gather(plan.holdouts(repeat), outputs)
+
+    if size := plan.repeats_per_job:
+        batches = [repeats[first : first + size] for first in repeats[::size]]
+        for batch in run_tasks(_run_repeats, plan, batches, execution, resume_key):
+            yield from batch
+    else:
+        steps = len(plan.steps)
+        yield from run_groups(_run_step, plan, len(repeats), steps, gather, execution, resume_key)
+
+
+def _run_repeats(plan: Plan, repeats: range) -> list[Scores]:
     return [
-        Step(rate, fold, part)
-        for rate in range(len(experiment.config.noise.rates))
-        for fold in (None, *range(experiment.outer_folds))
-        for part in parts
+        plan.gather(holdouts, (plan.run_step(holdouts, step) for step in range(len(plan.steps))))
+        for holdouts in map(plan.experiment.setup.holdouts, repeats)
     ]
 
 
-def _run_whole(experiment: Experiment, repeats: range) -> list[Outcome]:
-    steps = _list_steps(experiment)
-    outcomes = []
-    for repeat in repeats:
-        holdouts = experiment.study.holdouts(repeat)
-        outputs = _run_steps(experiment, holdouts, steps)
-        outcomes.append(_gather(experiment, holdouts, outputs))
-    return outcomes
-
-
-def _run_step(shared: tuple[Experiment, list[Step]], task: int) -> Any:
-    experiment, steps = shared
-    repeat, step = divmod(task, len(steps))
-    return next(_run_steps(experiment, experiment.study.recent_holdouts(repeat), [steps[step]]))
-
-
-def _run_steps(experiment: Experiment, holdouts: list[Holdout], steps: list[Step]) -> Iterator[Any]:
-    for rate, fold, part in steps:
-        holdout = holdouts[rate]
-        if fold is not None:
-            holdout = holdout.fold(fold, experiment.outer_folds)
-        yield part.function(holdout, *part.arguments)
-
-
-def _gather(experiment: Experiment, holdouts: list[Holdout], outputs: Iterator[Any]) -> Outcome:
-    rates = experiment.config.noise.rates
-    outcomes = []
-    for rate, holdout in zip(rates, holdouts, strict=True):
-        outcome = experiment.gather(holdout, outputs)
-        if experiment.outer_folds:
-            _cross_validate(experiment, holdout, outputs, outcome)
-        if flipped := holdout.exams.get("memorised"):
-            outcome.columns["flipped"] = np.full(len(outcome.keys), float(len(flipped.rows)))
-        if len(rates) > 1:
-            outcome.keys = [{"noise": rate} | key for key in outcome.keys]
-        outcomes.append(outcome)
-    whole = Outcome.join(outcomes)
-    whole.seed, whole.baseline = holdouts[0].seed, holdouts[0].score_baseline()
-    return whole
-
-
-def _cross_validate(
-    experiment: Experiment, holdout: Holdout, outputs: Iterator[Any], outcome: Outcome
-) -> None:
-    folds = (holdout.fold(k, experiment.outer_folds) for k in range(experiment.outer_folds))
-    scores = [experiment.gather(fold, outputs).columns["test"] for fold in folds]
-    outcome.columns |= summarise_folds(np.array(scores))
-    if (marks := experiment.recommend(outcome.columns)) is not None:
-        outcome.columns["recommended"] = marks
+def _run_step(plan: Plan, job: int) -> Output:
+    repeat, step = divmod(job, len(plan.steps))
+    return plan.run_step(plan.holdouts(repeat), step)

@@ -1,8 +1,8 @@
-"""What one repeat draws: its table, its split and its noisy labels."""
+"""The rows and labels that models are fitted and scored on: in each repeat, and in each fold."""
 
 import hashlib
 from dataclasses import dataclass, field, replace
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
 
@@ -11,18 +11,29 @@ from trees.config.experiment import Config
 from trees.data.dataset import Dataset
 from trees.data.load import load_dataset
 from trees.data.split import add_noise, fold_rows, split_rows
-from trees.display.labels import SCALES
-from trees.metrics.registry import Hits, Metric, Truth, choose_metric, make_metric
+from trees.metrics.metric import Metric, TalliedMetric, Truth
+from trees.metrics.registry import choose_metric, tally_hits
 from trees.metrics.subtrees import Subtrees
+from trees.models.forest import Forest
 from trees.models.ranks import RankedTable, rank_table
+from trees.models.spec import ModelSpec
 from trees.models.training import TrainingSet, resolve_criterion
 
 from .statistics import block_rows
 
 
+def _count_hits(tallies: Floats) -> Floats:
+    return tallies[:, 0]
+
+
+_HITS = TalliedMetric(
+    "hits", "rows predicted right", "class", tally=tally_hits, formula=_count_hits
+)
+
+
 @dataclass(frozen=True, eq=False)
-class Trial:
-    """`labels` holds the whole table's targets at each noise rate; `data.y` stays clean."""
+class Split:
+    """What one repeat draws. `labels` holds the targets at each noise rate; `data.y` has none."""
 
     data: Dataset
     seed: int
@@ -30,24 +41,16 @@ class Trial:
     test_rows: Ints
     labels: tuple[Array, ...]
 
-    @property
-    def y(self) -> Array:
-        """The targets at the first noise rate, which is usually the only one."""
-        return self.labels[0]
 
-
-def first_trial(config: Config, frame: object = None) -> Trial:
-    """The table, split and noisy labels that an experiment on `config` uses in its first repeat."""
-    data = load_dataset(config.dataset, config.split, config.seed, frame)
-    return _split(config, data, config.seed)
-
-
-def later_trial(config: Config, data: Dataset, repeat: int) -> Trial:
-    """A fresh split and fresh noise; and fresh rows too, if `data` was generated."""
-    seed = repeat_seed(config.seed, repeat)
-    if data.generated:
+def draw_split(config: Config, data: Dataset, repeat: int = 0) -> Split:
+    """A later repeat has a seed of its own, and fresh rows too if `data` was generated."""
+    seed = repeat_seed(config.seed, repeat) if repeat else config.seed
+    if repeat and data.generated:
         data = load_dataset(config.dataset, config.split, seed)
-    return _split(config, data, seed)
+    train_rows, test_rows = split_rows(data, config.split, seed)
+    noises = map(config.noise.at, config.noise.rates)
+    labels = tuple(add_noise(data, noise, train_rows, seed) for noise in noises)
+    return Split(data, seed, train_rows, test_rows, labels)
 
 
 def repeat_seed(seed: int, repeat: int) -> int:
@@ -55,18 +58,8 @@ def repeat_seed(seed: int, repeat: int) -> int:
     return int.from_bytes(hashlib.sha256(f"{seed} {repeat}".encode()).digest()[:4])
 
 
-def _split(config: Config, data: Dataset, seed: int) -> Trial:
-    train_rows, test_rows = split_rows(data, config.split, seed)
-    noises = map(config.noise.at, config.noise.rates)
-    labels = tuple(add_noise(data, noise, train_rows, seed) for noise in noises)
-    return Trial(data, seed, train_rows, test_rows, labels)
-
-
-# MERGED Rows to fit on and rows to score: a repeat's own split, or one fold of its training rows.
-
-
-class Exam(NamedTuple):
-    """One column of a results table: a metric on some rows of `Holdout.X`."""
+class EvalSet(NamedTuple):
+    """A column of the results, such as `train` or `test`: a metric on some rows of `Holdout.X`."""
 
     metric: Metric
     rows: Ints
@@ -75,11 +68,11 @@ class Exam(NamedTuple):
 
 @dataclass(eq=False)
 class Holdout:
-    """`y` is the whole table's targets with their noise. A fold scores its held rows only."""
+    """Rows to fit on and rows to score: a repeat's split at one noise rate, or a fold of it."""
 
     data: Dataset
     ranked: RankedTable
-    y: Array
+    y: Array  # the whole table's targets, with their noise
     seed: int
     fit_rows: Ints
     held_rows: Ints
@@ -92,12 +85,13 @@ class Holdout:
     _folds: list[tuple[Ints, Ints]] = field(default_factory=list, init=False)
 
     def __post_init__(self) -> None:
-        self.n_classes = len(self.data.schema.classes)
+        data, self.n_classes = self.data, len(self.data.schema.classes)
         self.training = TrainingSet(
-            self.ranked, self.y, self.n_classes, self.fit_rows, self.data.weight, self.data.group
+            self.ranked, self.y, self.n_classes, self.fit_rows, data.weight, data.group
         )
-        self.X: Floats = self.data.X[self.held_rows] if self.is_fold else self.data.X
-        self.exams = self._set_exams()
+        # The rows to predict. A fold has no train score, so it needs only those it holds out.
+        self.X: Floats = data.X[self.held_rows] if self.is_fold else data.X
+        self.eval_sets = self._choose_eval_sets()
 
     def fold(self, index: int, folds: int) -> "Holdout":
         if len(self._folds) != folds:
@@ -112,74 +106,72 @@ class Holdout:
             wants_influences=False,
         )
 
+    def fit(self, spec: ModelSpec, trees: range | None = None) -> Forest:
+        return spec.fit(self.training, self.seed, trees, self.jobs)
+
     def score(self, outputs: Floats) -> dict[str, float]:
-        """Every exam's score, from a model's outputs for the rows of `X`."""
+        """The score on each eval set, from a model's outputs for the rows of `X`."""
         return {
-            name: metric.score(truth, metric.answers(outputs.take(rows, axis=0)))
-            for name, (metric, rows, truth) in self.exams.items()
+            name: metric.score(truth, metric.predictions(outputs.take(rows, axis=0)))
+            for name, (metric, rows, truth) in self.eval_sets.items()
+        }
+
+    def score_subtrees(self, subtrees: Subtrees, leaves: Ints) -> dict[str, Floats]:
+        """The same for each of a tree's subtrees, from the leaves that the rows of `X` reach."""
+        return {"leaves": subtrees.count_leaves()} | {
+            name: subtrees.score(metric, truth, leaves[rows])
+            for name, (metric, rows, truth) in self.eval_sets.items()
         }
 
     def score_baseline(self) -> float:
         """The test score of giving every row the training rows' class shares, or their mean."""
-        _, _, fitted = self.exams["train"]
+        train = self.eval_sets["train"].truth
         if self.n_classes:
-            sums = np.bincount(fitted.y, fitted.weight, self.n_classes)
+            sums = np.bincount(train.y, train.weight, self.n_classes)
         else:
-            sums = np.array([total(fitted.weight * fitted.y)])
-        outputs = np.tile(sums / total(fitted.weight), (len(self.held_rows), 1))
-        return self.metric.score(self.exams["test"].truth, self.metric.answers(outputs))
-
-    def score_subtrees(self, subtrees: Subtrees, leaves: Ints) -> dict[str, Floats]:
-        """Every exam's score at each step, from the leaves that the rows of `X` reach."""
-        return {"leaves": subtrees.count_leaves()} | {
-            name: subtrees.score(metric, truth, leaves[rows])
-            for name, (metric, rows, truth) in self.exams.items()
-        }
+            sums = np.array([total(train.weight * train.y)])
+        outputs = np.tile(sums / total(train.weight), (len(self.held_rows), 1))
+        return self.metric.score(self.eval_sets["test"].truth, self.metric.predictions(outputs))
 
     def influences(self, held_outputs: Floats) -> Floats:
-        """What each block of held rows does to the test score."""
+        """How far the test score falls without each block of held rows. Intervals rest on these."""
         blocks = block_rows(self.data, self.held_rows)
-        answers = self.metric.answers(held_outputs)
-        return self.metric.influences(self.exams["test"].truth, answers, blocks)
+        predictions = self.metric.predictions(held_outputs)
+        return self.metric.influences(self.eval_sets["test"].truth, predictions, blocks)
 
-    def _set_exams(self) -> dict[str, Exam]:
-        test = self._exam(self.held_rows, self.y)
+    def _choose_eval_sets(self) -> dict[str, EvalSet]:
+        test = self._eval_set(self.held_rows, self.y)
         if self.is_fold:
             return {"test": test._replace(rows=np.arange(len(self.held_rows)))}
-        exams = {"train": self._exam(self.fit_rows, self.y), "test": test}
+        sets = {"train": self._eval_set(self.fit_rows, self.y), "test": test}
         if self.is_noisy:
-            exams["clean_test"] = self._exam(self.held_rows, self.data.y)
+            sets["clean_test"] = self._eval_set(self.held_rows, self.data.y)
             if self.n_classes:
                 flipped = self.fit_rows[self.y[self.fit_rows] != self.data.y[self.fit_rows]]
                 truth = Truth.of(self.y[flipped], None, self.n_classes)
-                exams["memorised"] = Exam(Hits(), flipped, truth)
-        return exams
+                sets["memorised"] = EvalSet(_HITS, flipped, truth)
+        return sets
 
-    def _exam(self, rows: Ints, y: Array) -> Exam:
+    def _eval_set(self, rows: Ints, y: Array) -> EvalSet:
+        schema = self.data.schema
         weight = None if self.data.weight is None else self.data.weight[rows]
-        return Exam(self.metric, rows, Truth.of(y[rows], weight, self.n_classes))
+        positive = None if schema.positive is None else schema.classes.index(schema.positive)
+        return EvalSet(self.metric, rows, Truth.of(y[rows], weight, self.n_classes, positive))
 
 
-# MERGED What all the tasks of one run share: its config, its table and its metric.
+class Setup:
+    """What all the tasks of a run share: the config, the ranked table, the metric and a split."""
 
-
-class Study:
-    """Reads and ranks the table once, and refuses what cannot be done with it."""
-
-    def __init__(self, config: Config, frame: object = None, jobs: int | None = 1) -> None:
-        self.config = config
-        self.first = first = first_trial(config, frame)
-        self.data = data = first.data
-        self.n_classes = len(data.schema.classes)
-        self.metric_name = choose_metric(config.metric, data.schema)
-        self.metric = make_metric(self.metric_name, data.schema)
-        self.scale = SCALES[self.metric_name]
+    def __init__(self, config: Config, first: Split, jobs: int | None = 1) -> None:
+        self.config, self.first, self.data = config, first, first.data
+        schema = self.data.schema
+        self.n_classes = len(schema.classes)
+        self.metric = choose_metric(config.metric, schema)
+        # What cannot be done with this table is refused here, and not later by some task.
         resolve_criterion(config.tree.criterion, self.n_classes)
         if config.folds:
-            fold_rows(data, first.y, first.train_rows, config.folds, first.seed)
-        self.ranked = rank_table(data.X, data.schema.level_counts, jobs)
-        self.jobs_in_task: int | None = 1
-        self._recent: dict[int, list[Holdout]] = {}
+            fold_rows(self.data, first.labels[0], first.train_rows, config.folds, first.seed)
+        self.ranked = rank_table(self.data.X, schema.level_counts, jobs)
 
     @property
     def has_one_test_set(self) -> bool:
@@ -187,40 +179,28 @@ class Study:
         is_fixed = self.data.time is not None or self.data.given_test_rows > 0
         return is_fixed or self.config.repeats == 1
 
-    def holdouts(self, repeat: int) -> list[Holdout]:
-        """A repeat's split, at each noise rate."""
-        if repeat == 0:
-            return self._holdouts(self.first, self.ranked)
-        trial = later_trial(self.config, self.data, repeat)
-        if trial.data is self.data:
-            return self._holdouts(trial, self.ranked)
-        return self._holdouts(trial, rank_table(trial.data.X, trial.data.schema.level_counts, 1))
+    def work_per_tree(self, spec: ModelSpec) -> int:
+        return len(self.data.y) * spec.columns_per_split(self.data.schema)
 
-    def recent_holdouts(self, repeat: int) -> list[Holdout]:
-        """The same, kept for the repeat's other tasks. Threads that race only make it twice."""
-        recent = self._recent
-        if repeat not in recent:
-            near = {other: kept for other, kept in recent.items() if abs(other - repeat) == 1}
-            recent = self._recent = near | {repeat: self.holdouts(repeat)}
-        return recent[repeat]
-
-    def __getstate__(self) -> dict[str, Any]:
-        return self.__dict__ | {"_recent": {}}
-
-    def _holdouts(self, trial: Trial, ranked: RankedTable) -> list[Holdout]:
+    def holdouts(self, repeat: int, jobs: int | None = 1) -> list[Holdout]:
+        """A repeat's split at each noise rate. Each fit on them may use `jobs` threads."""
+        split = draw_split(self.config, self.data, repeat) if repeat else self.first
+        data, ranked = split.data, self.ranked
+        if data is not self.data:
+            ranked = rank_table(data.X, data.schema.level_counts, 1)
         return [
             Holdout(
-                trial.data,
+                data,
                 ranked,
                 y,
-                trial.seed,
-                trial.train_rows,
-                trial.test_rows,
+                split.seed,
+                split.train_rows,
+                split.test_rows,
                 self.metric,
                 is_noisy=any(self.config.noise.rates),
-                is_first=trial is self.first,
+                is_first=repeat == 0,
                 wants_influences=self.has_one_test_set,
-                jobs=self.jobs_in_task,
+                jobs=jobs,
             )
-            for y in trial.labels
+            for y in split.labels
         ]

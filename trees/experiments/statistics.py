@@ -1,4 +1,8 @@
-"""Student's t distribution from + − × ÷ and square roots, which agree on every processor."""
+"""How much of a score is luck: intervals, paired tests, and what cross-validation recommends.
+
+One test set's luck is measured by leaving blocks of its rows out in turn (the jackknife). Student's
+t distribution is computed from + − × ÷ and square roots, which agree on every processor.
+"""
 
 import math
 from collections.abc import Callable, Mapping
@@ -10,13 +14,17 @@ import numpy as np
 
 from trees.arrays import Floats, Ints, are_tied, mean_of_defined, ratio, total
 from trees.data.dataset import Dataset
-from trees.display.labels import Scale
 from trees.errors import TreesError
+from trees.metrics.metric import Metric
 from trees.results.document import Pair, Verdict, rounded
+
+RISK = 0.05  # of an interval that misses, or of a difference that is only luck
+MAX_BLOCKS = 1000
+MAX_PERIODS = 20
 
 
 def p_value(t: float, freedom: int) -> float:
-    """The chance of a value at least as far from 0 as `t`."""
+    """The chance that Student's t is at least as far from 0 as `t`."""
     if math.isinf(t * t):
         return 0.0
     # This is the incomplete beta function I_x(freedom / 2, 1 / 2), summed as a power series.
@@ -65,14 +73,6 @@ def _power(base: float, exponent: int) -> float:
     return result
 
 
-# MERGED The luck of the test rows, measured by leaving blocks of them out in turn (the jackknife).
-
-
-RISK = 0.05  # of an interval that misses, or of a difference that is only luck
-MAX_BLOCKS = 1000
-MAX_PERIODS = 20
-
-
 def block_rows(data: Dataset, rows: Ints) -> Ints:
     """Number the rows' blocks from 0. Rows that are alike, by group or by time, share a block."""
     if data.group is not None:
@@ -93,19 +93,19 @@ def standard_error(influences: Floats) -> float:
     return math.sqrt(squares * (n_blocks - 1) / n_blocks)
 
 
-def interval(score: float, influences: Floats, n_rows: int, scale: Scale) -> tuple[float, float]:
+def interval(score: float, influences: Floats, n_rows: int, metric: Metric) -> tuple[float, float]:
     """Where the score on endless new rows would lie; NaN where that cannot be told."""
     error = standard_error(influences)
     if math.isnan(error + score):
         return math.nan, math.nan
     t = critical_value(RISK, len(influences) - 1)
-    if scale.is_share:
+    if metric.is_share:
         # The number of independent rows that would give this error. A perfect score has none.
         variance = score * (1 - score)
         worth = variance / (error * error) if min(error, variance) > 1e-12 else n_rows
         return _wilson(score, worth, t)
     low, high = score - t * error, score + t * error
-    return (low, min(high, 1.0)) if scale.sign > 0 else (max(low, 0.0), high)
+    return (low, min(high, 1.0)) if metric.sign > 0 else (max(low, 0.0), high)
 
 
 def _wilson(share: float, n_rows: float, t: float) -> tuple[float, float]:
@@ -116,12 +116,9 @@ def _wilson(share: float, n_rows: float, t: float) -> tuple[float, float]:
     return max(0.0, min(share, centre - margin)), min(1.0, max(share, centre + margin))
 
 
-# MERGED Is one model's lead over another, on the same test rows, more than luck?
-
-
 @dataclass(frozen=True)
-class Lead:
-    """A mean difference and its standard error. `slack` is a part that is not given credit."""
+class MeanDifference:
+    """How much better one model scored. `slack` is a continuity correction, taken off `size`."""
 
     size: float
     error: float
@@ -151,7 +148,7 @@ def resplit_overlap(n_train: int, n_test: int) -> float:
     return 2 * n_test / (n_train + n_test)
 
 
-def lead_over_repeats(differences: Floats, overlap: float, step: float) -> Lead:
+def difference_over_repeats(differences: Floats, overlap: float, step: float) -> MeanDifference:
     """The paired t test, widened by the `overlap` of the repeats, which is 0 for fresh samples.
 
     `step` is what one test row is worth, for scores that move in steps.
@@ -159,46 +156,45 @@ def lead_over_repeats(differences: Floats, overlap: float, step: float) -> Lead:
     n = len(differences)
     mean = float(total(differences)) / n
     if n < 2:
-        return Lead(mean, math.nan, 0)
+        return MeanDifference(mean, math.nan, 0)
     variance = float(total(np.square(differences - mean))) / (n - 1)
     # A few repeats can agree exactly by chance: allow for one of them being a step away.
     variance = max(variance, step * step / n)
-    return Lead(mean, math.sqrt(variance * (1 / n + overlap)), n - 1)
+    return MeanDifference(mean, math.sqrt(variance * (1 / n + overlap)), n - 1)
 
 
-def lead_over_rows(difference: float, influences: Floats) -> Lead:
+def difference_over_rows(difference: float, influences: Floats) -> MeanDifference:
     """From one test set, given each block's influence on the difference.
 
     The most influential block gets no credit. For accuracy, that makes this McNemar's test with
     its continuity correction.
     """
     error = standard_error(influences) or math.nan  # blocks that all agree give no measure of luck
-    return Lead(difference, error, len(influences) - 1, float(np.abs(influences).max()))
-
-
-# MERGED Judge every pair of models. `merits` is (repeats, models): test scores, with higher better.
+    return MeanDifference(difference, error, len(influences) - 1, float(np.abs(influences).max()))
 
 
 def judge_over_repeats(names: list[str], merits: Floats, overlap: float, step: float) -> Verdict:
-    def lead(better: int, worse: int, differences: Floats) -> Lead:
-        return lead_over_repeats(differences, overlap, step)
+    """`merits` is (repeats, models): test scores, signed so that higher is better."""
 
-    pairs = _judge_pairs(names, merits, lead)
+    def measure(better: int, worse: int, differences: Floats) -> MeanDifference:
+        return difference_over_repeats(differences, overlap, step)
+
+    pairs = _judge_pairs(names, merits, measure)
     return Verdict(method="resplits" if overlap else "fresh_samples", pairs=pairs)
 
 
 def judge_over_rows(names: list[str], merits: Floats, influences: Floats) -> Verdict:
     """`influences` is (models, blocks of the one set of test rows)."""
 
-    def lead(better: int, worse: int, differences: Floats) -> Lead:
+    def measure(better: int, worse: int, differences: Floats) -> MeanDifference:
         mean = float(total(differences)) / len(differences)
-        return lead_over_rows(mean, influences[better] - influences[worse])
+        return difference_over_rows(mean, influences[better] - influences[worse])
 
-    return Verdict(method="test_rows", pairs=_judge_pairs(names, merits, lead))
+    return Verdict(method="test_rows", pairs=_judge_pairs(names, merits, measure))
 
 
 def _judge_pairs(
-    names: list[str], merits: Floats, measure: Callable[[int, int, Floats], Lead]
+    names: list[str], merits: Floats, measure: Callable[[int, int, Floats], MeanDifference]
 ) -> list[Pair]:
     merits = merits[~np.isnan(merits).any(axis=1)]
     if not len(merits):
@@ -247,9 +243,6 @@ def _allow_for_many(p_values: list[float]) -> list[tuple[float, float]]:
     return adjusted
 
 
-# MERGED What cross-validation says, and what it recommends.
-
-
 def summarise_folds(scores: Floats) -> dict[str, Floats]:
     """The mean of (folds, models) scores and its standard error, over the folds that have one."""
     mean = mean_of_defined(scores, axis=0)
@@ -257,19 +250,19 @@ def summarise_folds(scores: Floats) -> dict[str, Floats]:
     return {"cv": mean, "cv_se": np.sqrt(ratio(variance, total(~np.isnan(scores), axis=0) - 1))}
 
 
-def recommend(columns: Mapping[str, Floats], scale: Scale) -> Floats:
+def recommend(columns: Mapping[str, Floats], metric: Metric) -> Floats:
     """A 1 for the first model within one standard error of the best, and a 0 for every other.
 
     Models run from simple to complex. Only `cv` and `cv_se` are read: never the test score.
     """
     cv, cv_se = columns["cv"], columns["cv_se"]
     marks = np.zeros(len(cv))
-    best = scale.best(cv.tolist())
+    best = metric.best(cv.tolist())
     if best is None and len(cv) > 1:
         raise TreesError(
-            f"Cross-validation cannot choose, because {scale.label} is undefined in every fold.",
+            f"Cross-validation cannot choose, because {metric.label} is undefined in every fold.",
             "Use fewer --folds, so that the targets in a fold differ, or another --metric.",
         )
-    bar = cv[best or 0] - scale.sign * np.nan_to_num(cv_se[best or 0])
-    marks[np.argmax((scale.sign * (cv - bar) > 0) | are_tied(cv, bar))] = 1
+    bar = cv[best or 0] - metric.sign * np.nan_to_num(cv_se[best or 0])
+    marks[np.argmax((metric.sign * (cv - bar) > 0) | are_tied(cv, bar))] = 1
     return marks

@@ -3,18 +3,11 @@
 from os import PathLike
 from pathlib import Path
 
-from matplotlib.figure import Figure
-
-from trees.display.figures.bars import draw_comparison
 from trees.display.figures.canvas import WIDE, render
-from trees.display.figures.curves import draw_curves
+from trees.display.figures.scores import draw_result
 from trees.files import write_atomically
 from trees.outputs import FIGURES, PICTURE, check_output, kind_of
 from trees.results.document import Result
-
-
-def draw_result(result: Result, width: float = WIDE) -> Figure:
-    return (draw_comparison if result.command == "compare" else draw_curves)(result, width)
 
 
 def save_plot(result: Result, path: str | PathLike[str], *, force: bool = False) -> None:
@@ -29,10 +22,10 @@ def save_regions(
 ) -> None:
     """The decision regions of the experiment's first split. This reads the table again."""
     from trees.display.figures.regions import draw_regions, find_regions
-    from trees.experiments.refit import Regrown
+    from trees.display.refit import Refit
 
     kind = kind_of(Path(path), FIGURES)
     check_output(Path(path), PICTURE, force=force)
-    regrown = Regrown.of(result, jobs)
-    panels = find_regions(regrown)
-    write_atomically(Path(path), render(lambda: draw_regions(regrown, panels, WIDE), kind))
+    refit = Refit.of(result, jobs)
+    panels = find_regions(refit)
+    write_atomically(Path(path), render(lambda: draw_regions(refit, panels, WIDE), kind))

@@ -41,19 +41,22 @@ def to_onnx(model: Model) -> bytes:
             "ONNX Runtime can crash on loading a deeper one.",
             f"Fit it with --max-depth {MAX_ONNX_DEPTH} or less.",
         )
-    constants = {"width": np.array([n_outputs]), "n_trees": np.array(float(forest.n_trees))}
+    constants = {
+        "width": np.array([n_outputs]),
+        "divisor": np.array(model.combiner.divisor(forest.n_trees), float),
+    }
     if forest.n_classes:
-        leaf_values, constants["shares"] = _tabulate_shares(lists, n_outputs, model.voting)
+        leaf_values, constants["shares"] = _tabulate_shares(lists, n_outputs, model.combiner.voting)
         constants["classes"] = model.classes
         ending = [
-            _node("Div", "total n_trees", "probabilities"),
+            _node("Div", "total divisor", "probabilities"),
             _node("ArgMax", "probabilities", "winner", axis=1, keepdims=0),
             _node("Gather", "classes winner", "prediction"),
         ]
     else:
         leaf_values, constants["last_axis"] = lists.mean, np.array([1])
         ending = [
-            _node("Div", "total n_trees", "mean"),
+            _node("Div", "total divisor", "mean"),
             _node("Squeeze", "mean last_axis", "prediction"),
         ]
     start = []

@@ -1,4 +1,4 @@
-"""A model's predictions as a table, with one row for each row that it was given."""
+"""A model's predictions as a table, and as CSV that is safe to open in a spreadsheet."""
 
 import csv
 from collections.abc import Sequence
@@ -18,9 +18,14 @@ from trees.display.tree.rules import Clauses, follow
 from trees.errors import TreesError
 from trees.files import read_start
 from trees.models.model import Model
-from trees.models.questions import Question, ask
+from trees.models.questions import Question, walk_tree
 from trees.outputs import Kind
 from trees.text import plain
+
+# A spreadsheet runs a cell that starts like this, unless it is only a sign or a number.
+_FORMULA = r"^\s*[=+\-@]"
+_HARMLESS = r"^[+-]*$|^\s*[+-][0-9]*[.,]?[0-9]+(?:[eE][+-]?[0-9]+)?\s*$"
+_CELLS_AT_ONCE = 2_000_000
 
 
 @dataclass(frozen=True)
@@ -63,7 +68,7 @@ def tabulate_predictions(
     model: Model, X: Floats, kept: Sequence[pl.Series], extras: Extras, jobs: int | None
 ) -> pl.DataFrame:
     """`X` is encoded already. The `kept` columns come first."""
-    classes, outputs = model.schema.classes, model.forest.predict(X, model.voting, jobs)
+    classes, outputs = model.schema.classes, model.outputs(X, jobs)
     answers = pl.Series(classes).gather(outputs.argmax(axis=1)) if classes else outputs[:, 0]
     own = {"prediction": answers}
     if extras.probabilities:
@@ -93,16 +98,16 @@ def _give_reasons(model: Model, X: Floats, jobs: int | None) -> pl.Series:
     is_visited = nodes.sum_over_subtree(np.isin(np.arange(len(nodes)), leaves).astype(float)) > 0
     sort_column = cache(lambda column: np.sort(X[:, column]))
     reasons: dict[int, str] = {}
-    waiting: list[tuple[int, Clauses]] = [(0, {})] if len(X) else []
-    while waiting:
-        node, path = waiting.pop()
-        if nodes.is_leaf[node]:
-            reasons[node] = " and ".join(text for _, text in path.values()) or "always"
-            continue
-        question = _true_of(sort_column(nodes.feature[node]), ask(forest, node, model.schema))
-        for child, left in (nodes.left[node], True), (nodes.right[node], False):
-            if is_visited[child]:
-                waiting.append((child, follow(path, question, left)))
+    above: list[tuple[Clauses, Question]] = []  # each ancestor's path and question, by depth
+    for node, depth, is_left, question in walk_tree(
+        forest, model.schema, lambda it, _: is_visited[it]
+    ):
+        if is_visited[node]:
+            path = follow(*above[depth - 1], is_left) if depth else {}
+            if question:
+                above[depth:] = [(path, _true_of(sort_column(nodes.feature[node]), question))]
+            else:
+                reasons[node] = " and ".join(text for _, text in path.values()) or "always"
     return pl.Series([reasons[leaf] for leaf in leaves], dtype=pl.String).gather(places)
 
 
@@ -117,14 +122,6 @@ def _true_of(cells: Floats, question: Question) -> Question:
         for nearest in cells[max(0, place - 1) : place + 1].tolist():
             room = room if isnan(nearest) else min(room, abs(nearest - threshold))
     return replace(question, room=room, has_gaps=question.has_gaps or isnan(cells[-1]))
-
-
-# MERGED CSV that is safe to open in a spreadsheet.
-
-# A spreadsheet runs a cell that starts like this, unless it is only a sign or a number.
-_FORMULA = r"^\s*[=+\-@]"
-_HARMLESS = r"^[+-]*$|^\s*[+-][0-9]*[.,]?[0-9]+(?:[eE][+-]?[0-9]+)?\s*$"
-_CELLS_AT_ONCE = 2_000_000
 
 
 def write_csv(table: pl.DataFrame, file: BinaryIO, for_terminal: bool = False) -> None:

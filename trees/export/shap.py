@@ -48,7 +48,7 @@ def _describe(model: Model, tree: Forest) -> dict[str, Any]:
             f"SHAP cannot express splits into sets of levels, as of {listed(names)}.",
             "Fit it with tree.text_splits=ordered, or text_splits='ordered' in an estimator.",
         )
-    if model.voting == "majority" and tree.n_classes:
+    if model.combiner.voting == "majority" and tree.n_classes:
         values = np.eye(tree.n_classes)[values.argmax(axis=1)]
     return {
         "children_left": nodes.left,
@@ -56,7 +56,7 @@ def _describe(model: Model, tree: Forest) -> dict[str, Any]:
         "children_default": np.where(nodes.missing_left, nodes.left, nodes.right),
         "features": nodes.feature,
         "thresholds": np.where(nodes.is_leaf, 0, nodes.threshold),
-        "values": values / model.forest.n_trees,
+        "values": values / model.combiner.divisor(model.forest.n_trees),
         "node_sample_weight": nodes.weight,
     }
 

@@ -1,4 +1,4 @@
-"""A tree as the bytes of each kind of file."""
+"""A tree as a file: in Graphviz's DOT language, as rules, or as a picture."""
 
 import textwrap
 from collections.abc import Iterator, Sequence
@@ -16,6 +16,9 @@ from trees.text import plain, shorten
 # The kinds that are pictures, and the most nodes that each can hold.
 PICTURE_LIMITS = {"svg": MAX_NODES_IN_SVG, "png": MAX_NODES_IN_IMAGE, "pdf": MAX_NODES_IN_IMAGE}
 
+_LINE_LENGTH = 44
+_LONGEST_LINE = 1_000  # dot refuses a string of 16,384 bytes
+
 
 def tree_bytes(view: TreeView, kind: str) -> bytes:
     if kind not in PICTURE_LIMITS:
@@ -30,12 +33,6 @@ def tree_bytes(view: TreeView, kind: str) -> bytes:
     from trees.display.figures.canvas import render
 
     return render(scene.to_figure, kind)
-
-
-# MERGED A tree in Graphviz's DOT language.
-
-_LINE_LENGTH = 44
-_LONGEST_LINE = 1_000  # dot refuses a string of 16,384 bytes
 
 
 @dataclass(frozen=True)

@@ -3,9 +3,13 @@
 In a series that grows from step to step, each node is a leaf during one run of steps. So its
 tally is added where that run ends and taken off where it starts, and a running sum does the rest.
 The cost follows the rows plus the nodes, however many steps there are.
+
+For example, take depths 1, 2 and 3 as steps 0, 1 and 2. A question at depth 2 is a leaf only at
+step 1, so it has start 1 and stop 2. A true leaf at depth 1 has start 0 and stop 3. The root is
+never a leaf: its start and stop are both 0.
 """
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
@@ -13,7 +17,7 @@ from trees.arrays import Array, Floats, Ints, mean_of_defined, ratio
 from trees.kernels.analyze.node_sums import add_errors, count_ordered_pairs
 from trees.models.nodes import NodeTable
 
-from .registry import Error, Metric, TalliedMetric, Truth, count_classes, ranked_classes
+from .metric import Metric, RocAuc, TalliedMetric, Truth, sum_by_class
 
 
 @dataclass(frozen=True)
@@ -47,35 +51,65 @@ class Subtrees:
 
     def score(self, metric: Metric, truth: Truth, leaves: Ints) -> Floats:
         """The score at each step, of rows that reach `leaves` in the full tree."""
-        if isinstance(metric, Error):
-            return self._score_numbers(metric, truth, leaves)
-        counts = count_classes(truth.y, truth.weight, leaves, (len(self.start), truth.n_classes))
+        if isinstance(metric, TalliedMetric) and metric.reads == "number":
+            score = self._score_errors if metric.error_power else self._score_numbers
+            return score(metric, truth, leaves)
+        if isinstance(metric, TalliedMetric):
+            return self._score_classes(metric, truth, self._count_classes(truth, leaves))
+        if isinstance(metric, RocAuc):
+            counts = self._count_classes(truth, leaves)
+            areas = [self._rank_class(counts, k) for k in metric.ranked_classes(truth.n_classes)]
+            return mean_of_defined(np.array(areas), axis=0)
+        return self._score_step_by_step(metric, truth, leaves)
+
+    def _count_classes(self, truth: Truth, leaves: Ints) -> Floats:
+        """The weight of each class that passes through each node that is ever a leaf."""
+        counts = sum_by_class(truth.y, truth.weight, leaves, (len(self.start), truth.n_classes))
         self.nodes.sum_over_subtree(counts)
         counts[self.start == self.stop] = 0
-        if isinstance(metric, TalliedMetric):
-            return self._score_classes(metric, counts)
-        areas = [self._rank_class(counts, k) for k in ranked_classes(truth.n_classes)]
-        return mean_of_defined(np.array(areas), axis=0)
+        return counts
 
-    def _score_numbers(self, metric: Error, truth: Truth, leaves: Ints) -> Floats:
+    def _score_classes(self, metric: TalliedMetric, truth: Truth, counts: Floats) -> Floats:
+        """The rows of one class in one node all get the same answer, so they count as one row."""
+        node, y = np.nonzero(counts)
+        merged = replace(truth, y=y, weight=counts[node, y])
+        return metric.formula(_sum_from_last(self._tally_changes(metric, merged, node)))
+
+    def _score_numbers(self, metric: TalliedMetric, truth: Truth, leaves: Ints) -> Floats:
+        """Each row is tallied at every node on its way up from its leaf."""
+        changes, node = self._tally_changes(metric, truth, leaves), leaves
+        while (rising := node > 0).any():
+            truth, node = truth[rising], self.nodes.parent[node[rising]]
+            changes += self._tally_changes(metric, truth, node)
+        return metric.formula(_sum_from_last(changes))
+
+    def _tally_changes(self, metric: TalliedMetric, truth: Truth, node: Ints) -> Floats:
+        """For each step, the tally of the rows whose node stops being a leaf, less that starts."""
+        predictions = metric.predictions(self.nodes.value)[node]
+        ending, starting = (
+            metric.tally(truth, predictions, steps[node], self.n_steps + 1)
+            for steps in (self.stop, self.start)
+        )
+        return ending - starting
+
+    def _score_errors(self, metric: TalliedMetric, truth: Truth, leaves: Ints) -> Floats:
+        """As `_score_numbers`, but with the rows' way up done in a kernel."""
         means = np.ascontiguousarray(self.nodes.value[:, 0])
-        errors = np.zeros(len(means))
-        add_errors(self.nodes.parent, means, leaves, truth.y, truth.weight, metric.squared, errors)
+        errors, is_squared = np.zeros(len(means)), metric.error_power == 2
+        add_errors(self.nodes.parent, means, leaves, truth.y, truth.weight, is_squared, errors)
         without_error = metric.tally(truth, truth.y, np.zeros_like(leaves), 1)
         tallies = without_error.repeat(self.n_steps, axis=0)
         tallies[:, 0] = self._over_steps(errors)
-        return metric.finish(tallies)
+        return metric.formula(tallies)
 
-    def _score_classes(self, metric: TalliedMetric, counts: Floats) -> Floats:
-        """The rows of one class in one node all get the same answer, so they count as one row."""
-        node, y = np.nonzero(counts)
-        truth = Truth(y, counts[node, y], counts.shape[1])
-        answers = metric.answers(self.nodes.value)[node]
-        ending, starting = (
-            metric.tally(truth, answers, steps[node], self.n_steps + 1)
-            for steps in (self.stop, self.start)
-        )
-        return metric.finish(_sum_from_last(ending - starting))
+    def _score_step_by_step(self, metric: Metric, truth: Truth, leaves: Ints) -> Floats:
+        """Right for any metric, at the cost of a pass over the rows for each step."""
+        scores, node = np.empty(self.n_steps), leaves.astype(np.int64)
+        for step in reversed(range(self.n_steps)):
+            while (is_cut_off := self.start[node] > step).any():
+                node[is_cut_off] = self.nodes.parent[node[is_cut_off]]
+            scores[step] = metric.score(truth, metric.predictions(self.nodes.value[node]))
+        return scores
 
     def _rank_class(self, counts: Floats, k: int) -> Floats:
         """The area under the ROC curve of class `k`, at each step."""

@@ -1,4 +1,4 @@
-"""A fitted model. A single tree is a forest of one."""
+"""Fitted trees, and how their votes combine. A single tree is a forest of one."""
 
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, replace
@@ -19,9 +19,27 @@ _NUMBERS_AT_ONCE = 300_000
 _NO_SUMS, _NO_LEAVES = np.empty(0), np.empty(0, np.uint32)
 
 
+@dataclass(frozen=True)
+class Average:
+    """How a model's trees combine: by the mean of their votes.
+
+    A soft vote is a leaf's class shares or its mean. A majority vote is 1 for its largest class.
+    """
+
+    voting: Voting = "soft"
+
+    def divisor(self, n_trees: int | Ints) -> int | Ints:
+        """What the sum of that many votes is divided by. Exports write it into their models."""
+        return n_trees
+
+    def combine(self, votes: Floats, n_trees: int | Ints, out: Floats | None = None) -> Floats:
+        """The outputs, from the sum of the votes of `n_trees`."""
+        return np.divide(votes, self.divisor(n_trees), out=out)
+
+
 @dataclass(frozen=True, eq=False)
 class Forest:
-    """Trees one after another, as `kernels.layout` describes. Node numbers run through them all."""
+    """Trees one after another, as `kernels.nodes` describes. Node numbers run through them all."""
 
     packed: Array
     roots: Ints  # where each tree starts, and where the last one ends
@@ -66,11 +84,13 @@ class Forest:
         return labels
 
     def predict(self, X: Floats, voting: Voting = "soft", jobs: int | None = 1) -> Floats:
-        """A row of class probabilities, or of one mean, for each row of X."""
+        """The trees' average for each row of X: its class probabilities, or its one number."""
+        return self.outputs(X, Average(voting), jobs)
+
+    def outputs(self, X: Floats, combiner: Average, jobs: int | None = 1) -> Floats:
         totals = np.zeros((len(X), max(1, self.n_classes)))
-        self.walker.walk(X, jobs, voting == "majority", totals.reshape(-1), _NO_LEAVES)
-        totals /= self.n_trees
-        return totals
+        self.walker.walk(X, jobs, combiner.voting == "majority", totals.reshape(-1), _NO_LEAVES)
+        return combiner.combine(totals, self.n_trees, out=totals)
 
     def apply(self, X: Floats, jobs: int | None = 1) -> Ints:
         """The leaf that each row reaches, as node numbers of shape (trees, rows)."""
@@ -78,10 +98,16 @@ class Forest:
         self.walker.walk(X, jobs, False, _NO_SUMS, leaves.reshape(-1))
         return leaves
 
+    def sum_votes(self, leaves: Ints, voting: Voting, where: Flags | None = None) -> Floats:
+        """Shape (rows, outputs), from `apply`. A tree votes on a row only `where` it is marked."""
+        totals = np.zeros((leaves.shape[1], max(1, self.n_classes)))
+        self.add_votes(leaves, totals, voting, where)
+        return totals
+
     def add_votes(
         self, leaves: Ints, totals: Floats, voting: Voting = "soft", where: Flags | None = None
     ) -> None:
-        """Add what `leaves`, some trees' rows of `apply`, say to `totals` (rows, outputs)."""
+        """The same, added to `totals` tree by tree."""
         assert totals.flags.c_contiguous and totals.size == leaves.shape[-1] * max(
             1, self.n_classes
         )

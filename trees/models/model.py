@@ -12,16 +12,14 @@ import numpy as np
 
 from trees.arrays import Array, Floats
 from trees.config.dataset import ReadSettings
-from trees.config.model import Voting
 from trees.data.encode import encode_like, read_rows
-from trees.data.schema import Feature, Schema
+from trees.data.schema import Feature
 from trees.errors import TreesError, TreesWarning
+from trees.outputs import MODEL, check_output
 from trees.text import counted, listed
 
-from .forest import Forest
 from .quantiles import LeafTargets, read_levels
-
-_PLAIN_READING = ReadSettings()
+from .storage import StoredModel, read_model, save_model
 
 
 class NewRows(NamedTuple):
@@ -31,15 +29,8 @@ class NewRows(NamedTuple):
 
 
 @dataclass(frozen=True, eq=False, repr=False)
-class Model:
-    """Each `table` is a file's path, a pandas or Polars frame, a dict of columns or an array."""
-
-    forest: Forest
-    schema: Schema
-    voting: Voting = "soft"
-    read_settings: ReadSettings = _PLAIN_READING
-    quantiles: tuple[float, ...] = ()  # the levels that it gives unless others are asked for
-    leaf_targets: LeafTargets | None = None  # kept only with `quantiles`
+class Model(StoredModel):
+    """Each `table` is a file's path, a data frame, a dict of columns or an array."""
 
     def __repr__(self) -> str:
         size, features = self.forest.n_trees, counted(self.forest.n_features, "feature")
@@ -62,15 +53,19 @@ class Model:
                 return numbers
         return np.array(labels)
 
+    def outputs(self, X: Floats, jobs: int | None = None) -> Floats:
+        """For each encoded row, its class probabilities or its one number."""
+        return self.forest.outputs(X, self.combiner, jobs)
+
     def predict(self, table: object, jobs: int | None = None) -> Array:
         """The class or the number for each row."""
-        outputs = self.forest.predict(self.encode(table), self.voting, jobs)
+        outputs = self.outputs(self.encode(table), jobs)
         return self.classes[outputs.argmax(axis=1)] if self.schema.classes else outputs[:, 0]
 
     def predict_proba(self, table: object, jobs: int | None = None) -> Floats:
         """For each row, the probability of each of `classes`."""
         self.require_classes()
-        return self.forest.predict(self.encode(table), self.voting, jobs)
+        return self.outputs(self.encode(table), jobs)
 
     def predict_quantiles(
         self, table: object, levels: Iterable[float] | None = None, jobs: int | None = None
@@ -123,9 +118,6 @@ class Model:
 
     def save(self, path: str | PathLike[str], *, force: bool = False) -> None:
         """Write a model file. Only with `force` does it replace a file that is not one."""
-        from trees.outputs import MODEL, check_output
-
-        from .storage import save_model
 
         check_output(Path(path), MODEL, force=force)
         save_model(self, path)
@@ -146,6 +138,11 @@ class Model:
                 else "Fit it again with `trees fit --quantiles 0.05,0.95`.",
             )
         return self.leaf_targets
+
+
+def load_model(path: str | PathLike[str]) -> Model:
+    """Read a file that `trees fit` or `Model.save` wrote. No code in it can run."""
+    return Model(**vars(read_model(path)))
 
 
 def _as_told(feature: Feature, settings: ReadSettings, remembered: ReadSettings) -> Feature:

@@ -1,9 +1,10 @@
-"""A node's question in words."""
+"""A node's question in words, and a tree's nodes in the order in which they are read."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from math import floor, inf, isfinite, ulp
+from typing import NamedTuple
 
 import numpy as np
 
@@ -91,6 +92,30 @@ def ask(forest: Forest, node: int, schema: Schema) -> Question:
         return Question(feature, None, levels, missing_left, 0.0, has_gaps)
     threshold, room = float(nodes.threshold[node]), float(forest.spacing[column]) / 2
     return Question(feature, threshold, (), missing_left, room, has_gaps)
+
+
+class Visit(NamedTuple):
+    """A node met by `walk_tree`. `question` is None at a leaf."""
+
+    node: int
+    depth: int
+    is_left: bool
+    question: Question | None
+
+
+def walk_tree(tree: Forest, schema: Schema, opens: Callable[[int, int], bool]) -> Iterator[Visit]:
+    """The nodes of one tree in reading order: a question, its yes branch, then its no branch.
+
+    The branches of a question are left out unless `opens(node, depth)`.
+    """
+    nodes, waiting = tree.nodes, [(0, 0, True)]
+    while waiting:
+        node, depth, is_left = waiting.pop()
+        question = None if nodes.is_leaf[node] else ask(tree, node, schema)
+        yield Visit(node, depth, is_left, question)
+        if question and opens(node, depth):
+            for left in (not question.yes_is_left, question.yes_is_left):
+                waiting.append((int(nodes.left[node]) + (not left), depth + 1, left))
 
 
 def write_membership(name: str, levels: Sequence[str], is_in: bool, brief: bool = False) -> str:

@@ -1,64 +1,110 @@
-"""A model's settings, the work of growing it, and the batches in which a forest grows."""
+"""Kinds of model. Each says how its trees are fitted, and how their votes combine.
 
-from collections.abc import Iterable
+Experiments, `trees fit` and the estimators all fit through a `ModelSpec`, so none asks which kind
+it has.
+"""
+
+from abc import ABC, abstractmethod
 from dataclasses import dataclass, replace
-from itertools import pairwise
 from typing import Any, Self
 
-from trees.config.model import ForestSettings, TreeSettings, Voting
-from trees.experiments.splits import Holdout, Study
+import numpy as np
 
-from .forest import Forest
-from .grow import grow_forest, grow_tree
-from .training import count_features
+from trees.arrays import Floats, Ints
+from trees.config.model import ForestSettings, TreeSettings
+from trees.data.schema import Schema
+from trees.text import count_leaves, counted
 
-# Each divides the round forest sizes from 50 up, so few batches are cut short by them.
-BATCH_SIZES = (2, 5, 10, 25)
-WORK_PER_BATCH = 500_000
-WORK_PER_VOTE = 3  # a batch must also dwarf the cost of handing over its votes
+from .forest import Average, Forest
+from .grow import count_in_bag, grow_forest, grow_tree
+from .training import TrainingSet, count_features
 
 
 @dataclass(frozen=True)
-class Contender:
-    """A forest or, without `forest`, one tree."""
+class ModelSpec(ABC):
+    """The settings of a model that is yet to be fitted."""
 
     tree: TreeSettings
-    forest: ForestSettings | None = None
 
     @property
     def n_trees(self) -> int:
-        return self.forest.n_trees if self.forest else 1
+        return 1
 
     @property
-    def voting(self) -> Voting:
-        return self.forest.voting if self.forest else "soft"
+    def combiner(self) -> Average:
+        return Average()
 
-    def but(self, **settings: Any) -> Self:
+    @abstractmethod
+    def fit(
+        self, training: TrainingSet, seed: int, trees: range | None = None, jobs: int | None = 1
+    ) -> Forest:
+        """All its trees, or just those numbered `trees`."""
+
+    @abstractmethod
+    def size_in_words(self, fitted: Forest) -> str:
+        """What tells most about its size, as in `12 leaves`."""
+
+    def columns_per_split(self, schema: Schema) -> int:
+        return len(schema.features)
+
+    def row_fields(self, schema: Schema) -> dict[str, int]:
+        """What its rows in the results say of it, beside their scores."""
+        return {}
+
+    def with_tree(self, **settings: Any) -> Self:
         """The same, with some of its tree settings changed."""
         return replace(self, tree=self.tree.model_copy(update=settings))
 
-    def grow(self, holdout: Holdout, trees: range = range(1)) -> Forest:
-        if self.forest is None:
-            return grow_tree(holdout.training, self.tree, holdout.jobs)
-        return grow_forest(
-            holdout.training, self.tree, self.forest, holdout.seed, trees, holdout.jobs
-        )
 
-    def columns_per_split(self, study: Study) -> int:
-        max_features = self.forest.max_features if self.forest else "all"
-        return count_features(max_features, len(study.data.schema.features), study.n_classes)
+@dataclass(frozen=True)
+class TreeSpec(ModelSpec):
+    def fit(
+        self, training: TrainingSet, seed: int, trees: range | None = None, jobs: int | None = 1
+    ) -> Forest:
+        return grow_tree(training, self.tree, jobs)
 
-    def describe(self, study: Study) -> dict[str, int]:
-        """What its rows in the results say of it, beside their scores."""
-        return {"features_drawn": self.columns_per_split(study)} if self.forest else {}
+    def size_in_words(self, fitted: Forest) -> str:
+        return count_leaves(int(fitted.n_leaves[0]))
 
-    def work_per_tree(self, study: Study) -> int:
-        return len(study.data.y) * self.columns_per_split(study)
 
-    def batches(self, study: Study, voted_rows: int, stops: Iterable[int] = ()) -> list[range]:
-        """Even batches of trees, each handing over votes for `voted_rows`. Some end at `stops`."""
-        work = self.work_per_tree(study)
-        wanted = max(WORK_PER_BATCH, WORK_PER_VOTE * voted_rows * max(1, study.n_classes))
-        size = next((size for size in BATCH_SIZES if size * work >= wanted), BATCH_SIZES[-1])
-        edges = sorted({*range(0, self.n_trees, size), *stops, self.n_trees})
-        return [range(*ends) for ends in pairwise(edges)]
+@dataclass(frozen=True)
+class ForestSpec(ModelSpec):
+    forest: ForestSettings
+
+    @property
+    def n_trees(self) -> int:
+        return self.forest.n_trees
+
+    @property
+    def combiner(self) -> Average:
+        return Average(self.forest.voting)
+
+    def fit(
+        self, training: TrainingSet, seed: int, trees: range | None = None, jobs: int | None = 1
+    ) -> Forest:
+        return grow_forest(training, self.tree, self.forest, seed, trees, jobs)
+
+    def size_in_words(self, fitted: Forest) -> str:
+        return counted(fitted.n_trees, "tree")
+
+    def columns_per_split(self, schema: Schema) -> int:
+        return count_features(self.forest.max_features, len(schema.features), len(schema.classes))
+
+    def row_fields(self, schema: Schema) -> dict[str, int]:
+        return {"features_drawn": self.columns_per_split(schema)}
+
+    def vote_out_of_bag(
+        self, fitted: Forest, leaves: Ints, training: TrainingSet, seed: int, trees: range
+    ) -> tuple[Floats, Ints]:
+        """For each row of the table, the votes of the trees that did not draw it, and their number.
+
+        `fitted` holds the trees numbered `trees`, and `leaves` is where the rows end in them.
+        """
+        is_out = count_in_bag(training, self.tree, self.forest, seed, trees) == 0
+        votes = fitted.sum_votes(leaves, self.combiner.voting, is_out)
+        return votes, is_out.sum(axis=0, dtype=np.int32)
+
+
+def spec_of(tree: TreeSettings, forest: ForestSettings | None) -> ModelSpec:
+    """The one place where settings become a kind of model."""
+    return TreeSpec(tree) if forest is None else ForestSpec(tree, forest)

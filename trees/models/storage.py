@@ -1,10 +1,18 @@
-"""Saving and loading a model. A file is checked in full before any kernel sees its numbers."""
+"""The model file: a JSON header and flat arrays in one .npz archive, with no pickle in it.
+
+A file is checked in full before any kernel sees its numbers.
+
+Nothing is deflated: that is slow, and its bytes differ between builds of zlib. Arrays are made
+small in three quicker ways. Flags are kept as bits, whole numbers in the narrowest type, and floats
+that often repeat as their distinct values, with a code for each.
+"""
 
 import io
 import json
 import zipfile
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
+from dataclasses import dataclass
 from os import PathLike
 from pathlib import Path
 from typing import Annotated, BinaryIO
@@ -23,16 +31,12 @@ from trees.errors import TreesError
 from trees.files import open_atomically
 
 from .flat import Damage, ForestLists, check_lists, require
-from .forest import Forest
-from .model import Model
+from .forest import Average, Forest
 from .packing import narrowed, pack_forest, unpack_forest
 from .quantiles import LeafTargets
 
-# MERGED A JSON header and some flat arrays in one .npz file, with no pickle in it.
-# MERGED
-# MERGED Nothing is deflated: that is slow, and its bytes differ between builds of zlib. Arrays are made
-# MERGED small in three quicker ways. Flags are kept as bits, whole numbers in the narrowest type, and floats
-# MERGED that often repeat as their distinct values, with a code for each.
+FORMAT = 2  # format 1 lacks some fields of `Feature` and `Schema`, whose defaults suit it
+_SOFT_AVERAGE, _PLAIN_READING = Average(), ReadSettings()
 
 HEADER = "model.json"
 
@@ -140,7 +144,16 @@ def _decoding(what: str) -> Iterator[None]:
         raise Damage(what) from None
 
 
-FORMAT = 2  # format 1 lacks some fields of `Feature` and `Schema`, whose defaults suit it
+@dataclass(frozen=True, eq=False, repr=False)
+class StoredModel:
+    """What a model file holds."""
+
+    forest: Forest
+    schema: Schema
+    combiner: Average = _SOFT_AVERAGE
+    read_settings: ReadSettings = _PLAIN_READING
+    quantiles: tuple[float, ...] = ()  # the levels that it gives unless others are asked for
+    leaf_targets: LeafTargets | None = None  # kept only with `quantiles`
 
 
 class _Version(BaseModel):
@@ -158,14 +171,14 @@ class _Header(Settings):
     quantiles: tuple[Annotated[float, Field(ge=0, le=1)], ...] = Field(max_length=MAX_QUANTILES)
 
 
-def save_model(model: Model, path: str | PathLike[str]) -> None:
+def save_model(model: StoredModel, path: str | PathLike[str]) -> None:
     """Write the whole file or nothing. The same model always gives the same bytes."""
     forest, targets = model.forest, model.leaf_targets
     header = _Header(
         format=FORMAT,
         columns=model.schema,
         criterion=forest.criterion,
-        voting=model.voting,
+        voting=model.combiner.voting,
         read_settings=model.read_settings,
         quantiles=model.quantiles,
     )
@@ -186,11 +199,10 @@ def save_model(model: Model, path: str | PathLike[str]) -> None:
         write_archive(file, text.encode(), arrays)
 
 
-def load_model(path: str | PathLike[str]) -> Model:
-    """Read a file that `trees fit` or `Model.save` wrote. No code in it can run."""
+def read_model(path: str | PathLike[str]) -> StoredModel:
     try:
         with Path(path).open("rb") as file:
-            return _read_model(_open_archive(file, path), path)
+            return _unpack_model(_open_archive(file, path), path)
     except OSError as error:
         reason = str(error.strerror or error).lower()
         raise TreesError(f"Cannot read the model {path}: {reason}.", "Check the path.") from None
@@ -213,7 +225,7 @@ def _open_archive(file: BinaryIO, path: object) -> Archive:
     return archive
 
 
-def _read_model(archive: Archive, path: object) -> Model:
+def _unpack_model(archive: Archive, path: object) -> StoredModel:
     text = archive.read(HEADER)
     try:
         if (version := _Version.model_validate_json(text).format) > FORMAT:
@@ -227,8 +239,13 @@ def _read_model(archive: Archive, path: object) -> Model:
     _check_header(header)
     forest = _read_forest(archive, header)
     targets = _read_targets(archive, forest) if header.quantiles else None
-    return Model(
-        forest, header.columns, header.voting, header.read_settings, header.quantiles, targets
+    return StoredModel(
+        forest,
+        header.columns,
+        Average(header.voting),
+        header.read_settings,
+        header.quantiles,
+        targets,
     )
 
 

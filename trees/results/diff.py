@@ -11,11 +11,11 @@ from trees.config.paths import PATH_KEYS
 from trees.config.settings import dotted, flatten
 from trees.data.columns.cells import PLAIN_NUMBER
 
-from .document import Result
+from .document import ROW_KEYS, Result
 from .migrate import NEW_FIELDS, PINNED
 
 # The fields that say which item of a list this is, so that an added depth shifts nothing.
-_IDENTITY = ("noise", "model", "depth", "n_trees", "alpha", "seed", "feature", "better", "worse")
+_IDENTITY = ("noise", *ROW_KEYS, "seed", "feature", "better", "worse")
 _NO_FINDINGS = {"format", "command", "config_file", "config"}
 
 

@@ -5,13 +5,14 @@ from typing import Any, Literal
 
 from pydantic import BaseModel, ConfigDict, Field, SerializerFunctionWrapHandler, model_serializer
 
-from trees.config.experiment import Config, MetricName
+from trees.config.experiment import Config
 from trees.data.reading import Reading, SplitRule
 from trees.data.schema import Task
 
 FORMAT = 2
 
-Command = Literal["sweep", "forest", "prune", "compare"]
+ROW_KEYS = ("model", "depth", "n_trees", "alpha", "settings")
+
 Score = float | None  # None where the metric is undefined
 Count = int | float  # whole in one run, a mean under repeats
 
@@ -68,6 +69,7 @@ class Row(Section):
     depth: int | None = None
     n_trees: int | None = None
     alpha: float | None = None
+    settings: dict[str, bool | int | float | str | None] | None = None  # any others, by dotted key
 
     features_drawn: int | None = None  # by a forest, at each split or for each tree
     leaves: Count | None = None  # in a forest, per tree
@@ -94,6 +96,11 @@ class Row(Section):
     test_sd: Score = None
     first: Score = None
     chosen: Score = None
+
+    @property
+    def key(self) -> str:
+        """The field that tells this row from the others at its noise rate; empty if it has none."""
+        return next(filter(self.has, ROW_KEYS), "")
 
 
 class Uncertainty(Section):
@@ -181,11 +188,11 @@ class Result(Section):
     """An experiment's findings, with everything needed to run it again."""
 
     format: int
-    command: Command
+    command: str
     config_file: str | None = None
     config: Config
     data: DataSummary
-    metric: MetricName
+    metric: str
     summary: Row | None = None
     baseline: Score = None
     rows: list[Row]
@@ -201,16 +208,3 @@ class Result(Section):
     def recommended(self) -> Row | None:
         """The row that cross-validation chose; in a two-way sweep, at the lowest noise rate."""
         return next((row for row in self.rows if row.recommended), None)
-
-    @property
-    def notices(self) -> list[str]:
-        """What was read, how it was split, and what could flatter the scores."""
-        from trees.display.findings import notices
-
-        return notices(self)
-
-    def __str__(self) -> str:
-        """The notices, tables and findings, as the command prints them."""
-        from trees.display.terminal import as_text
-
-        return as_text(self)

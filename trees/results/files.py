@@ -131,7 +131,7 @@ def _parse(content: bytes, path: Path) -> dict[str, Any]:
 
     version = document.get("format") if isinstance(document, dict) else None
     if type(version) is not int or version < 1:
-        fix = "Give a file that trees sweep, forest, prune or compare wrote."
+        fix = "Give a file that an experiment such as trees sweep wrote."
         raise TreesError(f"{path} is not a results file: it has no format number.", fix)
     if version > FORMAT:
         cause = f"{path} has format {version}; this version of trees reads up to {FORMAT}."
@@ -143,35 +143,33 @@ def _refuse_constant(name: str) -> None:
     raise ValueError(name)
 
 
-# MERGED Whether the parts of a result still fit each other, as they do in any that a run wrote.
-
-
 def find_damage(result: Result) -> str | None:
-    """`check` and `diff` show what was edited. A report cannot be drawn from it."""
+    """Which parts of a result no longer fit each other, as they do in any that a run wrote.
+
+    `check` and `diff` show what was edited, but a report cannot be drawn from it.
+    """
     rows, config, data = result.rows, result.config, result.data
-    key = {"sweep": "depth", "forest": "n_trees", "prune": "alpha", "compare": "model"}
     if not rows:
         return "it has no rows"
-    if not all(row.has(key[result.command]) and row.has("leaves") for row in rows):
+    if not all(row.key and row.has("leaves") for row in rows):
         return "a row does not say which model it is"
-    if (
-        len({frozenset(row.model_fields_set - {"recommended", "features_drawn"}) for row in rows})
-        > 1
-    ):
+    optional = {"recommended", "features_drawn"}
+    if len({frozenset(row.model_fields_set - optional) for row in rows}) > 1:
         return "its rows have different fields"
-    names = {row.model for row in rows}
-    pairs = result.verdict.pairs if result.verdict else []
-    lacks_rows = {
-        "sweep": len(rows) != len(config.depths) * len(config.noise.rates),
-        "forest": rows[-1].n_trees != config.forest.n_trees,
-        "prune": result.recommended is None,
-        "compare": any(not {pair.better, pair.worse} <= names for pair in pairs),
-    }
-    is_uneven = result.command != "prune" and any(
-        len(it.rows) != len(rows) for it in result.repeats
+    judged = (
+        {name for it in result.verdict.pairs for name in (it.better, it.worse)}
+        if result.verdict
+        else set()
     )
-    is_past_end = result.uncertainty and not 0 <= result.uncertainty.row < len(rows)
-    if lacks_rows[result.command] or is_uneven or is_past_end:
+    lacks_rows = [
+        rows[0].key == "depth" and len(rows) != len(config.depths) * len(config.noise.rates),
+        result.forest and rows[-1].n_trees != config.forest.n_trees,
+        result.tree and result.recommended is None,
+        not judged <= {row.model for row in rows},
+        not result.tree and any(len(repeat.rows) != len(rows) for repeat in result.repeats),
+        result.uncertainty and not 0 <= result.uncertainty.row < len(rows),
+    ]
+    if any(lacks_rows):
         return "rows are missing"
     confusion = result.forest.confusion if result.forest else None
     if confusion is not None and {len(confusion), *map(len, confusion)} != {len(data.classes)}:

@@ -1,11 +1,11 @@
-"""Models side by side: their test scores, and the leader's paired lead over each."""
+"""Figures with a row for each name: models side by side, and a forest's most important columns."""
 
 import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
 from trees.display.colours import BLUE, INK, LINE, MUTED, ORANGE, PAPER, RED
-from trees.display.labels import SCALES, Scale, describe_run, figure_title, scale_of
+from trees.display.labels import Scale, describe_run, figure_title, scale_of
 from trees.results.document import ForestSummary, Pair, Result, Row
 
 from .canvas import NARROW, format_scores, label_rows, new_figure
@@ -13,14 +13,21 @@ from .canvas import NARROW, format_scores, label_rows, new_figure
 _MOST_DOTS = 200
 _GOLDEN_RATIO = 0.618034  # its multiples scatter dots evenly, and the same way each time
 
+_MOST_COLUMNS = 15
+
 
 def draw_comparison(result: Result, width: float) -> Figure:
     scale, repeats = scale_of(result), result.config.repeats
     pairs = result.verdict.pairs if result.verdict else []
-    leader = pairs[0].better if pairs else None
+    chosen = result.recommended
+    leader = chosen.model if chosen else pairs[0].better if pairs else None
     rows = sorted(
         result.rows,
-        key=lambda row: (row.model != leader, row.test is None, -scale.sign * (row.test or 0)),
+        key=lambda row: (
+            row.model != leader,
+            row.test is None,
+            -scale.metric.sign * (row.test or 0),
+        ),
     )
     is_stacked = width <= NARROW and bool(pairs)
     height = (1.15 + 0.36 * len(rows)) * (1 + is_stacked)
@@ -34,11 +41,23 @@ def draw_comparison(result: Result, width: float) -> Figure:
     panels = figure.subplots(*shape, sharey=True, squeeze=False).ravel()
     _draw_scores(panels[0], result, rows, scale)
     if pairs:
-        _draw_leads(panels[1], [pair for pair in pairs if pair.better == leader], rows, scale)
+        _draw_leads(panels[1], _leads_of(leader, pairs), rows, scale)
     for axes in panels:
         label_rows(axes, [row.model or "" for row in rows], width)
         axes.legend(loc="lower left", bbox_to_anchor=(0, 1), ncols=2, borderaxespad=0.1)
     return figure
+
+
+def _leads_of(leader: str | None, pairs: list[Pair]) -> list[Pair]:
+    """Its pairs, with it first. The folds may have chosen a leader whose lead is below 0."""
+
+    def turned(pair: Pair) -> Pair:
+        low, high = (None if end is None else -end for end in (pair.high, pair.low))
+        other = {"worse": pair.better, "lead": -pair.lead, "low": low, "high": high}
+        return pair.model_copy(update={"better": leader} | other)
+
+    own = (pair for pair in pairs if leader in (pair.better, pair.worse))
+    return [pair if pair.better == leader else turned(pair) for pair in own]
 
 
 def _draw_scores(axes: Axes, result: Result, rows: list[Row], scale: Scale) -> None:
@@ -56,7 +75,7 @@ def _draw_scores(axes: Axes, result: Result, rows: list[Row], scale: Scale) -> N
     axes.plot(train, range(len(rows)), "s", c=ORANGE, mfc="none", ms=9, mew=1.6, label="train")
     axes.plot(test, range(len(rows)), "o", c=BLUE, mec=PAPER, ms=8.5, label="test")
     axes.set_xlabel(scale.label)
-    format_scores(axes.xaxis, scale)
+    format_scores(axes.xaxis, scale.is_percent)
 
 
 def _draw_leads(axes: Axes, pairs: list[Pair], rows: list[Row], scale: Scale) -> None:
@@ -72,12 +91,7 @@ def _draw_leads(axes: Axes, pairs: list[Pair], rows: list[Row], scale: Scale) ->
             face = colour if different else PAPER
             axes.plot(leads, y, "o", c=colour, mfc=face, ms=7, mew=1.5, label=label)
     axes.set_xlabel(f"{'points' if scale.is_percent else scale.label} behind, with 95% interval")
-    format_scores(axes.xaxis, scale, are_gaps=True)
-
-
-# MERGED A forest's most important columns.
-
-_MOST_COLUMNS = 15
+    format_scores(axes.xaxis, scale.is_percent, are_gaps=True)
 
 
 def draw_importances(result: Result, summary: ForestSummary, width: float) -> Figure:
@@ -93,11 +107,11 @@ def draw_importances(result: Result, summary: ForestSummary, width: float) -> Fi
     shuffled.barh(places, np.array([one.permutation for one in shown], float), 0.66, color=BLUE)
     shuffled.set_title("By permutation", weight="bold")
     shuffled.set_xlabel(f"{'points' if scale.is_percent else scale.label} lost on test rows")
-    format_scores(shuffled.xaxis, scale, are_gaps=True)
+    format_scores(shuffled.xaxis, scale.is_percent, are_gaps=True)
     split.barh(places, [one.impurity for one in shown], 0.66, color=ORANGE)
     split.set_title("By impurity", weight="bold")
     split.set_xlabel("share of the drop in training")
-    format_scores(split.xaxis, SCALES["accuracy"])
+    format_scores(split.xaxis, is_percent=True)
     for axes in shuffled, split:
         label_rows(axes, [one.feature for one in shown], width)
     return figure

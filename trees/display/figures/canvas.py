@@ -15,7 +15,6 @@ from matplotlib.ticker import MaxNLocator
 
 from trees.display.colours import FAINT, INK, LINE, MUTED
 from trees.display.fonts import FAMILY, typeset, wrap
-from trees.display.labels import Scale
 from trees.outputs import FIGURE_MARK
 from trees.text import shorten
 
@@ -101,12 +100,12 @@ def name_label(name: str, limit: int = 28) -> str:
     return shorten(typeset(name), limit)
 
 
-def format_scores(axis: Axis, scale: Scale, are_gaps: bool = False) -> None:
+def format_scores(axis: Axis, is_percent: bool, are_gaps: bool = False) -> None:
     """Shares as percentages, or their gaps as points; other scores with thousands set apart."""
     is_short = max(map(abs, axis.get_view_interval())) < 1e4
     ticks = 8 if isinstance(axis, YAxis) else 5 if is_short else 4
     axis.set_major_locator(MaxNLocator(ticks, steps=[1, 2, 5, 10]))
-    factor, unit = (100, "" if are_gaps else "%") if scale.is_percent else (1, "")
+    factor, unit = (100, "" if are_gaps else "%") if is_percent else (1, "")
     axis.set_major_formatter(lambda value, _: tick_label(factor * value) + unit)
 
 

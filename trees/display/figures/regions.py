@@ -1,6 +1,10 @@
-"""Decision regions: what each depth, and the forest, would answer at every point of the plane."""
+"""Decision regions: what each depth, and the forest, predicts at every point of a plane.
+
+The training rows are drawn over them, with a ring round each label that noise changed.
+"""
 
 from dataclasses import dataclass
+from functools import partial
 from typing import Any
 
 import numpy as np
@@ -15,18 +19,24 @@ from trees.arrays import Flags, Floats, Ints
 from trees.data.schema import Schema
 from trees.display.colours import HUES, INK, MUTED, PAPER, hue
 from trees.display.curves import thinned
-from trees.display.labels import subject_of
+from trees.display.labels import Scale, subject_of
+from trees.display.refit import Refit
 from trees.errors import TreesError
-from trees.experiments.refit import Regrown
 from trees.models.forest import Forest
-from trees.models.spec import Contender
-from trees.text import count_leaves, counted
+from trees.models.spec import ModelSpec, spec_of
+from trees.text import counted
 
 from .canvas import NARROW, name_label, new_figure, tick_label
 
 _MOST_DEPTHS = 8
 _CELLS_ACROSS = 240
 _MOST_THRESHOLDS = 500
+
+_MARKERS = "o^sDv"
+_MOST_POINTS = 1_000
+_PANELS_ACROSS = {4: 2, 7: 4, 8: 4}  # else three
+_DEEPEST_TINT = 0.36
+_SCALE = colormaps["YlGnBu"]
 
 
 @dataclass(frozen=True)
@@ -55,35 +65,32 @@ def check_regions(schema: Schema) -> None:
         )
 
 
-def find_regions(regrown: Regrown) -> list[Regions]:
+def find_regions(refit: Refit) -> list[Regions]:
     """A panel for each depth that gives another model, and one for the forest."""
-    check_regions(regrown.data.schema)
-    config = regrown.config
-    forest = Contender(config.tree, config.forest)
-    swept = forest if config.sweep_forest else Contender(config.tree)
+    check_regions(refit.data.schema)
+    config = refit.config
+    forest = spec_of(config.tree, config.forest)
+    swept = forest if config.sweep_forest else spec_of(config.tree, None)
     panels: dict[int, Regions] = {}  # by size: a depth that changes nothing replaces the last
     for depth in thinned(config.depths, _MOST_DEPTHS):
         title = f"Depth {depth}" if depth else "No depth limit"
-        size, regions = _map(regrown, swept.but(max_depth=depth), title)
+        size, regions = _map(refit, swept.with_tree(max_depth=depth), title)
         panels[size] = regions
     if config.sweep_forest:
         return list(panels.values())
-    return [*panels.values(), _map(regrown, forest, "Forest")[1]]
+    return [*panels.values(), _map(refit, forest, "Forest")[1]]
 
 
-def _map(regrown: Regrown, contender: Contender, title: str) -> tuple[int, Regions]:
-    holdout, voting = regrown.holdout, contender.voting
-    forest = contender.grow(holdout, range(contender.n_trees))
+def _map(refit: Refit, spec: ModelSpec, title: str) -> tuple[int, Regions]:
+    holdout = refit.holdout
+    forest = holdout.fit(spec)
+    predict = partial(forest.outputs, combiner=spec.combiner, jobs=holdout.jobs)
     x_edges, y_edges = (_edges(holdout.X[:, column], forest, column) for column in (0, 1))
     x, y = np.meshgrid(*(edges[:-1] / 2 + edges[1:] / 2 for edges in (x_edges, y_edges)))
-    outputs = forest.predict(np.column_stack([x.ravel(), y.ravel()]), voting, holdout.jobs)
-    scores = holdout.score(forest.predict(holdout.X, voting, holdout.jobs))
-    leaves = int(forest.n_leaves.sum())
-    size = counted(forest.n_trees, "tree") if contender.forest else count_leaves(leaves)
-    grid = outputs.reshape(*x.shape, -1)
-    return leaves, Regions(
-        f"{title}, {size}", bool(contender.forest), scores, x_edges, y_edges, grid
-    )
+    grid = predict(np.column_stack([x.ravel(), y.ravel()])).reshape(*x.shape, -1)
+    title, scores = f"{title}, {spec.size_in_words(forest)}", holdout.score(predict(holdout.X))
+    regions = Regions(title, forest.n_trees > 1, scores, x_edges, y_edges, grid)
+    return int(forest.n_leaves.sum()), regions
 
 
 def _edges(values: Floats, forest: Forest, column: int) -> Floats:
@@ -99,25 +106,16 @@ def _edges(values: Floats, forest: Forest, column: int) -> Floats:
     return np.linspace(low, high, _CELLS_ACROSS + 1)
 
 
-# MERGED Decision regions as a figure: the training rows over each model's answers, noise ringed.
-
-_MARKERS = "o^sDv"
-_MOST_POINTS = 1_000
-_PANELS_ACROSS = {4: 2, 7: 4, 8: 4}  # else three
-_DEEPEST_TINT = 0.36
-_SCALE = colormaps["YlGnBu"]
-
-
 class _Painter:
     """The colours and the points that all panels share."""
 
-    def __init__(self, regrown: Regrown, is_narrow: bool) -> None:
-        holdout = regrown.holdout
-        self.classes = regrown.data.schema.classes
+    def __init__(self, refit: Refit, is_narrow: bool) -> None:
+        holdout = refit.holdout
+        self.classes = refit.data.schema.classes
         rows = holdout.fit_rows[np.isfinite(holdout.X[holdout.fit_rows]).all(axis=1)]
         self.rows: Ints = rows[:: -(-len(rows) // _MOST_POINTS) or 1]
         self.points, self.targets = holdout.X[self.rows], holdout.y[self.rows]
-        self.is_flipped = self.targets != regrown.data.y[self.rows]
+        self.is_flipped = self.targets != refit.data.y[self.rows]
         self.size = float(np.clip(3_000 / max(1, len(self.rows)), 7, 21)) * (
             0.7 if is_narrow else 1
         )
@@ -177,17 +175,18 @@ class _Painter:
         axes.scatter(x, y, area * self.size, **look)
 
 
-def draw_regions(regrown: Regrown, panels: list[Regions], width: float) -> Figure:
-    schema, scale, is_narrow = regrown.data.schema, regrown.study.scale, width <= NARROW
-    painter = _Painter(regrown, is_narrow)
+def draw_regions(refit: Refit, panels: list[Regions], width: float) -> Figure:
+    schema, metric, is_narrow = refit.data.schema, refit.holdout.metric, width <= NARROW
+    scale = Scale(metric, metric.label)
+    painter = _Painter(refit, is_narrow)
     across = min(len(panels), 2 if is_narrow else _PANELS_ACROSS.get(len(panels), 3))
     down, key = -(-len(panels) // across), painter.key()
     has_spare = across * down > len(panels) and len(key) <= 8
     key_columns = 2 if is_narrow else 4 if len(key) <= 8 else 7
     key_height = 0 if has_spare else 0.22 * -(-len(key) // key_columns)
     height = down * (min(2.5, (width - 0.7) / across * 0.9) + 0.45) + 0.5 + key_height
-    is_sampled = len(painter.rows) < len(regrown.holdout.fit_rows)
-    subtitle = f"{subject_of(regrown.config, schema.target)} · {regrown.rows}"
+    is_sampled = len(painter.rows) < len(refit.holdout.fit_rows)
+    subtitle = f"{subject_of(refit.config, schema.target)} · {refit.rows}"
     subtitle += f", {len(painter.rows):,} of them drawn" * is_sampled + f" · {scale.label}"
     figure = new_figure(width, height + 0.6 * (not schema.classes), "Decision regions", subtitle)
 

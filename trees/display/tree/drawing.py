@@ -170,9 +170,6 @@ def _add_key(scene: Scene, rows: list[list[_KeyItem]], root: float) -> float:
     return _MARGIN + len(rows) * _KEY_ROW - 10
 
 
-# MERGED Where the nodes of a drawn tree go from left to right.
-
-
 def place(nodes: Sequence[Node], widths: Mapping[Node, float], gap: float) -> dict[Node, float]:
     """Each node's centre, the root's being 0: a parent between its children, subtrees close up.
 

@@ -10,7 +10,7 @@ from trees.display.colours import BLUE, PAPER, hue, mix
 from trees.errors import TreesError
 from trees.models.forest import Forest
 from trees.models.model import Model
-from trees.models.questions import Question, ask
+from trees.models.questions import Question, walk_tree
 from trees.text import count_leaves, counted, plain, shorten
 
 CLASSES_LISTED = 6  # with more, a node names just its largest
@@ -181,18 +181,14 @@ def check_tree_number(tree: int, n_trees: int) -> None:
 def _describe(forest: Forest, schema: Schema, depth: int) -> list[Node]:
     table = forest.nodes
     nodes: list[Node] = []
-    waiting: list[tuple[int, Node | None, bool]] = [(0, None, True)]
-    while waiting:
-        number, parent, is_left = waiting.pop()
-        level = parent.depth + 1 if parent else 0
-        is_end = table.is_leaf[number] or level == depth
-        question = None if is_end else ask(forest, number, schema)
+    above: list[Node] = []  # the current node's ancestors, by depth
+    for number, level, is_left, question in walk_tree(forest, schema, lambda _, at: at < depth):
         node = Node(
             number=number,
             depth=level,
-            parent=parent,
+            parent=above[level - 1] if level else None,
             is_left=is_left,
-            question=question,
+            question=question if level < depth else None,
             leaves=int(table.leaves_below[number]),
             rows=int(table.rows[number]),
             weight=float(table.weight[number]),
@@ -200,7 +196,5 @@ def _describe(forest: Forest, schema: Schema, depth: int) -> list[Node]:
             value=tuple(table.value[number].tolist()),
         )
         nodes.append(node)
-        if question:
-            for left in not question.yes_is_left, question.yes_is_left:
-                waiting.append((int(table.left[number]) + (not left), node, left))
+        above[level:] = [node]
     return nodes

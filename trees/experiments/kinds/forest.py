@@ -1,69 +1,78 @@
-"""How good is a forest, how good is its average tree, and how many trees are enough?
+"""A forest at each size, with its out-of-bag score, its confusion matrix and its importances.
 
 The first k trees are the k-tree forest, so one forest gives every size. Each batch of trees is
-boiled down to sums and dropped.
+reduced to a few sums and dropped, so memory does not grow with their number.
 """
 
 import math
-from collections.abc import Iterator
+from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
 
-from trees.arrays import Array, Floats, Ints, ratio, total
-from trees.config.model import Voting
+from trees.arrays import Floats, Ints, ratio, total
 from trees.data.dataset import Dataset
 from trees.data.streams import Purpose, random_stream
-from trees.experiments.experiment import Experiment, Key, Outcome, Part, Sums, add_sums
-from trees.experiments.splits import Holdout, Study
-from trees.metrics.registry import count_classes
+from trees.experiments.experiment import Experiment, Outputs, Scores, Sums, Task, add_sums
+from trees.experiments.splits import Holdout, Setup
+from trees.experiments.votes import batch_trees
+from trees.metrics.metric import sum_by_class
 from trees.models.forest import Forest
-from trees.models.grow import count_in_bag
 from trees.models.importances import as_shares, shuffled_vote_changes, sum_importances
-from trees.models.spec import Contender
-from trees.results.document import ForestSummary, Importance, rounded
+from trees.models.spec import ForestSpec
+from trees.results.document import ForestSummary, Importance, Row, rounded
 
-
-def list_sizes(n_trees: int) -> list[int]:
-    """1, 2, 5, 10, 20, 50, ... and the full forest."""
-    round_sizes = (step * 10**power for power in range(len(str(n_trees))) for step in (1, 2, 5))
-    return [*(size for size in round_sizes if size < n_trees), n_trees]
+# Permutation importance takes enough test rows to rank the columns, at well under the fit's cost.
+_ENOUGH_ROWS = 1_000
+_SHARE_OF_TABLE = 20
+_FEWEST_ROWS, _MOST_VOTES = 200, 2**21
+_MOST_SHUFFLES = 5
 
 
 class ForestSizes(Experiment):
-    def __init__(self, study: Study) -> None:
-        super().__init__(study)
-        self._model = Contender(self.config.tree, self.config.forest)
-        self._sizes = list_sizes(self._model.n_trees)
-        n_rows, n_features = study.data.X.shape
-        self._shuffled_rows = count_shuffled_rows(study.data, len(study.first.test_rows))
+    """How good is the forest?
+
+    Its rows are its first 1, 2, 5, 10... trees, which show how many of `n_trees` are enough.
+    """
+
+    def __init__(self, setup: Setup) -> None:
+        super().__init__(setup)
+        self._spec = ForestSpec(self.config.tree, self.config.forest)
+        self._sizes = _list_sizes(self._spec.n_trees)
+        self._shuffled_rows = _count_shuffled_rows(setup.data, len(setup.first.test_rows))
+
+    def tasks(self) -> list[Task]:
+        n_rows, n_features = self.setup.data.X.shape
         voted_rows = 2 * n_rows + n_features * self._shuffled_rows
-        self._batches = self._model.batches(study, voted_rows, self._sizes)
+        work = self.setup.work_per_tree(self._spec)
+        return [
+            Task(trees, _fit_batch, (self._spec, trees), len(trees) * work)
+            for trees in batch_trees(self.setup, self._spec, voted_rows, self._sizes)
+        ]
 
-    def parts(self) -> list[Part]:
-        work = self._model.work_per_tree(self.study)
-        return [Part(_examine, (self._model, trees), len(trees) * work) for trees in self._batches]
-
-    def gather(self, holdout: Holdout, outputs: Iterator[Any]) -> Outcome:
+    def gather(self, holdout: Holdout, outputs: Outputs) -> Scores:
         sums: Sums = {}
         rows = []
-        for trees in self._batches:
-            add_sums(sums, next(outputs))
+        for trees, batch in outputs:
+            add_sums(sums, batch)
             if trees.stop in self._sizes:
-                rows.append(_score_size(holdout, sums, trees.stop))
-        about = self._model.describe(self.study)
-        outcome = Outcome.of_rows([{"n_trees": size} | about for size in self._sizes], rows)
+                rows.append(self._score_size(holdout, sums, trees.stop))
+        fields = self._spec.row_fields(holdout.data.schema)
+        scores = Scores.of_rows([{"n_trees": size} | fields for size in self._sizes], rows)
         if not holdout.is_fold:
-            held_outputs = sums["votes"][holdout.held_rows] / self._model.n_trees
-            outcome.sums = self._explain(holdout, sums, held_outputs)
+            held = self._spec.combiner.combine(sums["votes"][holdout.held_rows], self._spec.n_trees)
+            scores.sums = self._explain(holdout, sums, held)
             if holdout.wants_influences:
-                outcome.influences[len(rows) - 1] = holdout.influences(held_outputs)
-        return outcome
+                scores.influences[len(rows) - 1] = holdout.influences(held)
+        return scores
 
-    def conclude(self, keys: list[Key], tests: list[Floats], sums: Sums) -> dict[str, Any]:
+    def headline(self, rows: Sequence[Row]) -> Row:
+        return rows[-1]
+
+    def conclude(self, tests: list[Floats], sums: Sums) -> dict[str, Any]:
         impurity = as_shares(sums["impurity"])
         permutation = ratio(sums["permutation"], sums["permutations"])
-        columns = zip(self.study.data.schema.names, impurity, permutation, strict=True)
+        columns = zip(self.setup.data.schema.names, impurity, permutation, strict=True)
         confusion = {"confusion": sums["confusion"].tolist()} if "confusion" in sums else {}
         summary = ForestSummary(
             permuted_rows=self._shuffled_rows,
@@ -75,115 +84,106 @@ class ForestSizes(Experiment):
         )
         return {"forest": summary}
 
+    def _score_size(self, holdout: Holdout, sums: Sums, n_trees: int) -> dict[str, float]:
+        row = holdout.score(self._spec.combiner.combine(sums["votes"], n_trees))
+        if holdout.is_fold:
+            return row
+        per_tree = {"leaves": sums["leaves"], "mean_tree_test": sums["tree_scores"]}
+        row |= self._score_out_of_bag(holdout, sums)
+        return row | {name: float(amount / n_trees) for name, amount in per_tree.items()}
+
+    def _score_out_of_bag(self, holdout: Holdout, sums: Sums) -> dict[str, float]:
+        """Over the training rows that some tree never saw, each judged by those trees only."""
+        if "oob_votes" not in sums:
+            return {"oob": math.nan, "oob_rows": 0.0}
+        metric, rows, truth = holdout.eval_sets["train"]
+        is_out = (sums["oob_voters"][rows] > 0) & (truth.weight > 0)
+        rows = rows[is_out]
+        votes, voters = sums["oob_votes"].take(rows, axis=0), sums["oob_voters"][rows, np.newaxis]
+        predictions = metric.predictions(self._spec.combiner.combine(votes, voters))
+        return {"oob": metric.score(truth[is_out], predictions), "oob_rows": float(len(rows))}
+
     def _explain(self, holdout: Holdout, sums: Sums, held_outputs: Floats) -> Sums:
         """The full forest's importances and confusion matrix."""
-        n_trees, n_classes = self._model.n_trees, holdout.n_classes
-        changes = Shuffles(holdout).score_changes(sums["votes"], sums["shuffled"], n_trees)
+        changes = _Shuffles(holdout, self._spec).score_changes(sums["votes"], sums["shuffled"])
         explained: Sums = {
             "impurity": sums["impurity"],
-            "permutation": np.nan_to_num(-self.study.scale.sign * changes),
+            "permutation": np.nan_to_num(-holdout.metric.sign * changes),
             "permutations": np.isfinite(changes).astype(np.int64),
         }
-        if n_classes:
+        if n_classes := holdout.n_classes:
             actual, predicted = holdout.y[holdout.held_rows], held_outputs.argmax(axis=1)
             ones, shape = np.ones(len(actual)), (n_classes, n_classes)
-            explained["confusion"] = count_classes(predicted, ones, actual, shape).astype(np.int64)
+            explained["confusion"] = sum_by_class(predicted, ones, actual, shape).astype(np.int64)
         return explained
 
 
-def _examine(holdout: Holdout, model: Contender, trees: range) -> Sums:
-    """Everything that the results need from some trees, as sums."""
-    forest = model.grow(holdout, trees)
+EXPERIMENT = ForestSizes
+
+
+def _list_sizes(n_trees: int) -> list[int]:
+    """1, 2, 5, 10, 20, 50, ... and the full forest."""
+    round_sizes = (step * 10**power for power in range(len(str(n_trees))) for step in (1, 2, 5))
+    return [*(size for size in round_sizes if size < n_trees), n_trees]
+
+
+def _fit_batch(holdout: Holdout, spec: ForestSpec, trees: range) -> Sums:
+    """Fit some trees, and give everything that the results need of them as sums."""
+    forest = holdout.fit(spec, trees)
     leaves = forest.apply(holdout.X)
-    sums: Sums = {"votes": _add_votes(forest, leaves, model.voting)}
+    sums: Sums = {"votes": forest.sum_votes(leaves, spec.combiner.voting)}
     if holdout.is_fold:
         return sums
     # A tree that missed a row must not have seen the rest of its group, nor any later row.
-    drawing, data = model.forest, holdout.data
-    assert drawing
-    if (
-        drawing.bootstrap
-        and data.time is None
-        and (data.group is None or drawing.row_sampling == "auto")
-    ):
-        is_out = count_in_bag(holdout.training, model.tree, drawing, holdout.seed, trees) == 0
-        sums["oob_votes"] = _add_votes(forest, leaves, model.voting, is_out)
-        sums["oob_voters"] = is_out.sum(axis=0, dtype=np.int32)
-    metric, held_rows, truth = holdout.exams["test"]
+    keeps_groups = holdout.data.group is None or spec.forest.row_sampling == "auto"
+    if spec.forest.bootstrap and keeps_groups and holdout.data.time is None:
+        out_of_bag = spec.vote_out_of_bag(forest, leaves, holdout.training, holdout.seed, trees)
+        sums["oob_votes"], sums["oob_voters"] = out_of_bag
+    metric, held_rows, truth = holdout.eval_sets["test"]
     reached = leaves.take(held_rows, axis=1)
     by_node = forest.nodes.value if metric.reads == "probabilities" else forest.leaf_predictions
     return sums | {
         "leaves": forest.n_leaves.sum(),
         "tree_scores": total(metric.score_each(truth, by_node.take(reached, axis=0))),
         "impurity": sum_importances(forest),
-        "shuffled": Shuffles(holdout).vote_changes(forest, leaves, model.voting),
+        "shuffled": _Shuffles(holdout, spec).vote_changes(forest, leaves),
     }
 
 
-def _add_votes(forest: Forest, leaves: Ints, voting: Voting, where: Array | None = None) -> Floats:
-    votes = np.zeros((leaves.shape[1], max(1, forest.n_classes)))
-    forest.add_votes(leaves, votes, voting, where)
-    return votes
-
-
-def _score_size(holdout: Holdout, sums: Sums, n_trees: int) -> dict[str, float]:
-    row = holdout.score(sums["votes"] / n_trees)
-    if holdout.is_fold:
-        return row
-    trees = {"leaves": sums["leaves"] / n_trees, "mean_tree_test": sums["tree_scores"] / n_trees}
-    return row | _score_out_of_bag(holdout, sums) | {name: float(it) for name, it in trees.items()}
-
-
-def _score_out_of_bag(holdout: Holdout, sums: Sums) -> dict[str, float]:
-    """Over the training rows that some tree never saw, each judged by those trees only."""
-    if "oob_votes" not in sums:
-        return {"oob": math.nan, "oob_rows": 0.0}
-    metric, rows, truth = holdout.exams["train"]
-    is_out = (sums["oob_voters"][rows] > 0) & (truth.weight > 0)
-    rows = rows[is_out]
-    outputs = sums["oob_votes"].take(rows, axis=0) / sums["oob_voters"][rows, np.newaxis]
-    score = metric.score(truth[is_out], metric.answers(outputs))
-    return {"oob": score, "oob_rows": float(len(rows))}
-
-
-# MERGED Permutation importance: how much the test score suffers when one column is shuffled.
-
-# Enough test rows to rank the columns, and few enough to cost well under the fit.
-ENOUGH_ROWS = 1_000
-SHARE_OF_TABLE = 20
-FEWEST_ROWS, MOST_VOTES = 200, 2**21
-MOST_SHUFFLES = 5
-
-
-def count_shuffled_rows(data: Dataset, n_test: int) -> int:
+def _count_shuffled_rows(data: Dataset, n_test: int) -> int:
     """1,000 test rows or a twentieth of the table; fewer if columns × classes is very large."""
     votes_per_row = len(data.schema.features) * max(1, len(data.schema.classes))
-    affordable = max(FEWEST_ROWS, MOST_VOTES // votes_per_row)
-    return min(n_test, max(ENOUGH_ROWS, len(data.y) // SHARE_OF_TABLE), affordable)
+    affordable = max(_FEWEST_ROWS, _MOST_VOTES // votes_per_row)
+    return min(n_test, max(_ENOUGH_ROWS, len(data.y) // _SHARE_OF_TABLE), affordable)
 
 
-class Shuffles:
-    """Some test rows, each with a donor whose values it takes. A few rows are shuffled again."""
+class _Shuffles:
+    """Permutation importance: each of some test rows takes one column's value from a donor row.
 
-    def __init__(self, holdout: Holdout) -> None:
+    The rows and donors follow from the seed, so every batch of trees uses the same. A small test
+    set is shuffled several times.
+    """
+
+    def __init__(self, holdout: Holdout, spec: ForestSpec) -> None:
         n_test = len(holdout.held_rows)
-        n_rows = count_shuffled_rows(holdout.data, n_test)
+        n_rows = _count_shuffled_rows(holdout.data, n_test)
         stream = random_stream(holdout.seed, Purpose.SHUFFLE)
         chosen = stream.permutation(n_test)[:n_rows]
-        times = min(MOST_SHUFFLES, max(1, ENOUGH_ROWS // n_test))
-        self.donors: Ints = np.concatenate([stream.permutation(n_rows) for _ in range(times)])
-        self.rows: Ints = np.tile(holdout.held_rows[chosen], times)
-        self._truth = holdout.exams["test"].truth[chosen].tiled(times)
-        self._holdout = holdout
+        times = min(_MOST_SHUFFLES, max(1, _ENOUGH_ROWS // n_test))
+        self._donors: Ints = np.concatenate([stream.permutation(n_rows) for _ in range(times)])
+        self._rows: Ints = np.tile(holdout.held_rows[chosen], times)
+        self._truth = holdout.eval_sets["test"].truth[chosen].tiled(times)
+        self._holdout, self._spec = holdout, spec
 
-    def vote_changes(self, forest: Forest, leaves: Ints, voting: Voting) -> Floats:
-        """(columns, rows, outputs), given the leaves that the whole table reaches."""
-        X = self._holdout.X[self.rows]
-        return shuffled_vote_changes(forest, X, self.donors, leaves[:, self.rows], voting)
+    def vote_changes(self, forest: Forest, leaves: Ints) -> Floats:
+        """Shape (columns, rows, outputs), given the leaves that the whole table reaches."""
+        X, voting = self._holdout.X[self._rows], self._spec.combiner.voting
+        return shuffled_vote_changes(forest, X, self._donors, leaves[:, self._rows], voting)
 
-    def score_changes(self, votes: Floats, changes: Floats, n_trees: int) -> Floats:
+    def score_changes(self, votes: Floats, changes: Floats) -> Floats:
         """The score with each column shuffled, less the score with none."""
-        metric, own = self._holdout.metric, votes[self.rows]
-        outputs = np.concatenate([own[np.newaxis], own + changes]) / n_trees
-        scores = metric.score_each(self._truth, metric.answers(outputs))
+        metric, own = self._holdout.metric, votes[self._rows]
+        stacked = np.concatenate([own[np.newaxis], own + changes])
+        outputs = self._spec.combiner.combine(stacked, self._spec.n_trees)
+        scores = metric.score_each(self._truth, metric.predictions(outputs))
         return scores[1:] - scores[:1]

@@ -1,22 +1,21 @@
-"""Which pruned tree does cross-validation choose? One fit per fold scores the whole path."""
+"""The cost-complexity path of a tree, cross-validated. One fit in each fold scores all of it."""
 
 import math
-from collections.abc import Iterator, Mapping
-from itertools import islice
-from typing import Any, NamedTuple
+from collections.abc import Mapping
+from typing import NamedTuple
 
 import numpy as np
 
 from trees.arrays import Floats, Ints
 from trees.data.schema import Schema
-from trees.experiments.experiment import Experiment, Outcome, Part
-from trees.experiments.splits import Holdout, Study
+from trees.experiments.experiment import Experiment, Outputs, Scores, Task
+from trees.experiments.splits import Holdout, Setup
 from trees.experiments.statistics import recommend, summarise_folds
 from trees.metrics.subtrees import Subtrees
 from trees.models.forest import Forest
 from trees.models.pruning import collapse_alphas, prune
-from trees.models.questions import ask
-from trees.models.spec import Contender
+from trees.models.questions import walk_tree
+from trees.models.spec import ModelSpec, TreeSpec
 from trees.results.document import ChosenTree, Node, rounded
 
 DEFAULT_FOLDS = 5
@@ -25,7 +24,7 @@ LEAVES_LISTED, LEVELS_LISTED = 12, 3  # a tree with more leaves is listed down t
 
 
 class Path(NamedTuple):
-    """A tree's subtrees, from the root alone to the whole. Each holds from its alpha upwards."""
+    """A tree's subtrees, from the root alone to the whole. Each is the best from its alpha up."""
 
     alphas: Floats
     columns: dict[str, Floats]
@@ -35,74 +34,77 @@ class Path(NamedTuple):
 class PruningPath:
     """A tree's path, cross-validated. It takes the place of `tree.ccp_alpha`."""
 
-    def __init__(self, study: Study, model: Contender) -> None:
-        self.folds, self._scale = study.config.folds or DEFAULT_FOLDS, study.scale
-        unpruned, work = model.but(ccp_alpha=0.0), model.work_per_tree(study)
-        folds = (None, *range(self.folds))
-        self.parts = [Part(_trace, (unpruned, fold, self.folds), work) for fold in folds]
+    def __init__(self, setup: Setup, spec: ModelSpec) -> None:
+        self.folds = setup.config.folds or DEFAULT_FOLDS
+        unpruned, work = spec.with_tree(ccp_alpha=0.0), setup.work_per_tree(spec)
+        folds = (None, *range(self.folds))  # None is the tree of all the training rows
+        self.tasks = [Task(fold, _trace, (unpruned, fold, self.folds), work) for fold in folds]
 
-    def gather(self, holdout: Holdout, outputs: Iterator[Path]) -> Outcome:
-        path = next(outputs)
+    def gather(self, holdout: Holdout, outputs: Outputs) -> Scores:
+        paths: dict[int | None, Path] = dict(outputs)
+        path = paths.pop(None)
         middles = _middles(path.alphas)
-        scores = [
-            fold.columns["test"][_steps_at(fold.alphas, middles)]
-            for fold in islice(outputs, self.folds)
-        ]
-        columns = path.columns | summarise_folds(np.array(scores))
-        columns["recommended"] = recommend(columns, self._scale)
-        outcome = Outcome([{"alpha": alpha} for alpha in path.alphas.tolist()], columns)
+        by_fold = [fold.columns["test"][_steps_at(fold.alphas, middles)] for fold in paths.values()]
+        columns = path.columns | summarise_folds(np.array(by_fold))
+        columns["recommended"] = recommend(columns, holdout.metric)
+        scores = Scores([{"alpha": alpha} for alpha in path.alphas.tolist()], columns)
         if path.tree:
-            step = _chosen_step(outcome)
+            step = _chosen_step(scores)
             alpha = _shortest_alpha(path.alphas, step)
             tree = prune(path.tree, alpha)
             nodes = _list_nodes(tree, holdout.data.schema)
-            outcome.sections = {"tree": ChosenTree(ccp_alpha=alpha, nodes=nodes)}
+            scores.sections = {"tree": ChosenTree(ccp_alpha=alpha, nodes=nodes)}
             if holdout.wants_influences:
-                outputs_held = tree.predict(holdout.X[holdout.held_rows])
-                outcome.influences[step] = holdout.influences(outputs_held)
-        return outcome
+                outputs_held = tree.nodes.value[tree.apply(holdout.X[holdout.held_rows])[0]]
+                scores.influences[step] = holdout.influences(outputs_held)
+        return scores
 
 
 class Prune(Experiment):
-    def __init__(self, study: Study) -> None:
-        super().__init__(study)
-        self._path = PruningPath(study, Contender(self.config.tree))
+    """Which pruned tree does cross-validation choose?"""
+
+    def __init__(self, setup: Setup) -> None:
+        super().__init__(setup)
+        self._path = PruningPath(setup, TreeSpec(self.config.tree))
         self.folds, self.outer_folds = self._path.folds, 0
 
     def recommend(self, columns: Mapping[str, Floats]) -> Floats:
-        return recommend(columns, self.study.scale)
+        return recommend(columns, self.setup.metric)
 
-    def parts(self) -> list[Part]:
-        return self._path.parts
+    def tasks(self) -> list[Task]:
+        return self._path.tasks
 
-    def gather(self, holdout: Holdout, outputs: Iterator[Any]) -> Outcome:
+    def gather(self, holdout: Holdout, outputs: Outputs) -> Scores:
         return self._path.gather(holdout, outputs)
 
-    def align(self, outcome: Outcome, first: Outcome) -> Outcome:
+    def align(self, scores: Scores, first: Scores) -> Scores:
         """Each repeat has a path of its own, which is read at the alphas of the first."""
-        own, wanted = (np.array([key["alpha"] for key in one.keys]) for one in (outcome, first))
+        own, wanted = (np.array([key["alpha"] for key in one.keys]) for one in (scores, first))
         steps = _steps_at(own, _middles(wanted))
-        columns = {name: column[steps] for name, column in outcome.columns.items()}
-        chosen = _steps_at(wanted, _middles(own)[[_chosen_step(outcome)]])
+        columns = {name: column[steps] for name, column in scores.columns.items()}
+        chosen = _steps_at(wanted, _middles(own)[[_chosen_step(scores)]])
         columns["recommended"] = np.bincount(chosen, minlength=len(wanted)).astype(np.float64)
-        return Outcome(first.keys, columns)
+        return Scores(first.keys, columns)
 
-    def record(self, outcome: Outcome) -> Outcome:
-        return chosen_row(outcome)
-
-
-def chosen_row(outcome: Outcome) -> Outcome:
-    return outcome.pick(_chosen_step(outcome))
+    def record(self, scores: Scores) -> Scores:
+        return chosen_row(scores)
 
 
-def _chosen_step(outcome: Outcome) -> int:
-    return int(outcome.columns["recommended"].argmax())
+EXPERIMENT = Prune
 
 
-def _trace(holdout: Holdout, model: Contender, fold: int | None, folds: int) -> Path:
+def chosen_row(scores: Scores) -> Scores:
+    return scores.only(_chosen_step(scores))
+
+
+def _chosen_step(scores: Scores) -> int:
+    return int(scores.columns["recommended"].argmax())
+
+
+def _trace(holdout: Holdout, spec: ModelSpec, fold: int | None, folds: int) -> Path:
     if fold is not None:
         holdout = holdout.fold(fold, folds)
-    tree = model.grow(holdout)
+    tree = holdout.fit(spec)
     collapse = collapse_alphas(tree)
     alphas = np.unique(collapse)[::-1]
     alphas = alphas[np.append(True, alphas[1:] < alphas[:-1] * (1 - SAME_ALPHA))]
@@ -133,21 +135,17 @@ def _list_nodes(tree: Forest, schema: Schema) -> list[Node]:
     nodes = tree.nodes
     leaves = nodes.leaves_below
     last_level = LEVELS_LISTED if leaves[0] > LEAVES_LISTED else LEAVES_LISTED
-    listed, waiting = [], [0]
-    while waiting:
-        node = waiting.pop()
-        question = None if nodes.is_leaf[node] else ask(tree, node, schema)
-        value = nodes.value[node]
-        listed.append(
-            Node(
-                level=int(nodes.depth[node]),
-                question=question.text if question else None,
-                rows=int(nodes.rows[node]),
-                leaves=int(leaves[node]),
-                prediction=schema.classes[value.argmax()] if schema.classes else rounded(value[0]),
-            )
+    return [
+        Node(
+            level=visit.depth,
+            question=visit.question.text if visit.question else None,
+            rows=int(nodes.rows[visit.node]),
+            leaves=int(leaves[visit.node]),
+            prediction=_prediction(nodes.value[visit.node], schema),
         )
-        if question and nodes.depth[node] < last_level:
-            children = [int(nodes.left[node]), int(nodes.right[node])]
-            waiting += reversed(children) if question.yes_is_left else children
-    return listed
+        for visit in walk_tree(tree, schema, lambda _, depth: depth < last_level)
+    ]
+
+
+def _prediction(value: Floats, schema: Schema) -> str | float:
+    return schema.classes[value.argmax()] if schema.classes else float(rounded(value[0]))

@@ -1,88 +1,103 @@
-"""How do the scores move with depth? One deep tree or forest is grown, and cut at each depth."""
+"""The depth sweep. One deep model is fitted and cut at each depth, in place of a fit for each."""
 
-from collections.abc import Iterator, Mapping, Sequence
-from typing import Any
+from collections.abc import Mapping
 
 import numpy as np
 
 from trees.arrays import Floats
-from trees.display.labels import Scale
-from trees.experiments.experiment import Experiment, Key, Outcome, Part
-from trees.experiments.splits import Holdout, Study
+from trees.experiments.experiment import (
+    Experiment,
+    Outputs,
+    RowKey,
+    Scores,
+    Task,
+    outputs_of_each,
+    tasks_of_all,
+)
+from trees.experiments.splits import Holdout, Setup
 from trees.experiments.statistics import recommend
-from trees.experiments.votes import Poll
+from trees.experiments.votes import Depths, ModelScorer
 from trees.metrics.subtrees import Subtrees
 from trees.models.forest import Forest
 from trees.models.questions import ask
-from trees.models.spec import Contender
+from trees.models.spec import ModelSpec, spec_of
 from trees.results.document import Root, rounded
 
 UNLIMITED = 2**62
 VOTES_AT_ONCE = 2**25  # past this, in depths × rows × classes, a forest is swept in several goes
 
-Depths = Sequence[int | None]
-
 
 class Sweep(Experiment):
-    """The swept depths take the place of `tree.max_depth`."""
+    """How do the scores move with depth?
 
-    def __init__(self, study: Study) -> None:
-        super().__init__(study)
-        config = study.config
-        self._model = Contender(config.tree, config.forest if config.sweep_forest else None)
-        self._polls = [
-            (Poll(study, self._model.but(max_depth=depths[-1]), depths), depths)
-            for depths in self._polled_depths()
-        ]
+    The `depths` take the place of `tree.max_depth`.
+    """
+
+    takes_several_noise_rates = True
+
+    def __init__(self, setup: Setup) -> None:
+        super().__init__(setup)
+        config = setup.config
+        self._spec = spec_of(config.tree, config.forest if config.sweep_forest else None)
+        self._scorers = {
+            depths: ModelScorer(setup, self._spec.with_tree(max_depth=depths[-1]), depths)
+            for depths in self._depths_per_fit()
+        }
+
+    def tasks(self) -> list[Task]:
+        if self._scorers:
+            return tasks_of_all({depths: it.tasks for depths, it in self._scorers.items()})
+        depths = self.config.depths
+        arguments = (self._spec.with_tree(max_depth=depths[-1]), depths)
+        return [Task(depths, _sweep_tree, arguments, self.setup.work_per_tree(self._spec))]
+
+    def gather(self, holdout: Holdout, outputs: Outputs) -> Scores:
+        if not self._scorers:
+            return Scores.stack([scores for _, scores in outputs])
+        scores = Scores.stack(
+            [
+                self._scorers[depths].gather(holdout, own, _keys(depths))
+                for depths, own in outputs_of_each(outputs)
+            ]
+        )
+        if holdout.is_first and not self.config.sweep_forest and scores.columns["leaves"].max() > 1:
+            stump = holdout.fit(self._spec.with_tree(max_depth=1, ccp_alpha=0.0))
+            scores.sections = _describe_root(stump, holdout)
+        return scores
 
     def recommend(self, columns: Mapping[str, Floats]) -> Floats:
-        return recommend(columns, self.study.scale)
+        return recommend(columns, self.setup.metric)
 
-    def parts(self) -> list[Part]:
-        if self._polls:
-            return [part for poll, _ in self._polls for part in poll.parts]
-        depths = self.config.depths
-        arguments = (self._model.but(max_depth=depths[-1]), depths, self.study.scale)
-        return [Part(_sweep_tree, arguments, self._model.work_per_tree(self.study))]
-
-    def gather(self, holdout: Holdout, outputs: Iterator[Any]) -> Outcome:
-        if not self._polls:
-            outcome: Outcome = next(outputs)
-            return outcome
-        outcome = Outcome.join(
-            [poll.gather(holdout, outputs, _keys(depths)) for poll, depths in self._polls]
-        )
-        if holdout.is_first and not self._model.forest and outcome.columns["leaves"].max() > 1:
-            stump = self._model.but(max_depth=1, ccp_alpha=0.0).grow(holdout)
-            outcome.sections = _describe_root(stump, holdout)
-        return outcome
-
-    def _polled_depths(self) -> list[Depths]:
-        """The groups of depths that share a fit; none if the quicker way for one tree applies."""
+    def _depths_per_fit(self) -> list[tuple[int | None, ...]]:
+        """The groups of depths that share a fit. There are none where `_sweep_tree` will do."""
         depths, tree = self.config.depths, self.config.tree
-        if not (self._model.forest or tree.ccp_alpha or tree.max_leaf_nodes):
+        if not (self.config.sweep_forest or tree.ccp_alpha or tree.max_leaf_nodes):
             return []
         # A budget of leaves is spent differently at each depth, so no fit can be shared.
-        votes = len(self.study.data.y) * max(1, self.study.n_classes)
+        votes = len(self.setup.data.y) * max(1, self.setup.n_classes)
         size = 1 if tree.max_leaf_nodes else max(1, VOTES_AT_ONCE // votes)
         return [depths[first : first + size] for first in range(0, len(depths), size)]
 
 
-def _sweep_tree(holdout: Holdout, model: Contender, depths: Depths, scale: Scale) -> Outcome:
-    tree = model.grow(holdout)
+EXPERIMENT = Sweep
+
+
+def _sweep_tree(holdout: Holdout, spec: ModelSpec, depths: Depths) -> Scores:
+    """For one unpruned tree: the rows go down it once, however many depths there are."""
+    tree = holdout.fit(spec)
     subtrees = Subtrees.at_depths(tree.nodes, np.array([depth or UNLIMITED for depth in depths]))
     leaves = tree.apply(holdout.X, holdout.jobs)[0]
-    outcome = Outcome(_keys(depths), holdout.score_subtrees(subtrees, leaves))
+    scores = Scores(_keys(depths), holdout.score_subtrees(subtrees, leaves))
     if holdout.wants_influences:
-        best = scale.best(outcome.columns["test"].tolist()) or 0
+        best = holdout.metric.best(scores.columns["test"].tolist()) or 0
         reached = tree.nodes.ancestors_at(depths[best] or UNLIMITED)[leaves[holdout.held_rows]]
-        outcome.influences[best] = holdout.influences(tree.nodes.value[reached])
+        scores.influences[best] = holdout.influences(tree.nodes.value[reached])
     if holdout.is_first:
-        outcome.sections = _describe_root(tree, holdout)
-    return outcome
+        scores.sections = _describe_root(tree, holdout)
+    return scores
 
 
-def _keys(depths: Depths) -> list[Key]:
+def _keys(depths: Depths) -> list[RowKey]:
     return [{"depth": depth} for depth in depths]
 
 

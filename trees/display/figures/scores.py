@@ -1,4 +1,4 @@
-"""Scores against depth, forest size or leaves."""
+"""A result's main figure: its scores against depth, forest size or leaves, or else its models."""
 
 import numpy as np
 from matplotlib.axes import Axes
@@ -6,18 +6,23 @@ from matplotlib.figure import Figure
 
 from trees.arrays import Floats
 from trees.display.colours import BLUE, INK, LINE, PAPER, mix
-from trees.display.curves import Curves, Series, curves_of, thinned
+from trees.display.curves import Curves, Series, curves_of, has_curves, thinned
 from trees.display.labels import Scale, describe_run, figure_title, scale_of
 from trees.results.document import Result
 from trees.text import count_leaves
 
-from .canvas import NARROW, format_scores, new_figure
+from .bars import draw_comparison
+from .canvas import NARROW, WIDE, format_scores, new_figure
 
 _DASHES = {"train": (4, 2), "oob": (1, 1.5), "cv": (6, 1.5, 1, 1.5), "mean_tree_test": (2, 1.5)}
 _MARKERS = {"train": "s", "oob": "^", "cv": "D", "mean_tree_test": "v", "test": "o"}
 _MOST_MARKERS = 30
 _MOST_NAMES = 8
 _CHARACTERS_PER_INCH = 12
+
+
+def draw_result(result: Result, width: float = WIDE) -> Figure:
+    return (draw_curves if has_curves(result) else draw_comparison)(result, width)
 
 
 def draw_curves(result: Result, width: float) -> Figure:
@@ -72,7 +77,7 @@ def _draw_panel(
     for one in series:
         scores, spreads = _numbers(one.scores), _numbers(one.spreads)
         low, high = scores - spreads, scores + spreads
-        if scale.is_share:
+        if scale.metric.is_share:
             low, high = low.clip(0, 1), high.clip(0, 1)
         axes.fill_between(x, low, high, color=one.colour, alpha=0.13, linewidth=0)
         axes.plot(
@@ -94,7 +99,7 @@ def _draw_panel(
     axes.grid(axis="y")
     axes.spines["left"].set_visible(False)
     axes.tick_params(axis="y", length=0)
-    format_scores(axes.yaxis, scale)
+    format_scores(axes.yaxis, scale.is_percent)
 
 
 def _show_uncertainty(axes: Axes, result: Result, curves: Curves) -> None:
@@ -113,9 +118,9 @@ def _mark_recommended(axes: Axes, curves: Curves) -> None:
     left, right = axes.get_xlim()
     across = (x - left) / (right - left)
     leaves = round(chooser.rows[place].leaves or 1)
-    choices = {"depth": f"depth {label}", "trees": f"{label} trees", "leaves": count_leaves(leaves)}
+    choices = {"trees": f"{label} trees", "leaves": count_leaves(leaves)}
     axes.annotate(
-        f"recommended: {choices[curves.axis]}",
+        f"recommended: {choices.get(curves.axis, curves.axis + ' ' + label)}",
         (across, 1.02),
         xycoords="axes fraction",
         ha="left" if across < 0.25 else "right" if across > 0.75 else "center",

@@ -1,30 +1,29 @@
-"""An experiment's first split and its models again, for pictures of what the results only score."""
+"""Results hold scores and no models. So to draw one, it is fitted again on the first split."""
 
 from trees.config.experiment import Config
 from trees.config.model import TreeSettings
 from trees.config.paths import IN_MEMORY, data_files
-from trees.display.labels import rate_label
+from trees.data.load import load_dataset
 from trees.display.tree.view import check_tree_number
 from trees.errors import TreesError
+from trees.experiments.splits import Setup, draw_split
 from trees.models.model import Model
-from trees.models.spec import Contender
+from trees.models.spec import spec_of
 from trees.results.document import Result
 from trees.text import counted
 
-from .splits import Study
+from .labels import rate_label
 
 
-class Regrown:
+class Refit:
     """Of several noise rates it takes the highest, where there is most to see."""
 
     def __init__(self, config: Config, jobs: int | None = None) -> None:
-        self.config, self.study = config, Study(config, jobs=jobs)
-        self.data = self.study.data
-        self.holdout = self.study.holdouts(0)[-1]
-        self.holdout.jobs = jobs
+        self.config, self.data = config, load_dataset(config.dataset, config.split, config.seed)
+        self.holdout = Setup(config, draw_split(config, self.data), jobs).holdouts(0, jobs)[-1]
 
     @classmethod
-    def of(cls, result: Result, jobs: int | None = None) -> "Regrown":
+    def of(cls, result: Result, jobs: int | None = None) -> "Refit":
         """Refuses a table that is no longer the one that was scored."""
         if result.config.dataset.source == IN_MEMORY:
             raise TreesError("The table was in memory, so it cannot be read again.")
@@ -33,12 +32,12 @@ class Regrown:
                 raise TreesError(f"The data file {path.name} is no longer where it was.")
         changed = "The data has changed since these results were written."
         try:
-            regrown = cls(result.config, jobs)
+            refit = cls(result.config, jobs)
         except TreesError as error:
             raise TreesError(changed, error.cause) from None
-        if regrown.data.sha256 != result.data.sha256:
+        if refit.data.sha256 != result.data.sha256:
             raise TreesError(changed)
-        return regrown
+        return refit
 
     @property
     def rows(self) -> str:
@@ -49,9 +48,11 @@ class Regrown:
         return counted(len(self.holdout.fit_rows), "training row") + noise + repeat
 
     def tree(self, settings: TreeSettings | None = None) -> Model:
-        return Model(Contender(settings or self.config.tree).grow(self.holdout), self.data.schema)
+        return Model(
+            self.holdout.fit(spec_of(settings or self.config.tree, None)), self.data.schema
+        )
 
     def tree_of_forest(self, number: int, settings: TreeSettings | None = None) -> Model:
-        check_tree_number(number, self.config.forest.n_trees)
-        contender = Contender(settings or self.config.tree, self.config.forest)
-        return Model(contender.grow(self.holdout, range(number, number + 1)), self.data.schema)
+        spec = spec_of(settings or self.config.tree, self.config.forest)
+        check_tree_number(number, spec.n_trees)
+        return Model(self.holdout.fit(spec, range(number, number + 1)), self.data.schema)
