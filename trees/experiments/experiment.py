@@ -56,7 +56,7 @@ class Scores:
 
     @classmethod
     def of_rows(cls, keys: list[RowKey], rows: Sequence[dict[str, float]]) -> "Scores":
-        return cls(keys, {name: np.array([row[name] for row in rows]) for name in rows[0]})
+        return cls(keys, {name: np.array([row[name] for row in rows], float) for name in rows[0]})
 
     @classmethod
     def stack(cls, tables: Sequence["Scores"]) -> "Scores":
