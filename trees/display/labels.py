@@ -138,7 +138,12 @@ def key_words(row: Row) -> KeyWords:
     if row.key in _KEY_WORDS:
         return _KEY_WORDS[row.key]
     keys = ", ".join(row.settings or ())
-    return KeyWords(keys, f"by {keys}", _settings_label, lambda it: _settings_label(it, True))
+    return KeyWords(
+        keys,
+        f"by {keys}",
+        _settings_label,
+        lambda it: f"the model with {_settings_label(it, True)}",
+    )
 
 
 def row_name(row: Row) -> str:
