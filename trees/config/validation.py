@@ -34,19 +34,29 @@ _FIXES = {
     "max_features": "Use sqrt, log2, all, a number of columns, or a share such as 0.5.",
     "folds": "Use 2 or more, such as 5, or none for no cross-validation.",
 }
-_WORDING = {
-    r"^(Input|Value|Tuple|List|Dictionary|String) should": "should",
-    r", (unable to|got a number|not \d).*| after validation.*": "",
-    r"a valid (dictionary|dictionary or instance of \w+)$": "a group of `key: value` settings",
-    r"a valid (tuple|list)": "a list",
-    r"a valid integer": "a whole number",
-    r"a valid string": "text",
-    r"a valid boolean": "true or false",
-    r"a valid ": "a ",
-    r"greater than or equal to": "at least",
-    r"less than or equal to": "at most",
-    r"greater than": "above",
-    r"'": "",
+_GROUP = "be a group of `key: value` settings"
+# What a value should be, by the type of Pydantic's error. Braces take the error's context.
+_EXPECTATIONS = {
+    "bool_parsing": "be true or false",
+    "bool_type": "be true or false",
+    "dict_type": _GROUP,
+    "finite_number": "be a finite number",
+    "float_parsing": "be a number",
+    "float_type": "be a number",
+    "greater_than": "be above {gt:.15g}",
+    "greater_than_equal": "be at least {ge:.15g}",
+    "int_from_float": "be a whole number",
+    "int_parsing": "be a whole number",
+    "int_parsing_size": "be a whole number",
+    "int_type": "be a whole number",
+    "invalid_key": "have text for keys",
+    "less_than": "be less than {lt:.15g}",
+    "less_than_equal": "be at most {le:.15g}",
+    "list_type": "be a list",
+    "model_type": _GROUP,
+    "string_type": "be text",
+    "string_unicode": "be text",
+    "tuple_type": "be a list",
 }
 
 
@@ -62,9 +72,9 @@ def explain(
         return TreesError(f"{place_of(key)}: unknown key {dotted(key)}.", _suggest(key, model))
 
     key = _key_of(first, model)
-    # Each member of a union fails in turn. The one that got furthest is the one that was meant.
-    rivals = [problem for problem in problems if _key_of(problem, model)[: len(key)] == key]
-    problem = max(rivals, key=lambda problem: _closeness(problem, model))
+    # A union reports one problem for each of its members. Explain the member that came closest.
+    candidates = [problem for problem in problems if _key_of(problem, model)[: len(key)] == key]
+    problem = max(candidates, key=lambda problem: _closeness(problem, model))
     key = _key_of(problem, model)
     setting = key[:-1] if key and isinstance(key[-1], int) else key
     name = dotted(setting) or "the top level"
@@ -85,45 +95,57 @@ def _key_of(problem: ErrorDetails, model: type[BaseModel]) -> Key:
 
 
 def _closeness(problem: ErrorDetails, model: type[BaseModel]) -> tuple[int, bool, bool]:
+    """Ranks the members of a union: a deeper key, then the right type, then any but `int`."""
     kind = problem["type"]
     is_wrong_type = kind.endswith(("_type", "_parsing", "_from_float", "literal_error"))
     return len(_key_of(problem, model)), not is_wrong_type, not kind.startswith("int_")
 
 
 def _cause(problem: ErrorDetails, name: str) -> str:
-    if problem["type"] == "missing":
+    kind, context = problem["type"], problem.get("ctx", {})
+    if kind == "missing":
         return f"{name} is missing"
-    if problem["type"] == "value_error":
-        return f"{name}: {problem['ctx']['error']}".rstrip(".")
-    expectation = problem["msg"]
-    for pattern, words in _WORDING.items():
-        expectation = re.sub(pattern, words, expectation)
+    if kind == "value_error":  # raised by one of our own validators
+        return f"{name}: {context['error']}".rstrip(".")
+    if kind == "too_long":
+        return f"{name} should have at most {_items(context['max_length'])}"
+    if kind == "too_short":
+        expectation = f"should have at least {_items(context['min_length'])}"
+    elif kind == "literal_error":
+        expectation = "should be " + context["expected"].replace("'", "")
+    elif kind in _EXPECTATIONS:
+        expectation = "should " + _EXPECTATIONS[kind].format_map(context)
+    else:
+        expectation = problem["msg"]
     given = problem["input"]
-    if problem["type"] == "too_long":
-        return f"{name} {expectation}"
     return f"{name} {expectation}, not {'none' if given is None else reprlib.repr(given)}"
 
 
+def _items(count: int) -> str:
+    return f"{count} item{'s' * (count != 1)}"
+
+
 def _suggest(key: Key, model: type[BaseModel]) -> str:
+    """Advice for an unknown key: the key that was probably meant, or else the valid ones."""
     siblings = list(fields_of(type_at(model, key[:-1])))
-    typed = re.sub(r"[- ]", "_", str(key[-1]).lower())
-    typed = _OTHER_NAMES.get(typed, typed)
+    given = re.sub(r"[- ]", "_", str(key[-1]).lower())
+    given = _OTHER_NAMES.get(given, given)
     everywhere = {name: name for name in fields_of(model)}
     for group, annotation in fields_of(model).items():
         for name in fields_of(annotation):
             everywhere.setdefault(name, f"{group}.{name}")
 
-    if typed in everywhere.values() and "." in typed:
-        group, name = typed.split(".")
+    if given in everywhere.values() and "." in given:
+        group, name = given.split(".")
         return f"In a file, write it as `{group}: {{{name}: ...}}`."
-    if ":" in typed:
+    if ":" in given:
         return "Put a space after the colon."
-    if typed not in siblings and typed in everywhere:
-        top = "" if "." in everywhere[typed] else ", at the top level"
-        return f"Did you mean {everywhere[typed]}{top}?"
-    if near := get_close_matches(typed[:100], siblings, n=1):
+    if given not in siblings and given in everywhere:
+        top = "" if "." in everywhere[given] else ", at the top level"
+        return f"Did you mean {everywhere[given]}{top}?"
+    if near := get_close_matches(given[:100], siblings, n=1):
         return f"Did you mean {near[0]}?"
-    if near := get_close_matches(typed[:100], everywhere, n=1, cutoff=0.8):
+    if near := get_close_matches(given[:100], everywhere, n=1, cutoff=0.8):
         return f"Did you mean {everywhere[near[0]]}?"
     return _list_keys(key[:-1], model)
 
