@@ -14,6 +14,7 @@ from trees.config.dataset import DatasetSettings, NoiseSettings, SplitSettings
 from trees.data.leaks import count_repeated_rows
 from trees.data.load import load_dataset
 from trees.data.split import add_noise, fold_rows, split_rows
+from trees.data.streams import Purpose, random_stream
 from trees.errors import TreesError
 
 
@@ -96,3 +97,11 @@ def test_apartments_follow_their_rule_and_their_seed():
     assert data.sha256 == built_in("apartments", size=500, categorical="sells_fast").sha256
     assert data.sha256 != built_in("apartments", seed=1, size=500).sha256
     assert built_in("apartments", drop="area_m2").schema.names == ["distance_km"]
+
+
+def test_streams_do_not_disturb_each_other():
+    streams = [random_stream(7, it) for it in (Purpose.SPLIT, Purpose.NOISE, Purpose.SPLIT)]
+    references = [np.random.RandomState(seed) for seed in (7, [7, 2], 7)]
+    for _ in range(3):
+        for stream, reference in zip(streams, references, strict=True):
+            assert stream.random_sample(700).tolist() == reference.random_sample(700).tolist()

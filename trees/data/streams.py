@@ -1,11 +1,15 @@
-"""Random streams that stay the same in every NumPy release."""
+"""Random streams that give the same numbers in every NumPy release.
 
-import threading
+They are `RandomState`s, whose algorithms NumPy has frozen. Those of `Generator` may change.
+"""
+
 from enum import IntEnum
 
 import numpy as np
+from numpy.random.bit_generator import ISeedSequence
+from numpy.typing import DTypeLike
 
-_local = threading.local()
+from trees.arrays import Array
 
 
 class Purpose(IntEnum):
@@ -18,13 +22,21 @@ class Purpose(IntEnum):
 
 
 def random_stream(seed: int, purpose: Purpose) -> np.random.RandomState:
-    """A stream of its own for each purpose, valid until this thread asks for the next one.
+    """A new stream. Each purpose has its own numbers, so adding noise cannot change the split.
 
-    The split's stream is scikit-learn's. Seeding a generator again is far quicker than making one.
+    The split's stream is `RandomState(seed)`, which gives the test rows that scikit-learn gives.
     """
-    if not hasattr(_local, "stream"):
-        _local.stream = np.random.RandomState(0)
-    stream: np.random.RandomState = _local.stream
+    stream = np.random.RandomState(np.random.MT19937(_Placeholder()))
     seed %= 2**32
     stream.seed(seed if purpose is Purpose.SPLIT else [seed, purpose.value])
     return stream
+
+
+class _Placeholder(ISeedSequence):
+    """A first state that costs little, for a generator that is about to be seeded.
+
+    `RandomState(seed)` spends most of its time on a state of its own, which it then overwrites.
+    """
+
+    def generate_state(self, n_words: int, dtype: DTypeLike = np.uint32) -> Array:
+        return np.ones(n_words, dtype)
