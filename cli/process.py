@@ -1,4 +1,4 @@
-"""How the process starts and ends: quickly, on Ctrl-C too, and whatever its output leads to."""
+"""The `trees` process: a quick start, a prompt Ctrl-C, and output that survives any stream."""
 
 import codecs
 import errno
@@ -38,7 +38,10 @@ def run_as_process(work: Callable[[], int]) -> NoReturn:
 
 
 def _restart_in_utf8() -> NoReturn:
-    """Else no argument or file name could hold an accent. The terminal still gets ASCII."""
+    """Run again in UTF-8 mode, so that arguments and file names can hold accents.
+
+    Output stays ASCII, as the locale asks.
+    """
     environment = os.environ | {"PYTHONIOENCODING": os.environ.get("PYTHONIOENCODING") or "ascii"}
     os.execve(sys.executable, [sys.executable, "-X", "utf8", *sys.orig_argv[1:]], environment)
 
@@ -48,13 +51,10 @@ def _prepare() -> None:
     sys.stdout, sys.stderr = _forgiving(sys.stdout), _forgiving(sys.stderr)
     # Imports make many objects and no garbage: collecting less often saves a fifth of the start.
     gc.set_threshold(200_000, 20, 100)
-    # BLAS's threads, Pydantic's plugins and SciPy (which Numba would load) cost time, unused.
+    # We use neither BLAS's threads nor Pydantic's plugins, and both take time to start.
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
     os.environ.setdefault("PYDANTIC_DISABLE_PLUGINS", "__all__")
-    sys.modules["scipy"] = None  # type: ignore[assignment]
-    # Polars hands back each column's memory once it is encoded, which nearly halves the peak.
-    os.environ.setdefault("_RJEM_MALLOC_CONF", "dirty_decay_ms:0,muzzy_decay_ms:0")
-    # Polars warns so, and then dies of an illegal instruction.
+    # On an old processor Polars gives this warning and then crashes, so stop at the warning.
     warnings.filterwarnings("error", "Missing required CPU features", RuntimeWarning)
     warnings.formatwarning = lambda message, *_, **__: f"Warning: {message}\n"
 
@@ -74,7 +74,7 @@ def _work_and_exit(work: Callable[[], int]) -> NoReturn:
     finally:
         with suppress(OSError):
             sys.stderr.flush()
-        os._exit(status)  # all is written; taking Numba apart would only cost time
+        os._exit(status)  # skips the interpreter's clean-up, which is slow with Numba loaded
 
 
 def _report_bug(error: Exception) -> None:
@@ -89,27 +89,28 @@ def _report_bug(error: Exception) -> None:
 def _stop_now(*_: object) -> NoReturn:
     discard_unfinished()
     with suppress(OSError):
-        # Straight to the stream, whose lock another thread may hold. A bar hides the cursor.
+        # Bypass sys.stderr, whose lock another thread may hold. On a terminal, also erase the
+        # progress bar and show the cursor that it hid.
         os.write(2, b"\r\x1b[K\x1b[?25hInterrupted.\n" if os.isatty(2) else b"Interrupted.\n")
     os._exit(INTERRUPTED)
 
 
 def _forgiving(stream: TextIO | None) -> TextIO:
-    """A stream that survives a reader who left, and characters that its encoding lacks."""
+    """`stream`, made to ignore a closed pipe and to replace characters that it cannot encode."""
     stream = stream or open(os.devnull, "w")  # noqa: SIM115, PTH123 (open until the end)
     output = io.BufferedWriter(_Output(stream))
     return io.TextIOWrapper(output, stream.encoding, "lookalike", line_buffering=True)
 
 
 def _write_lookalikes(error: UnicodeError) -> tuple[str, int]:
-    """The tables' rules and marks in ASCII. Anything else that cannot be written is escaped."""
+    """An encoding error handler: lines and bullets become ASCII, and the rest is escaped."""
     assert isinstance(error, UnicodeEncodeError)
     text = error.object[error.start : error.end].translate(LOOKALIKES)
     return text.encode("ascii", "backslashreplace").decode(), error.end
 
 
 class _Output(io.RawIOBase):
-    """After `| head`, the command still writes its files and ends with its own status."""
+    """Ignores a closed pipe, so that after `| head` the command still writes its files."""
 
     def __init__(self, stream: TextIO) -> None:
         self._stream = stream
@@ -119,7 +120,7 @@ class _Output(io.RawIOBase):
             raw = getattr(self._stream.buffer, "raw", self._stream.buffer)
             return int(raw.write(content) or 0)
         except OSError as error:
-            if error.errno not in (errno.EPIPE, errno.EINVAL):  # the second is Windows' word for it
+            if error.errno not in (errno.EPIPE, errno.EINVAL):  # Windows reports EINVAL
                 raise
         return len(content)
 

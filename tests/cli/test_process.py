@@ -12,7 +12,7 @@ from contextlib import suppress
 
 import pytest
 
-from trees.experiments.running.store import store_folder
+from trees.experiments.running.resume import store_folder
 
 ENDLESS = ["forest", "--repeats", 100_000]
 ASCII = {"LC_ALL": "C", "PYTHONUTF8": "0", "PYTHONCOERCECLOCALE": "0", "PYTHONIOENCODING": ""}
@@ -37,9 +37,9 @@ def test_the_version_is_shown(trees):
 @pytest.mark.parametrize(
     ("arguments", "unwanted"),
     [
-        (["--help"], {"numpy", "numba", "rich", "yaml"}),
+        (["--help"], {"numpy", "numba", "pydantic", "rich", "yaml"}),
         (["diff", "r.json", "r.json"], {"numpy", "numba", "yaml"}),
-        (["sweep"], {"sklearn", "scipy", "pandas", "matplotlib", "distributed"}),
+        (["sweep"], {"sklearn", "pandas", "polars", "matplotlib", "distributed"}),
     ],
 )
 def test_a_command_loads_only_what_it_needs(trees, start_trees, arguments, unwanted):
@@ -47,6 +47,14 @@ def test_a_command_loads_only_what_it_needs(trees, start_trees, arguments, unwan
     status, _, err = finish(start_trees(*arguments, env={"PYTHONPROFILEIMPORTTIME": "1"}))
     loaded = set(re.findall(r"\| +(\w+)\.", err))
     assert status == 0 and "typer" in loaded and not loaded & unwanted
+
+
+def test_a_command_needs_no_scipy(trees, start_trees):
+    """Numba imports the bare package to check its version. The slow subpackages stay unloaded."""
+    trees("sweep", "-o", "r.json")
+    status, _, err = finish(start_trees("sweep", env={"PYTHONPROFILEIMPORTTIME": "1"}))
+    loaded = set(re.findall(r"\| +scipy\.([a-z]\w*)", err))
+    assert status == 0 and loaded <= {"version"}
 
 
 def test_first_runs_at_once_and_without_a_cache_agree(tmp_path):
@@ -95,15 +103,15 @@ def test_a_killed_run_resumes_to_the_same_bytes(trees, tmp_path):
     command = ["forest", "--n-trees", "200", "--repeats", "12"]
     script = """if True:
         import os, signal
-        from trees.experiments.running import journal
+        from trees.experiments.running import resume
         from trees_cli.main import main
 
-        def write_then_die(self, index, output, write=journal.Journal.write):
+        def write_then_die(self, index, output, write=resume.Journal.write):
             write(self, index, output)
             if index == 2:
                 os.kill(os.getpid(), signal.SIGKILL)
 
-        journal.SHORT_SECONDS, journal.Journal.write = 0, write_then_die
+        resume.SHORT_SECONDS, resume.Journal.write = 0, write_then_die
         main()
     """
     killed = subprocess.run([sys.executable, "-c", script, *command], capture_output=True)

@@ -69,7 +69,7 @@ class LocalCluster:
     def run(self, function, shared, tasks):
         return list(run_tasks(function, shared, tasks, Execution(scheduler=self.address), str))
 
-    def parcels(self):
+    def chunks(self):
         def list_plugins(dask_scheduler):
             return [name for name in dask_scheduler.worker_plugins if "Client-" in name]
 
@@ -93,15 +93,15 @@ def receipts(folder):
 
 
 def test_the_table_goes_to_each_worker_once_and_is_freed(local, tmp_path, monkeypatch):
-    monkeypatch.setattr(cluster, "PARCEL_BYTES", 100)
+    monkeypatch.setattr(cluster, "CHUNK_BYTES", 100)
     table = sample_tasks.Table(tmp_path)
     with Execution(scheduler=local.address) as execution:
         for _ in range(2):
             outputs = run_tasks(sample_tasks.add_slowly, table, range(20), execution, str)
             assert list(outputs) == list(range(100, 120))
-        assert len(local.parcels()) > 1
+        assert len(local.chunks()) > 1
     assert receipts(tmp_path) == ["x", "x"]
-    wait_until(lambda: not local.parcels())
+    wait_until(lambda: not local.chunks())
 
 
 def test_tasks_arrive_as_they_were_sent(local):
@@ -131,11 +131,11 @@ def test_a_cluster_writes_the_same_bytes_as_threads(local, trees, command):
 
 
 def test_a_killed_command_leaves_no_table_on_the_cluster(local, start_trees):
-    wait_until(lambda: not local.parcels())
+    wait_until(lambda: not local.chunks())
     process = start_trees("forest", "--repeats", 100_000, "--scheduler", local.address)
-    wait_until(local.parcels)
+    wait_until(local.chunks)
     process.kill()
-    wait_until(lambda: not local.parcels())
+    wait_until(lambda: not local.chunks())
 
 
 def test_a_worker_killed_in_mid_run_changes_nothing(local, tmp_path):

@@ -6,7 +6,7 @@ import time
 import pytest
 
 from trees.errors import TreesError
-from trees.experiments.running import Execution, journal, run_groups, run_tasks, store
+from trees.experiments.running import Execution, resume, run_groups, run_tasks
 
 TASKS = range(20)
 SQUARES = [task * task for task in TASKS]
@@ -36,13 +36,13 @@ def run(key="key", tasks=TASKS, stop_after=None, resuming=True):
 
 
 def stored():
-    return sorted(store.store_folder().glob("*"))
+    return sorted(resume.store_folder().glob("*"))
 
 
 @pytest.fixture
 def long_run(monkeypatch):
-    monkeypatch.setattr(journal, "SHORT_SECONDS", 0)
-    monkeypatch.setattr(store, "BYTES_PER_SECOND", 1e15)
+    monkeypatch.setattr(resume, "SHORT_SECONDS", 0)
+    monkeypatch.setattr(resume, "BYTES_PER_SECOND", 1e15)
 
 
 @pytest.mark.parametrize("jobs", [1, 2, 7])
@@ -67,9 +67,9 @@ def test_no_threads_is_refused():
 
 
 def test_a_short_run_touches_neither_the_disk_nor_its_key(monkeypatch):
-    monkeypatch.setattr(journal, "SHORT_SECONDS", 3600)
+    monkeypatch.setattr(resume, "SHORT_SECONDS", 3600)
     assert list(run_tasks(square, [], TASKS, Execution(resume=True), pytest.fail)) == SQUARES
-    assert not store.store_folder().exists()
+    assert not resume.store_folder().exists()
 
 
 def test_a_run_stopped_twice_ends_the_same_and_cleans_up(long_run):
@@ -118,7 +118,7 @@ def test_another_config_tasks_or_engine_starts_afresh(long_run, monkeypatch):
     assert run(key="other")[1] == list(TASKS)
     assert run(tasks=range(1, 21))[1] == list(range(1, 21))
     assert run(resuming=False)[1] == list(TASKS)
-    monkeypatch.setattr(journal, "source_hash", lambda: "other")
+    monkeypatch.setattr(resume, "source_hash", lambda: "other")
     assert run()[1] == list(TASKS)
     assert len(stored()) == 1
 
@@ -156,7 +156,7 @@ def test_a_store_that_cannot_be_written_fails_no_run(long_run, monkeypatch, tmp_
 
 
 def test_big_outputs_are_kept_only_within_the_budget(long_run, monkeypatch):
-    monkeypatch.setattr(store, "MAX_RESUME_BYTES", 35_000)
+    monkeypatch.setattr(resume, "MAX_RESUME_BYTES", 35_000)
     with Execution(resume=True) as execution:
         assert len(list(run_tasks(zeros, 10_000, TASKS, execution, str))) == 20
         assert 30_000 < stored()[0].stat().st_size <= 35_000
@@ -164,7 +164,7 @@ def test_big_outputs_are_kept_only_within_the_budget(long_run, monkeypatch):
 
 def test_a_run_that_nobody_came_back_for_is_removed(long_run):
     run(stop_after=5)
-    long_ago = time.time() - store.KEPT_SECONDS - 1
+    long_ago = time.time() - resume.KEPT_SECONDS - 1
     os.utime(stored()[0], (long_ago, long_ago))
     run(key="other")
     assert not stored()

@@ -1,26 +1,36 @@
-"""Where and how tasks run. Nothing here can change a result."""
+"""Running a list of tasks on threads or on a cluster. Nothing here can change a result."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Generator, Iterable, Iterator, Sequence
+from contextlib import closing
 from dataclasses import dataclass, field
+from functools import partial
+from itertools import islice, tee
 from numbers import Integral
 from types import TracebackType
-from typing import TYPE_CHECKING, Self
+from typing import TYPE_CHECKING, Self, TypeVar
 
 from trees.config.limits import MAX_JOBS
 from trees.errors import TreesError, require_extra
+from trees.threads import ordered_map
 
-from .store import ResumeStore
+from .resume import Journal, ResumeStore
 
 if TYPE_CHECKING:
     from .cluster import Cluster
 
+Shared = TypeVar("Shared")
+Task = TypeVar("Task")
+Output = TypeVar("Output")
+Summary = TypeVar("Summary")
+
 
 @dataclass
 class Execution:
-    """`jobs` threads (None: every core), or the Dask scheduler at the address `scheduler`.
+    """Where tasks run: on `jobs` threads (None: every core), or on the Dask `scheduler`.
 
     `progress(done, total)` is called as tasks finish. With `resume`, a long run keeps its finished
-    tasks on disk. A `with` block holds the connection and those tasks until it has succeeded.
+    tasks on disk. `with` blocks may nest: the outermost opens and closes the connection, and
+    deletes the kept tasks if it ends without an error.
     """
 
     jobs: int | None = None
@@ -41,7 +51,7 @@ class Execution:
             raise TreesError(f"Cannot run on {self.jobs!r} threads.", fix)
 
     def announce(self, resumed: int, total: int) -> None:
-        """A stage of `total` tasks begins."""
+        """Report the start of a stage of `total` tasks, of which `resumed` are already done."""
         if resumed and self.notice:
             self.notice(f"Resuming: {resumed:,} of {total:,} tasks were done.")
         if self.progress:
@@ -73,3 +83,82 @@ def _connect(address: str) -> "Cluster":
     from .cluster import Cluster
 
     return Cluster(address)
+
+
+def run_tasks(
+    function: Callable[[Shared, Task], Output],
+    shared: Shared,
+    tasks: Sequence[Task],
+    execution: Execution,
+    key: Callable[[], str],
+) -> Generator[Output, None, None]:
+    """Yield `function(shared, task)` for each task in order, running only a few tasks ahead.
+
+    `function` is pure and defined at module level. `shared`, tasks and outputs can be pickled.
+    `key()` identifies the config and the data; only a run that may resume calls it.
+    """
+    with execution:
+        journal = Journal(execution.store, key, function, tasks)
+        execution.announce(len(journal.finished), len(tasks))
+        yield from _outputs(function, shared, tasks, range(len(tasks)), execution, journal)
+
+
+def run_groups(
+    function: Callable[[Shared, int], Output],
+    shared: Shared,
+    n_groups: int,
+    size: int,
+    gather: Callable[[int, Iterator[Output]], Summary],
+    execution: Execution,
+    key: Callable[[], str],
+) -> Generator[Summary, None, None]:
+    """Run the tasks 0, 1, 2, ... and yield `gather(group, outputs)` for each `size` of them.
+
+    `gather` is pure and takes all its outputs. Once it has, only its summary is kept for resuming,
+    so that a run of many repeats stores little, however large its tasks' outputs are.
+    """
+    tasks = range(n_groups * size)
+    with execution:
+        summaries = Journal(execution.store, key, function, (n_groups, size))
+        journal = Journal(execution.store, key, function, tasks)
+        done = summaries.finished
+        in_open_groups = sum(index // size not in done for index in journal.finished)
+        execution.announce(len(done) * size + in_open_groups, len(tasks))
+        wanted = (index for index in tasks if index // size not in done)
+        with closing(_outputs(function, shared, tasks, wanted, execution, journal)) as outputs:
+            for group in range(n_groups):
+                if group in done:
+                    yield summaries.read(group)
+                    continue
+                summary = gather(group, islice(outputs, size))
+                journal.forget()
+                summaries.write(group, summary)
+                yield summary
+
+
+def _outputs(
+    function: Callable[[Shared, Task], Output],
+    shared: Shared,
+    tasks: Sequence[Task],
+    wanted: Iterable[int],
+    execution: Execution,
+    journal: Journal,
+) -> Generator[Output, None, None]:
+    """The outputs of the `wanted` tasks: from the journal where it has them, else computed."""
+    wanted, ahead = tee(wanted)  # the workers run ahead of the loop below
+    remaining = (tasks[index] for index in ahead if index not in journal.finished)
+    if execution.cluster:
+        fresh = execution.cluster.map(function, shared, remaining)
+    else:
+        jobs = execution.jobs if len(tasks) > 1 else 1
+        fresh = ordered_map(partial(function, shared), remaining, jobs)
+    with closing(fresh):
+        for index in wanted:
+            if index in journal.finished:
+                output = journal.read(index)
+            else:
+                output = next(fresh)
+                journal.write(index, output)
+            if execution.progress:
+                execution.progress(index + 1, len(tasks))
+            yield output
