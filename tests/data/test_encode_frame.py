@@ -86,3 +86,15 @@ def test_a_frame_backed_by_arrow_is_read_as_a_plain_one():
     expected = [[18291, 18292, 18293], [18290.625, 18291.625, 18292.625], [1, np.nan, 0]]
     np.testing.assert_array_equal(X.T, expected)
     np.testing.assert_array_equal(encode_like(features, arrow)[0], X)
+
+
+@pytest.mark.parametrize("storage", STORAGES)
+def test_one_row_alone_is_encoded_as_among_others(storage):
+    frame = STORAGES[storage]({"animal": list(CODES), "x": [None, *range(len(CODES) - 1)]})
+    rows = [encode_frame(FEATURES, frame[k : k + 1], ReadSettings()) for k in range(len(frame))]
+    np.testing.assert_array_equal(np.concatenate(rows), encode_like(FEATURES, frame)[0])
+
+
+def test_one_row_that_pandas_cannot_give_one_type():
+    frame = pd.DataFrame({"x": [3], "animal": pd.Categorical([None], categories=[12])})
+    np.testing.assert_array_equal(encode_like(FEATURES, frame)[0], [[3, np.nan]])

@@ -1,24 +1,25 @@
-"""Features for the estimators, and new rows encoded as a model's training rows were.
+"""Tables as matrices of floats: an estimator's X, and new rows for a trained model.
 
-A table of plain numbers goes straight to NumPy; Polars is loaded only for anything else.
+The general way is to make a `Table` and apply the rules in `columns/`. That loads Polars, and is
+slow for a few rows. So columns that are stored as what they are, numbers as numbers and text as
+text, are taken straight from `readers.native`. Both ways give the same matrix.
 """
 
 from collections.abc import Sequence
 from contextlib import suppress
 from pathlib import Path
-from types import NoneType
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
 from trees.arrays import Array, Floats
 from trees.config.dataset import ReadSettings
-from trees.data.columns.matching import level_encoder
 from trees.errors import TreesError
 from trees.text import counted, shown_path
 
+from .columns.matching import level_encoder
 from .names import name_columns, positional_name
-from .readers import native as plain
+from .readers import native
 from .schema import Feature
 
 if TYPE_CHECKING:
@@ -26,108 +27,164 @@ if TYPE_CHECKING:
 
 Features = tuple[Feature, ...]
 
-_DEFAULTS, _AS_IS = ReadSettings(), ReadSettings(similar_text="keep")
-_FEW_CELLS = 500  # copying so few is quicker than asking pandas for their types
+_DEFAULTS = ReadSettings()
+_WITHOUT_MERGING = ReadSettings(similar_text="keep")
+_FEW_ROWS = 800  # up to here, looking up every cell is quicker than finding the distinct ones
 
 
 def encode_features(frame: Any) -> tuple[Features, Floats]:
-    """Type every column and leave none out. Booleans are 0 and 1, as in scikit-learn."""
-    if (matrix := plain.as_matrix(frame)) is not None:
-        header = plain.read_header(frame) or [""] * matrix.shape[1]
+    """Decide each column's kind and encode it, leaving none out. Booleans become 0 and 1."""
+    if (matrix := native.as_matrix(frame)) is not None:
+        header = native.read_header(frame) or [""] * matrix.shape[1]
         return tuple(map(_number_feature, name_columns(header), matrix.T)), matrix
 
-    from trees.data.readers.frames import take_apart
+    from .readers.frames import take_apart
 
     header, columns = take_apart(frame)
-    arrays = plain.list_columns(frame) if plain.is_frame(frame) else None
     X = np.empty((len(columns[0]), len(columns)), order="F")
     features = []
     for index, (name, column) in enumerate(zip(name_columns(header), columns, strict=True)):
-        typed = arrays and _type_plain_column(arrays[index], name)
-        feature, X[:, index] = typed or _type_column(read_rows({name: column}, (), _AS_IS), name)
+        decided = _decide_native(column, name) if native.is_frame(frame) else None
+        feature, X[:, index] = decided or _decide_in_table(column, name)
         features.append(feature)
     return tuple(features), X
 
 
-def _type_plain_column(column: Any, name: str) -> tuple[Feature, Array] | None:
-    from trees.data.columns.decide import is_plainly_text
-    from trees.data.columns.levels import Levels, find_levels, in_lower_case_if_boolean
+def _decide_native(series: Any, name: str) -> tuple[Feature, Array] | None:
+    """What `_decide_in_table` would give, for numbers and for obvious text. Otherwise None."""
+    from .columns.decide import is_obvious_text
+    from .columns.levels import Levels, find_levels, in_lower_case_if_boolean
 
-    if (numbers := plain.as_numbers(column)) is not None:
+    column = getattr(series, "array", series)
+    if (numbers := native.as_numbers(column)) is not None:
         return _number_feature(name, numbers), numbers
-    if not plain.is_categorical(column) and (text := plain.distinct_text(column)):
+    if not native.is_categorical(column) and (text := native.factorize_text(column)):
         cells = Levels(tuple(text[0]), text[1])
-        if is_plainly_text(cells, _AS_IS):
-            levels = find_levels(cells, _AS_IS, is_declared=True)
+        if is_obvious_text(cells, _WITHOUT_MERGING):
+            levels = find_levels(cells, _WITHOUT_MERGING, is_declared=True)
             return in_lower_case_if_boolean(levels).as_feature(name)
     return None
+
+
+def _decide_in_table(column: Any, name: str) -> tuple[Feature, Floats]:
+    from .columns.decide import decide_column
+
+    table = read_rows({name: column}, (), _WITHOUT_MERGING)
+    if table.columns[name].dtype.to_python() is bool:
+        return Feature(name), table.columns[name].cast(float).to_numpy()
+    try:
+        return decide_column(table, name)
+    except TreesError as error:  # its choices are dataset settings, which an estimator lacks
+        fix = "Convert the column to numbers or dates, or to the category type if it is text."
+        raise TreesError(error.cause, fix) from None
 
 
 def _number_feature(name: str, values: Array) -> Feature:
     return Feature(name, empty=bool(values[0] != values[0] and np.isnan(values).all()))
 
 
-def _type_column(table: "Table", name: str) -> tuple[Feature, Floats]:
-    from trees.data.columns.decide import decide_column
-
-    if table.columns[name].dtype.to_python() is bool:
-        return Feature(name), table.columns[name].cast(float).to_numpy()
-    try:
-        return decide_column(table, name)
-    except TreesError as error:  # an estimator has no dataset settings to advise
-        fix = "Convert the column to numbers or dates, or to the category type if it is text."
-        raise TreesError(error.cause, fix) from None
-
-
 def encode_like(
     features: Sequence[Feature], source: Any, settings: ReadSettings | None = None
 ) -> tuple[Floats, dict[str, int]]:
-    """One encoded row for each row of a file, a frame or a `Table` from `read_rows`.
+    """Encode a file, a frame or a `Table` from `read_rows` as the training rows were encoded.
 
     Columns are matched by name or, where they have none, by position. Also gives, for each column
     that has any, the number of cells with a level that training never saw.
     """
     settings = settings or _DEFAULTS
-    takes_plain = not (settings.missing or settings.skip_rows)
-    if takes_plain and (matrix := _take_whole(features, source)) is not None:
-        return matrix, {}
-    is_plain_frame = takes_plain and plain.is_frame(source)
-    encoded = encode_frame(features, source, settings) if is_plain_frame else None
-    X, text = encoded or _encode_table(features, read_rows(source, features, settings))
-    new_levels = {}
-    for index in text:
-        column = X[:, index]
-        if (is_new := np.floor(column) < column).any():
-            new_levels[features[index].name] = int(np.count_nonzero(is_new))
-            if features[index].ordered:
-                column[is_new] = np.nan
-    return X, new_levels
+    X = None
+    if not (settings.missing or settings.skip_rows):  # only a `Table` applies these
+        if native.is_frame(source):
+            X = encode_frame(features, source, settings)
+        else:
+            X = _encode_array(features, source)
+    if X is None:
+        from .columns.apply import read_columns
+
+        table, names = read_rows(source, features, settings), [it.name for it in features]
+        X = read_columns(table, table.match(names, names), features)
+    return X, _settle_new_levels(features, X)
 
 
-def _take_whole(features: Sequence[Feature], source: Any) -> Floats | None:
-    """An array or a frame of numbers that is laid out as the model's features, or else None."""
-    takes_numbers = all(feature.kind == "number" for feature in features)
-    if plain.is_frame(source):
-        is_large = takes_numbers and len(source) * len(features) > _FEW_CELLS
-        is_whole = is_large and plain.read_header(source) == [feature.name for feature in features]
-        return plain.as_matrix(source) if is_whole else None
-    matrix = plain.as_matrix(source)
+def _settle_new_levels(features: Sequence[Feature], X: Floats) -> dict[str, int]:
+    """Count the new levels, whose codes have a fraction. In ordered columns make them missing."""
+    text = [index for index, feature in enumerate(features) if feature.kind == "category"]
+    if not text:
+        return {}
+    codes = X.T[text]
+    is_new = np.floor(codes) < codes
+    counts = {}
+    for place in np.flatnonzero(is_new.any(axis=1)):
+        feature = features[text[place]]
+        counts[feature.name] = int(np.count_nonzero(is_new[place]))
+        if feature.ordered:
+            X[is_new[place], text[place]] = np.nan
+    return counts
+
+
+def _encode_array(features: Sequence[Feature], source: Any) -> Floats | None:
+    """An array of numbers as it is, if all the features are numbers. Otherwise None."""
+    matrix = native.as_matrix(source)
     if matrix is not None and matrix.shape[1] != len(features):
         raise TreesError(
             f"The array has {counted(matrix.shape[1], 'column')}, "
             f"and the model takes {counted(len(features), 'feature')}.",
             "Give one column for each feature, in the order of training.",
         )
-    return matrix if takes_numbers else None
+    return matrix if all(feature.kind == "number" for feature in features) else None
 
 
-def _encode_table(features: Sequence[Feature], table: "Table") -> tuple[Floats, list[int]]:
-    """The encoded rows, and which of the columns are text."""
-    from trees.data.columns.apply import read_columns
+def encode_frame(features: Sequence[Feature], frame: Any, settings: ReadSettings) -> Floats | None:
+    """The encoded rows of a frame, or None if any column needs parsing or is named differently."""
+    header = native.read_header(frame)
+    are_numbers = all(feature.kind == "number" for feature in features)
+    is_in_order = are_numbers and header == [feature.name for feature in features]
+    if is_in_order and (matrix := native.as_matrix(frame)) is not None:
+        return matrix
+    columns = dict(zip(name_columns(header), native.list_columns(frame), strict=True))
+    X = np.empty((len(features), len(frame)))
+    for index, feature in enumerate(features):
+        if (column := columns.get(feature.name)) is None or feature.kind == "date":
+            return None
+        if feature.empty:
+            values: Array | None = np.full(len(frame), np.nan)
+        elif feature.kind == "number":
+            values = _encode_numbers(column)
+        else:
+            values = _encode_text(feature, column, settings)
+        if values is None:
+            return None
+        X[index] = values
+    return X.T
 
-    names = [feature.name for feature in features]
-    X = read_columns(table, table.match(names, names), features)
-    return X, [index for index, feature in enumerate(features) if feature.kind == "category"]
+
+def _encode_numbers(column: Any) -> Array | None:
+    numbers = native.as_numbers(column)
+    if numbers is None and len(column) <= _FEW_ROWS:  # if all are missing, they have no type
+        cells = native.list_cells(column)
+        return native.as_numbers([None if native.is_missing(cell) else cell for cell in cells])
+    return numbers
+
+
+def _encode_text(feature: Feature, column: Any, settings: ReadSettings) -> Floats | None:
+    if len(column) <= _FEW_ROWS:
+        return _look_up(feature, native.list_cells(column), settings)
+    if (text := native.factorize_text(column)) is None:
+        return None
+    distinct, rows = text
+    codes = _look_up(feature, [*distinct, None], settings)
+    return None if codes is None else codes.take(rows)
+
+
+def _look_up(feature: Feature, cells: list[Any], settings: ReadSettings) -> Floats | None:
+    """Each cell's code, or None if a cell is neither text nor missing."""
+    with suppress(KeyError, TypeError):  # mostly, every cell is exactly a level of training
+        return np.fromiter(map(feature.codes.__getitem__, cells), np.float64, len(cells))
+    if not all(isinstance(cell, str) or native.is_missing(cell) for cell in cells):
+        return None
+    encode = level_encoder(feature, settings)
+    codes = {cell: encode(cell) for cell in set(cells) if isinstance(cell, str)}
+    return np.array([codes.get(cell, np.nan) for cell in cells])
 
 
 def read_rows(
@@ -136,13 +193,12 @@ def read_rows(
     settings: ReadSettings | None = None,
     keep: Sequence[str] = (),
 ) -> "Table":
-    """The rows to predict. Columns in `keep` stay as typed, so that they can be passed on.
+    """The rows to predict, as a `Table`. Columns in `keep` stay text, to be copied to the output.
 
-    A row of empty cells is a row, except at the end of a sheet, where it is padding.
+    A row of empty cells gets a prediction, except at the end of a sheet, where it is padding.
     """
-    from trees.data.readers.files import holds_records, read_file
-    from trees.data.readers.frames import read_frame
-
+    from .readers.files import holds_records, read_file
+    from .readers.frames import read_frame
     from .table import Origin, Request, Table
 
     settings = settings or _DEFAULTS
@@ -156,83 +212,9 @@ def read_rows(
     as_text += tuple(positional_name(k) for k, name in enumerate(names) if name in as_text)
     origin = Origin(shown_path(source), settings.skip_rows)
     table = read_file(Request(Path(source), origin, settings, names, as_text))
+    # Every row up to the last that has a cell.
     is_row = np.logical_or.accumulate(~table.empty_rows()[::-1])[::-1]
     if not (is_row.all() or holds_records(Path(source))):
         table.notes.append(f"Left out {counted(int((~is_row).sum()), 'empty row')} at the end.")
         table.keep(is_row)
     return table
-
-
-# MERGED New rows in a frame whose columns have the names and the kinds that they had in training.
-
-# Up to here, looking at each cell is quicker than finding the distinct ones.
-_FEW_ROWS = 800
-_NUMBERS = {float, int, bool, NoneType, np.float64, np.int64, np.bool_}
-
-# A column's codes, or None if it is not text; and whether any cell is not spelled as in training.
-_Codes = tuple[Floats | None, bool]
-
-
-def encode_frame(
-    features: Sequence[Feature], frame: Any, settings: ReadSettings
-) -> tuple[Floats, list[int]] | None:
-    """The encoded rows, and the columns that may hold new levels. None if any needs reading."""
-    names = name_columns(plain.read_header(frame))
-    columns = dict(zip(names, plain.list_columns(frame), strict=True))
-    X, doubtful = np.empty((len(features), len(frame))), []
-    is_short = len(frame) <= _FEW_ROWS
-    for index, feature in enumerate(features):
-        if (column := columns.get(feature.name)) is None or feature.kind == "date":
-            return None
-        if feature.empty:
-            values: Array | None = np.full(len(frame), np.nan)
-        elif feature.kind == "number":
-            values = _read_numbers(column, is_short)
-        else:
-            values, has_others = _read_text(feature, column, is_short, settings)
-            doubtful += [index] * has_others
-        if values is None:
-            return None
-        X[index] = values
-    return X.T, doubtful
-
-
-def _read_numbers(column: Any, is_short: bool) -> Array | None:
-    numbers = plain.as_numbers(column)
-    if numbers is None and is_short:  # a gap in a single row leaves its column without a type
-        cells = plain.list_cells(column)
-        return np.array(cells, np.float64) if set(map(type, cells)) <= _NUMBERS else None
-    return numbers
-
-
-def _read_text(feature: Feature, column: Any, is_short: bool, settings: ReadSettings) -> _Codes:
-    if is_short:
-        codes, has_others = _look_up(feature, plain.list_cells(column), settings)
-        if codes is not None:
-            return codes, has_others
-    if distinct := plain.distinct_text(column):
-        cells, rows = distinct
-        codes, has_others = _look_up(feature, [*cells, None], settings)
-        return None if codes is None else codes.take(rows), has_others
-    numbers = plain.as_numbers(column)  # pandas takes a column of gaps for numbers
-    return numbers if numbers is not None and np.isnan(numbers).all() else None, False
-
-
-def _look_up(feature: Feature, cells: list[Any], settings: ReadSettings) -> _Codes:
-    try:
-        with suppress(KeyError):
-            return _translate(cells, feature.codes), False
-        codes = dict.fromkeys(cells, np.nan)
-    except TypeError:  # a cell that cannot be hashed is no text
-        return None, False
-    encode = level_encoder(feature, settings)
-    for cell in codes:
-        if isinstance(cell, str):
-            codes[cell] = feature.codes[cell] if cell in feature.codes else encode(cell)
-        elif not (cell is None or (isinstance(cell, float) and cell != cell)):
-            return None, False
-    return _translate(cells, codes), True
-
-
-def _translate(cells: list[Any], codes: dict[Any, float]) -> Floats:
-    return np.fromiter(map(codes.__getitem__, cells), np.float64, len(cells))

@@ -45,13 +45,13 @@ def decide_column(table: Table, name: str) -> Column:
         names = tuple(column.dtype.categories.to_list())
         codes = column.to_physical().cast(pl.Int32).fill_null(len(names)).to_numpy()
         return Levels(names, codes).as_feature(name, ordered=True)
-    if cells := plain_text(table, name):
+    if cells := obvious_text(table, name):
         return as_category(table, name, cells)
     decide = _decide_declared_text if name in table.declared_text else decide_values
     return decide(table, name) or as_category(table, name)
 
 
-def plain_text(table: Table, name: str) -> Levels | None:
+def obvious_text(table: Table, name: str) -> Levels | None:
     """The distinct cells of a column that is text at first sight and on a second look."""
     column = table[name]
     if column.dtype != pl.String or table.settings.date_format or table.settings.strip:
@@ -60,10 +60,10 @@ def plain_text(table: Table, name: str) -> Levels | None:
     if 2 * sum(1 for cell in first if cell and not _VALUE_START.match(cell)) <= len(first):
         return None
     cells = distinct_cells(column)
-    return cells if is_plainly_text(cells, table.settings) else None
+    return cells if is_obvious_text(cells, table.settings) else None
 
 
-def is_plainly_text(cells: Levels, settings: ReadSettings) -> bool:
+def is_obvious_text(cells: Levels, settings: ReadSettings) -> bool:
     """A verdict from the distinct cells alone, which spares trying each row as a number."""
     markers = set(missing_markers(settings, among_numbers=True))
     is_value = np.array(list(map(_VALUE_START.match, cells.names)), bool)

@@ -16,7 +16,7 @@ from trees.errors import TreesError
 from trees.text import choice, listed, quoted
 
 from .apply import read_columns
-from .decide import Column, decide_values, plain_text, read_levels, require_values
+from .decide import Column, decide_values, obvious_text, read_levels, require_values
 from .levels import Levels, distinct_cells, similar_pair, with_later_cells
 from .matching import level_finder
 
@@ -38,7 +38,7 @@ def read_target(
     table: Table, test: Table | None, name: str, dataset: DatasetSettings, *, is_text: bool
 ) -> Target:
     """Drops the rows that have no target from both tables. The test rows decide nothing."""
-    cells = None if dataset.task == "regression" else plain_text(table, name)
+    cells = None if dataset.task == "regression" else obvious_text(table, name)
     found = None if cells else _read_amounts(table, name, dataset, is_text=is_text)
     if found is None:
         levels = read_levels(table, name, cells, as_typed=True)

@@ -17,6 +17,8 @@ from trees.data.names import name_columns
 from trees.data.table import Origin, Table, check_size
 from trees.errors import TreesError
 
+from .native import is_missing
+
 _FRAME = "The table"
 _WIDEST = {"b": np.bool_, "i": np.int64, "u": np.uint64}
 _PERIOD_UNITS = {"D": "M8[D]", "M": "M8[M]"}
@@ -150,7 +152,7 @@ def _from_objects(cells: list[Any]) -> tuple[pl.Series, bool]:
     """Strings and numbers are taken as such. Anything else goes by its text, as in a file."""
     kinds = set(map(type, cells)) - {type(None)}
     if kinds - {str}:
-        cells = [None if _is_gap(cell) else cell for cell in cells]
+        cells = [None if is_missing(cell) else cell for cell in cells]
         kinds = set(map(type, cells)) - {type(None)}
     if kinds <= {str}:
         return pl.Series(cells, dtype=pl.String), True
@@ -163,11 +165,6 @@ def _from_objects(cells: list[Any]) -> tuple[pl.Series, bool]:
         if numbers.count() == text.count():
             return numbers, True
     return text, False
-
-
-def _is_gap(cell: Any) -> bool:
-    is_nan = isinstance(cell, float | np.floating) and cell != cell
-    return is_nan or type(cell).__name__ in ("NAType", "NaTType")
 
 
 def _from_pandas(column: Any) -> tuple[pl.Series, bool]:

@@ -1,20 +1,25 @@
-"""Columns of a frame that need no reading: numbers stored as numbers, and text stored as text.
+"""The columns of a pandas or Polars frame, taken in the types that they are stored in.
 
-This spares a frame the way through a `Table`, which loads Polars and costs a millisecond a column.
-A column is a Polars series, a NumPy array, or the array behind a pandas series.
+Going through a `Table` loads Polars and takes up to a millisecond a column. Numbers stored as
+numbers and text stored as text need no parsing, so `trees.data.encode` takes them from here.
+A column is a Polars series, a pandas array or a list of cells.
 """
 
 from contextlib import suppress
+from types import NoneType
 from typing import Any
 
 import numpy as np
 
 from trees.arrays import Array, Floats, Ints
 
+_NUMBER_KINDS = "biuf"  # NumPy's codes for booleans, integers, unsigned integers and floats
+_NUMBER_TYPES = {NoneType, bool, int, float, *(np.dtype(code).type for code in "?bBhHiIlLqQefd")}
+
 
 def is_frame(table: Any) -> bool:
     """Whether this is a pandas or a Polars data frame."""
-    kind = type(table)  # asking a pandas frame itself would search its columns
+    kind = type(table)  # a pandas frame itself would look for a column of that name
     return hasattr(kind, "get_columns") or (hasattr(kind, "iloc") and table.ndim == 2)
 
 
@@ -28,60 +33,68 @@ def read_header(table: Any) -> list[str]:
     return list(map(str, read_labels(table))) if is_frame(table) else []
 
 
-def list_columns(frame: Any) -> list[Any]:
-    if hasattr(frame, "_iter_column_arrays"):  # private, but ten times quicker than `items`
-        return list(frame._iter_column_arrays())
-    return [column.array for _, column in frame.items()] if hasattr(frame, "iloc") else list(frame)
-
-
-def as_numbers(column: Any) -> Array | None:
-    """A column of numbers or booleans, with NaN for its gaps; otherwise None."""
-    if isinstance(column, np.ndarray):
-        return column if column.dtype.kind in "biuf" else None
-    if _is_polars(column):
-        is_number = column.dtype.is_numeric() or column.dtype.to_python() is bool
-        return column.cast(float).to_numpy() if is_number else None
-    return column.to_numpy(np.float64, na_value=np.nan) if column.dtype.kind in "biuf" else None
-
-
 def as_matrix(table: Any) -> Floats | None:
-    """An array or a pandas frame that holds only numbers, without a copy if that can be."""
+    """An array or a pandas frame of only numbers, without a copy if possible. Otherwise None."""
     if isinstance(table, np.ndarray):
-        if table.ndim == 2 and table.dtype.kind in "biuf":
+        if table.ndim == 2 and table.dtype.kind in _NUMBER_KINDS:
             return np.asarray(table, np.float64)
     elif hasattr(table, "iloc") and table.ndim == 2:
         dtypes = set(table.dtypes.tolist())
-        if all(isinstance(dtype, np.dtype) and dtype.kind in "biuf" for dtype in dtypes):
+        if all(isinstance(dtype, np.dtype) and dtype.kind in _NUMBER_KINDS for dtype in dtypes):
             return table.to_numpy(np.float64)  # type: ignore[no-any-return]
     return None
 
 
+def list_columns(frame: Any) -> list[Any]:
+    if not hasattr(frame, "iloc"):
+        return list(frame)
+    if len(frame) == 1:  # pandas hands over one row four times as fast as all the columns
+        with suppress(TypeError, ValueError):  # the type that it picks for the row may not fit
+            return [[cell] for cell in frame.iloc[0].tolist()]
+    return [column.array for _, column in frame.items()]
+
+
+def as_numbers(column: Any) -> Array | None:
+    """A column of numbers or booleans as floats, with NaN where missing. Otherwise None."""
+    if isinstance(column, list):
+        return np.array(column, np.float64) if _NUMBER_TYPES.issuperset(map(type, column)) else None
+    if _is_polars(column):
+        is_number = column.dtype.is_numeric() or column.dtype.to_python() is bool
+        return column.cast(float).to_numpy() if is_number else None
+    is_number = column.dtype.kind in _NUMBER_KINDS
+    return column.to_numpy(np.float64, na_value=np.nan) if is_number else None
+
+
 def list_cells(column: Any) -> list[Any]:
+    if isinstance(column, list):
+        return column
     if _is_polars(column):
         cells: list[Any] = column.to_list()
     elif getattr(column.dtype, "storage", None) == "pyarrow":
-        cells = column.__arrow_array__().to_pylist()  # pandas is slow to fill in the gaps
+        cells = column.__arrow_array__().to_pylist()  # quicker than pandas' own conversion
     else:
         cells = np.asarray(column, object).tolist()
     return cells
 
 
-def distinct_text(column: Any) -> tuple[list[str], Ints] | None:
-    """The names and the codes of a column's `Levels`. None unless all its cells are text."""
+def factorize_text(column: Any) -> tuple[list[str], Ints] | None:
+    """The distinct strings, and each row's index in them. None if any cell is not text.
+
+    As in `Levels`, a missing cell gets the index after the last.
+    """
+    if isinstance(column, list):
+        return None
     if _is_polars(column):
         from trees.data.columns.levels import distinct_cells
 
-        if column.dtype.to_python() is not str:
-            return None
-        found = distinct_cells(column)
-        return list(found.names), found.codes
-    if column.dtype.kind == "O":
-        with suppress(TypeError):  # a cell that cannot be hashed is no text
+        found = distinct_cells(column) if column.dtype.to_python() is str else None
+        return found and (list(found.names), found.codes)
+    # To pandas, a column with no values at all holds floats.
+    if column.dtype.kind in "Of":
+        with suppress(TypeError):  # a cell that cannot be hashed is not text
             codes, distinct = _factorize(column)
             if set(map(type, cells := distinct.tolist())) <= {str}:
-                return cells, np.where(codes < 0, len(cells), codes) if codes.min(
-                    initial=0
-                ) else codes
+                return cells, np.where(codes < 0, len(cells), codes)
     return None
 
 
@@ -89,18 +102,19 @@ def is_categorical(column: Any) -> bool:
     return str(column.dtype).lower().startswith(("categor", "enum", "dictionary"))
 
 
+def is_missing(cell: Any) -> bool:
+    """None, NaN, or pandas' NA or NaT, which go by name because pandas may not be installed."""
+    is_nan = isinstance(cell, float | np.floating) and cell != cell
+    return cell is None or is_nan or type(cell).__name__ in ("NAType", "NaTType")
+
+
 def _factorize(column: Any) -> tuple[Ints, Any]:
     import pandas as pd
 
-    if not isinstance(column, np.ndarray | pd.arrays.NumpyExtensionArray):
-        return column.factorize()  # type: ignore[no-any-return]
-    # Equal cells are mostly one object, and telling addresses apart is ten times quicker than text.
-    cells = np.asarray(column)
-    objects, addresses = pd.factorize(np.frombuffer(cells.tobytes(), np.intp))
-    row_of = np.empty(len(addresses), np.intp)
-    row_of[objects] = np.arange(len(objects))
-    codes, distinct = pd.factorize(cells.take(row_of))
-    return codes.take(objects), distinct
+    if isinstance(column, pd.arrays.NumpyExtensionArray):
+        column = np.asarray(column)  # spares a search for missing cells
+        return pd.factorize(column)  # type: ignore[no-any-return]
+    return column.factorize()  # type: ignore[no-any-return]
 
 
 def _is_polars(column: Any) -> bool:
