@@ -1,4 +1,8 @@
-"""Which column plays which part, from the names and positions in the settings."""
+"""From a file or a frame to a `Dataset`. `_read` lists the steps.
+
+Only the source's own rows decide how a column is read. The rows of a test file are encoded by those
+decisions, and placed after them.
+"""
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
@@ -11,31 +15,37 @@ import polars as pl
 from trees.arrays import Floats
 from trees.config.dataset import BUILT_IN, DatasetSettings, SplitSettings
 from trees.config.paths import IN_MEMORY
-from trees.data.columns.apply import read_columns
-from trees.data.columns.decide import Column, as_category, decide_column, require_values
-from trees.data.columns.identifiers import ROW_NUMBER, why_identifier
-from trees.data.columns.levels import Levels, distinct_cells, with_later_cells
-from trees.data.columns.target import Target, check_finite, read_target
-from trees.data.readers.files import read_file
-from trees.data.readers.frames import read_frame
-from trees.data.readers.summary_rows import check_no_totals, check_no_units_row
 from trees.errors import TreesError
 from trees.text import choice, listed, quoted, shown_path
 from trees.threads import ordered_map
 
 from . import grouping
+from .columns.apply import read_columns
+from .columns.decide import Column, as_category, decide_column, require_values
+from .columns.identifiers import ROW_NUMBER, why_identifier
+from .columns.levels import Levels, distinct_cells, with_later_cells
+from .columns.target import Target, check_finite, read_target
 from .dataset import Dataset
-from .leaks import tells_of_target
-from .load import packaged_file
+from .leaks import target_follows
 from .questions import Questions, read_or_ask
+from .readers.files import read_file
+from .readers.frames import read_frame
+from .readers.summary_rows import check_no_totals, check_no_units_row
 from .reading import Reading, SplitRule
 from .schema import Feature, Schema
 from .table import Origin, Request, Table, holds_single_values
 
+_BUILT_IN_TABLES = Path(__file__).parent / "tables"
+_ROWS_FOR_THREADS = 50_000
+
 
 @dataclass(frozen=True)
 class Roles:
-    """`candidates` may become features. Those in `chosen` were asked for, and always do."""
+    """The part that each column plays.
+
+    `candidates` become features unless they look useless, as an identifier does. Those in `chosen`
+    were named in the settings, and are never left out. `left_out` gives a reason for each column.
+    """
 
     target: str
     weight: str | None
@@ -48,12 +58,11 @@ class Roles:
     left_out: dict[str, str]
 
     @property
-    def used(self) -> list[str]:
-        special = [name for name in (self.target, self.weight, self.group, self.time) if name]
-        return list(dict.fromkeys([*self.candidates, *special]))
+    def special(self) -> list[str]:
+        return [name for name in (self.target, self.weight, self.group, self.time) if name]
 
     def with_group(self, name: str) -> "Roles":
-        """A group that was found stays a feature only if it was asked for, or is the only one."""
+        """With the group that `auto` found. It stays a feature if it was chosen, or is alone."""
         if name in self.chosen or name not in self.candidates or len(self.candidates) == 1:
             return replace(self, group=name)
         candidates = [other for other in self.candidates if other != name]
@@ -61,7 +70,60 @@ class Roles:
         return replace(self, group=name, candidates=candidates, left_out=left_out)
 
 
-def assign_roles(table: Table, dataset: DatasetSettings, split: SplitSettings) -> Roles:
+def read_dataset(dataset: DatasetSettings, split: SplitSettings, frame: object) -> Dataset:
+    """Read `frame` or, if it is None, the source that the settings name."""
+    return read_or_ask(lambda settings: _read(settings, split, frame), dataset)
+
+
+def _read(dataset: DatasetSettings, split: SplitSettings, frame: object) -> Dataset:
+    table = _open_source(dataset, split, frame)
+    roles = _assign_roles(table, dataset, split)
+    check_no_units_row(table, roles.candidates)
+    check_no_totals(table, roles.categorical)
+    test = _open_test(split.test_source, table, roles, dataset) if split.test_source else None
+    rows_read = len(table.rows) + (len(test.rows) if test else 0)
+
+    # The target comes first, because rows that lack it are dropped from both tables.
+    is_text = roles.target in roles.categorical
+    target = read_target(table, test, roles.target, dataset, is_text=is_text)
+    weight = _read_weight(table, test, roles.weight) if roles.weight else None
+    time = grouping.read_time(table, test, roles.time) if roles.time else None
+    group = grouping.read_group(table, test, roles.group) if roles.group else None
+
+    # `auto` also looks at columns that are not features: dropping one does not stop its leak.
+    others = [name for name in table.columns if name not in roles.special]
+    if split.group == "auto" and (found := grouping.find_group(table, test, others)):
+        name, group = found
+        roles = roles.with_group(name)
+    unused_dates = {}
+    if split.time == "auto":
+        unused_dates = grouping.read_unused_dates(table, others, set(roles.candidates))
+
+    features, X, left_out = _read_features(table, test, roles, target)
+    schema = Schema(tuple(features), roles.target, target.classes, target.positive)
+    data = Dataset(
+        schema,
+        X,
+        target.y,
+        _summarise(table, test, schema, X, left_out | roles.left_out, rows_read),
+        weight,
+        group,
+        time,
+        given_test_rows=len(X) - len(table.rows),
+        split_rule=SplitRule(group=roles.group, time=roles.time),
+        class_numbers=target.numbers,
+    )
+
+    # These two signs of a leak show only in the encoded rows.
+    if split.group == "auto":
+        data = grouping.with_copies_together(data)
+    if split.time == "auto":
+        data = grouping.with_found_time(data, unused_dates)
+    return data
+
+
+def _assign_roles(table: Table, dataset: DatasetSettings, split: SplitSettings) -> Roles:
+    """Find the columns that the settings name, by name or by position."""
     find = table.names.find
     if dataset.target is None:
         raise TreesError(
@@ -96,89 +158,22 @@ def assign_roles(table: Table, dataset: DatasetSettings, split: SplitSettings) -
     return Roles(target, weight, group, time, candidates, categorical, numeric, chosen, left_out)
 
 
-# MERGED From a dataset's settings to a `Dataset`. Its own rows decide all, and a test file follows.
-
-_ROWS_FOR_THREADS = 50_000
-
-
-def read_dataset(dataset: DatasetSettings, split: SplitSettings, frame: object) -> Dataset:
-    return read_or_ask(lambda settings: _read(settings, split, frame), dataset)
-
-
-def _read(dataset: DatasetSettings, split: SplitSettings, frame: object) -> Dataset:
-    table = _open_source(dataset, split, frame)
-    roles = assign_roles(table, dataset, split)
-    check_no_units_row(table, roles.candidates)
-    check_no_totals(table, roles.categorical)
-    test = _open_test(split.test_source, table, roles, dataset) if split.test_source else None
-    rows_read = len(table.rows) + (len(test.rows) if test else 0)
-
-    is_text = roles.target in roles.categorical
-    target = read_target(table, test, roles.target, dataset, is_text=is_text)
-    weight = _read_weight(table, test, roles.weight) if roles.weight else None
-    time = grouping.read_time(table, test, roles.time) if roles.time else None
-    group = grouping.read_group(table, test, roles.group) if roles.group else None
-    special = (roles.target, roles.weight, roles.group, roles.time)
-    others = [name for name in table.columns if name not in special]
-    if split.group == "auto" and (found := grouping.find_group(table, test, others)):
-        roles, group = roles.with_group(found[0]), found[1]
-    candidates = set(roles.candidates)
-    unused = [name for name in others if name not in candidates and split.time == "auto"]
-    unused_times = grouping.unused_times(table, unused)
-    features, X, left_out = _read_features(table, test, roles, target)
-
-    test_notes = [f"{test.origin.name}: {note}" for note in test.notes] if test else []
-    reading = Reading(
-        rows=len(X),
-        target=roles.target,
-        classes=len(target.classes),
-        kinds={feature.name: feature.kind for feature in features},
-        missing_cells=sum(ordered_map(_count_gaps, X.T, _count_threads(table))),
-        left_out=left_out | roles.left_out,
-        dropped_rows=rows_read - len(X),
-        notes=tuple(dict.fromkeys(table.notes + test_notes)),
-    )
-    data = Dataset(
-        Schema(tuple(features), roles.target, target.classes, target.positive),
-        X,
-        target.y,
-        reading,
-        weight,
-        group,
-        time,
-        given_test_rows=len(X) - len(table.rows),
-        split_rule=SplitRule(group=roles.group, time=roles.time),
-        class_numbers=target.numbers,
-    )
-    if split.group == "auto":
-        data = grouping.with_copies_together(data)
-    return grouping.with_found_time(data, unused_times) if split.time == "auto" else data
-
-
-def _count_threads(table: Table) -> int:
-    """As many as Polars has, which `--jobs` limits."""
-    return pl.thread_pool_size() if len(table.rows) > _ROWS_FOR_THREADS else 1
-
-
-def _count_gaps(column: Floats) -> int:
-    return int(np.count_nonzero(np.isnan(column)))
-
-
 def _open_source(dataset: DatasetSettings, split: SplitSettings, frame: object) -> Table:
     if frame is not None:
-        return _without_padding(read_frame(frame, dataset))
+        return _without_empty_rows(read_frame(frame, dataset))
     if dataset.source == IN_MEMORY:
         raise TreesError(
             "The config came from a table in memory.",
             "Save the table to a file, and run the experiment on that; in Python, give it as data.",
         )
-    path = packaged_file(dataset.source) if dataset.source in BUILT_IN else Path(dataset.source)
+    is_built_in = dataset.source in BUILT_IN
+    path = _BUILT_IN_TABLES / f"{dataset.source}.csv" if is_built_in else Path(dataset.source)
     origin = Origin(shown_path(dataset.source), dataset.skip_rows)
     classes = dataset.target if dataset.task == "classification" else None
     as_text = tuple(filter(None, [*dataset.categorical, split.group_column, classes]))
     labels = dataset.target if dataset.task == "auto" else None
     table = read_file(Request(path, origin, dataset, _expected_names(dataset), as_text, labels))
-    table = _without_padding(table)
+    table = _without_empty_rows(table)
     table.columns = {name: table.columns[name] for name in table.filled_columns()}
     return table
 
@@ -186,14 +181,17 @@ def _open_source(dataset: DatasetSettings, split: SplitSettings, frame: object) 
 def _open_test(source: str, table: Table, roles: Roles, dataset: DatasetSettings) -> Table:
     """The test file, with its columns under the names that they have in `table`."""
     origin = Origin(shown_path(source), dataset.skip_test_rows, "skip_test_rows")
-    # What is text in the first file must not lose its spelling to a number in the second.
+    # A column of text in the first file is text here too, so that 007 does not become 7.
     as_text = tuple(name for name, it in table.columns.items() if not it.dtype.is_numeric())
     request = Request(Path(source), origin, dataset, _expected_names(dataset), as_text)
-    test = _without_padding(read_file(request))
+    test = _without_empty_rows(read_file(request))
     check_no_totals(test, roles.categorical)
-    # It may lack a column that turns out to be no feature.
+    # It may lack a candidate, as long as that is later left out.
     absent = {name for name in roles.candidates if test.has_header and not test.names.by_name(name)}
-    names = [name for name in roles.used if name not in absent - roles.chosen]
+    optional = absent - roles.chosen
+    names = [
+        name for name in dict.fromkeys(roles.candidates + roles.special) if name not in optional
+    ]
     pairs = zip(names, test.match(names, list(table.columns)), strict=True)
     test.columns |= {name: test.columns[own].alias(name) for name, own in pairs}
     return test
@@ -203,7 +201,7 @@ def _expected_names(dataset: DatasetSettings) -> tuple[str, ...]:
     return tuple(filter(None, (dataset.target, *(dataset.features or ()))))
 
 
-def _without_padding(table: Table) -> Table:
+def _without_empty_rows(table: Table) -> Table:
     table.keep(~table.empty_rows())
     if len(table.rows) == 0:
         raise TreesError(
@@ -214,7 +212,7 @@ def _without_padding(table: Table) -> Table:
 
 
 class _Decision(NamedTuple):
-    """A column's feature or why it is left out; neither, if it raises questions."""
+    """What became of a column: a feature, a reason to leave it out, or questions for the user."""
 
     feature: Feature | None = None
     reason: str | None = None
@@ -225,53 +223,61 @@ class _Decision(NamedTuple):
 def _read_features(
     table: Table, test: Table | None, roles: Roles, target: Target
 ) -> tuple[list[Feature], Floats, dict[str, str]]:
-    """Uses up the table: each column is let go once it is encoded, to halve the memory needed."""
+    """The features, their matrix, and the reason for each column that is left out.
+
+    Each column is removed from `table` as it is encoded, so that the data is not held twice.
+    """
     names, own_rows = roles.candidates, len(table.rows)
     X = np.empty((len(target.y), len(names)), order="F")
-    first, has_header = next(iter(table.columns)), table.has_header
+    first = next(iter(table.columns))
+    starts_with_labels = table.has_header and first in table.unnamed
 
     def decide(index: int) -> _Decision:
         name, asked = names[index], Questions()
+        # A table for this column alone, so that notes keep their order whatever the threads do.
         own = replace(table, columns={name: table.columns.pop(name)}, notes=[])
         if name not in roles.chosen and not holds_single_values(own.columns[name]):
             return _Decision(reason="lists or objects")
         with asked.collecting():
-            feature, values = _decide(own, name, roles)
-            if name not in roles.chosen:
-                is_index = name == first and has_header and name in table.unnamed
-                if reason := why_useless(feature, values, is_index):
-                    return _Decision(reason=reason)
+            feature, values = _decide_kind(own, name, roles)
+            if name not in roles.chosen and (reason := why_left_out(feature, values)):
+                return _Decision(reason=reason)
             X[:own_rows, index] = values
             return _Decision(feature, notes=own.notes)
         return _Decision(questions=asked.errors)
 
-    def why_useless(feature: Feature, values: Floats, is_index: bool) -> str | None:
+    def why_left_out(feature: Feature, values: Floats) -> str | None:
+        is_first = feature.name == first
         if feature.empty:
             return "empty"
-        if is_index and feature.kind != "date":
+        if is_first and starts_with_labels and feature.kind != "date":
             return "unnamed first column"
-        is_first, is_alone = feature.name == first, len(names) == 1
-        reason = why_identifier(feature, values, is_first=is_first, is_alone=is_alone)
+        reason = why_identifier(feature, values, is_first=is_first, is_alone=len(names) == 1)
         y, are_classes = target.y[:own_rows], bool(target.classes)
-        if reason == ROW_NUMBER and tells_of_target(values, y, are_classes):
+        if reason == ROW_NUMBER and target_follows(values, y, are_classes):
             raise _row_number_error(table, feature.name)
         return reason
 
     decisions = list(ordered_map(decide, range(len(names)), _count_threads(table)))
     table.notes += [note for decision in decisions for note in decision.notes]
-    questions = Questions()
-    questions.errors += [error for decision in decisions for error in decision.questions]
-    questions.ask()
+    Questions(error for decision in decisions for error in decision.questions).ask()
     left_out = {name: it.reason for name, it in zip(names, decisions, strict=True) if it.reason}
     kept = {index: it.feature for index, it in enumerate(decisions) if it.feature}
     if not kept:
         raise _no_features_error(table, left_out)
-    start = min(kept)
-    for place, index in enumerate(kept, start):  # close the gaps, without a second X
-        if place < index:
-            X[:, place] = X[:, index]
-    features, X = list(kept.values()), X[:, start : start + len(kept)]
-    return _add_test_rows(test, features, X) if test else features, X, left_out
+    features, X = list(kept.values()), _keep_columns(X, list(kept))
+    if test:
+        features = _add_test_rows(test, features, X)
+    return features, X, left_out
+
+
+def _keep_columns(X: Floats, columns: list[int]) -> Floats:
+    """`X[:, columns]` for rising `columns`, moved together in place to spare a second matrix."""
+    start = columns[0]
+    for place, column in enumerate(columns, start):
+        if place < column:
+            X[:, place] = X[:, column]
+    return X[:, start : start + len(columns)]
 
 
 def _row_number_error(table: Table, name: str) -> TreesError:
@@ -284,7 +290,7 @@ def _row_number_error(table: Table, name: str) -> TreesError:
     )
 
 
-def _decide(table: Table, name: str, roles: Roles) -> Column:
+def _decide_kind(table: Table, name: str, roles: Roles) -> Column:
     if name in roles.categorical:
         return as_category(table, name)
     if name in roles.numeric:
@@ -293,15 +299,15 @@ def _decide(table: Table, name: str, roles: Roles) -> Column:
 
 
 def _add_test_rows(test: Table, features: list[Feature], X: Floats) -> list[Feature]:
-    """Fill the last rows of X. Gives the features with the levels that those rows add."""
+    """Encode the test file into the last rows of X. Gives the features with its new levels."""
     own_rows, features = len(X) - len(test.rows), list(features)
     names = [feature.name for feature in features]
     if not test.columns.keys() >= set(names):
-        test.match(names, ())  # names those that it lacks
+        test.match(names, ())  # raises an error that lists the absent columns
     X[own_rows:] = read_columns(test, names, features)
     for index, feature in enumerate(features):
         column = X[:, index]
-        if feature.levels and (is_new := np.floor(column) < column).any():
+        if feature.levels and (is_new := np.floor(column) < column).any():  # see `Feature`
             if feature.ordered:
                 column[is_new] = np.nan
                 continue
@@ -340,3 +346,30 @@ def _read_weight(table: Table, test: Table | None, name: str) -> Floats:
             "Choose another dataset.weight.",
         )
     return np.concatenate(parts)
+
+
+def _summarise(
+    table: Table,
+    test: Table | None,
+    schema: Schema,
+    X: Floats,
+    left_out: dict[str, str],
+    rows_read: int,
+) -> Reading:
+    test_notes = [f"{test.origin.name}: {note}" for note in test.notes] if test else []
+    missing = ordered_map(lambda it: np.count_nonzero(np.isnan(it)), X.T, _count_threads(table))
+    return Reading(
+        rows=len(X),
+        target=schema.target,
+        classes=len(schema.classes),
+        kinds={feature.name: feature.kind for feature in schema.features},
+        missing_cells=sum(map(int, missing)),
+        left_out=left_out,
+        dropped_rows=rows_read - len(X),
+        notes=tuple(dict.fromkeys(table.notes + test_notes)),
+    )
+
+
+def _count_threads(table: Table) -> int:
+    """For a long table as many as Polars has, which `--jobs` limits."""
+    return pl.thread_pool_size() if len(table.rows) > _ROWS_FOR_THREADS else 1

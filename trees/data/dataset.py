@@ -8,8 +8,8 @@ from functools import cached_property
 import numpy as np
 
 from trees.arrays import Array, Floats, Ints
-from trees.data.columns.matching import whole
 
+from .names import without_point_zero
 from .reading import Reading, SplitRule
 from .schema import Schema
 
@@ -28,21 +28,24 @@ class Dataset:
     given_test_rows: int = 0
     generated: bool = False
     split_rule: SplitRule = field(default_factory=SplitRule)
-    class_numbers: tuple[float, ...] = ()  # what the classes spell, if they are different numbers
+    class_numbers: tuple[float, ...] = ()  # each class's value, if the labels are distinct numbers
 
     @cached_property
     def sha256(self) -> str:
         """A hash of the parsed table, so that the way a file was saved does not change it."""
+        # Groups of copies follow from X, so they add nothing to the hash.
         group = None if self.split_rule.copies and not self.split_rule.group else self.group
         roles = {"y": self.y, "weight": self.weight, "group": group, "time": self.time}
         present = {role: column for role, column in roles.items() if column is not None}
+        features = [
+            {"name": it.name, "kind": it.kind, "levels": list(map(without_point_zero, it.levels))}
+            for it in self.schema.features
+        ]
+        classes = [*map(repr, self.class_numbers)] or self.schema.classes
         columns = {
-            "features": [
-                {"name": one.name, "kind": one.kind, "levels": list(map(whole, one.levels))}
-                for one in self.schema.features
-            ],
+            "features": features,
             "target": self.schema.target,
-            "classes": list(map(whole, [*map(repr, self.class_numbers)] or self.schema.classes)),
+            "classes": list(map(without_point_zero, classes)),
         }
         outline = [columns, len(self.y), self.given_test_rows, list(present)]
         digest = hashlib.sha256(json.dumps(outline).encode())

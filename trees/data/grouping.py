@@ -8,17 +8,17 @@ import numpy as np
 import polars as pl
 
 from trees.arrays import Floats, Ints
-from trees.data.columns.apply import read_columns
-from trees.data.columns.cells import PLAIN_NUMBER
-from trees.data.columns.decide import decide_values, read_levels, require_values
-from trees.data.columns.identifiers import TIME_NAME, fewest_groups
-from trees.data.columns.levels import Levels, distinct_cells, with_later_cells
-from trees.data.columns.numbers import as_floats
-from trees.data.columns.target import check_finite
 from trees.errors import TreesError
 from trees.text import counted
 
 from .columns import dates
+from .columns.apply import read_columns
+from .columns.cells import PLAIN_NUMBER
+from .columns.decide import decide_values, read_levels, require_values
+from .columns.identifiers import TIME_NAME, fewest_groups
+from .columns.levels import Levels, distinct_cells, with_later_cells
+from .columns.numbers import as_floats
+from .columns.target import check_finite
 from .dataset import Dataset
 from .leaks import find_copies, follows_time, join_groups
 from .names import words_of
@@ -121,10 +121,12 @@ def read_time(table: Table, test: Table | None, name: str) -> Floats:
     return np.concatenate([values, later])
 
 
-def unused_times(table: Table, names: list[str]) -> dict[str, Floats]:
-    """The dates among columns that are no features: dropping a date does not stop its leak."""
+def read_unused_dates(table: Table, names: list[str], features: set[str]) -> dict[str, Floats]:
+    """The columns of dates among `names`, other than the `features`."""
     times = {}
     for name in names:
+        if name in features:
+            continue
         column = table.columns[name]
         if dates.is_date(column) or (column.dtype == pl.String and dates.starts_with_dates(column)):
             with suppress(TreesError):  # a column that is left out raises no question

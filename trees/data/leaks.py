@@ -17,9 +17,9 @@ from .streams import Purpose, random_stream
 _SHARE_OF_COPIES = 0.1
 _FEWEST_COPIES = 10
 _TIMES_CHANCE = 3
-_SERIAL_LIKENESS = 0.5
-_GIVEAWAY_LIKENESS = 0.98
-_FEWEST_MOMENTS = 20
+_SERIAL_SIMILARITY = 0.5
+_GIVEAWAY_SIMILARITY = 0.98
+_FEWEST_TIMES = 20
 _SAMPLE = 1_000
 _LARGE_SAMPLE = 50_000
 
@@ -35,7 +35,7 @@ class Neighbours:
         self._group = None if group is None else group[self._rows]
         self._by_chance = self._difference(np.arange(len(y)))
 
-    def likeness(self, column: Floats, series: Array | None = None) -> float:
+    def similarity(self, column: Floats, series: Array | None = None) -> float:
         """With `series`, neighbours are those within each, as in a table of shops by day."""
         if series is None:
             by_chance = self._by_chance
@@ -62,11 +62,11 @@ def _ranks(y: Floats) -> Floats:
     return np.asarray((np.cumsum(counts) - counts / 2)[codes])
 
 
-def tells_of_target(column: Floats, y: Array, are_classes: bool) -> bool:
+def target_follows(column: Floats, y: Array, are_classes: bool) -> bool:
     """Whether the target follows a column from row to row, or drifts along it, beyond chance."""
     step = 1 + len(y) // _LARGE_SAMPLE
     column, y = column[::step], y[::step]
-    if Neighbours(y, are_classes).likeness(column) > max(0.1, 3.5 / math.sqrt(len(y))):
+    if Neighbours(y, are_classes).similarity(column) > max(0.1, 3.5 / math.sqrt(len(y))):
         return True
     # A faint drift is lost between neighbours, but shows in the means of a few long stretches.
     stretches = 2 if len(y) < 100 else 5
@@ -87,12 +87,12 @@ def follows_time(data: Dataset, time: Floats) -> bool:
         return False
     rows = _some_periods(time)
     time, moments = time[rows], len(np.unique(time[rows]))
-    if moments < _FEWEST_MOMENTS:
+    if moments < _FEWEST_TIMES:
         return False
     group = None if data.group is None else data.group[rows]
     neighbours = Neighbours(data.y[rows], bool(data.schema.classes), group)
-    bar = max(_SERIAL_LIKENESS, 3.5 / math.sqrt(len(rows)))
-    if neighbours.likeness(time) >= bar:
+    bar = max(_SERIAL_SIMILARITY, 3.5 / math.sqrt(len(rows)))
+    if neighbours.similarity(time) >= bar:
         return True
     if data.split_rule.group or len(rows) < 1.5 * moments:  # a series that is a group cannot leak
         return False
@@ -100,7 +100,7 @@ def follows_time(data: Dataset, time: Floats) -> bool:
     for column in (whole[rows] for whole in data.X.T):
         is_few = len(np.unique(column)) <= len(rows) / 5
         is_key = is_few and _count_distinct(_hashes([time, column])) > 0.9 * len(rows)
-        if is_key and neighbours.likeness(time, column) >= bar:
+        if is_key and neighbours.similarity(time, column) >= bar:
             return True
     return False
 
@@ -110,9 +110,9 @@ def _some_periods(time: Floats) -> Ints:
     step = 1 + len(time) // _LARGE_SAMPLE
     edges = np.unique(time[::step])
     edges = edges[np.isfinite(edges)]
-    if step < 3 or len(edges) < _FEWEST_MOMENTS:
+    if step < 3 or len(edges) < _FEWEST_TIMES:
         return np.flatnonzero(np.isfinite(time))
-    length = max(len(edges) // (8 * step), _FEWEST_MOMENTS // 4)
+    length = max(len(edges) // (8 * step), _FEWEST_TIMES // 4)
     is_in = np.zeros(len(time), bool)
     for first in np.arange(8) * (len(edges) - length) // 7:
         is_in |= (time >= edges[first]) & (time <= edges[first + length - 1])
@@ -136,7 +136,7 @@ def find_giveaways(data: Dataset, rows: Ints) -> list[str]:
     group = None if data.group is None else data.group[rows]
     neighbours = Neighbours(data.y[rows], bool(n_classes), group)
     pairs = zip(data.schema.names, data.X[rows].T, strict=True)
-    return [name for name, column in pairs if neighbours.likeness(column) >= _GIVEAWAY_LIKENESS]
+    return [name for name, column in pairs if neighbours.similarity(column) >= _GIVEAWAY_SIMILARITY]
 
 
 def find_copies(X: Floats) -> Ints | None:

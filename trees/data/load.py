@@ -1,7 +1,6 @@
-"""From settings to a `Dataset`."""
+"""The way into this package: from a config's settings to a `Dataset`, read or generated."""
 
 from dataclasses import replace
-from pathlib import Path
 
 import numpy as np
 
@@ -11,6 +10,12 @@ from .dataset import Dataset
 from .reading import Reading
 from .schema import Feature, Schema
 from .streams import Purpose, random_stream
+
+# The target of each built-in table. tables/README.md says where the two files come from.
+TARGETS = {"apartments": "sells_fast", "iris": "species", "boston": "MEDV"}
+APARTMENTS = Schema(
+    (Feature("distance_km"), Feature("area_m2")), "sells_fast", ("no", "yes"), positive="yes"
+)
 
 
 def load_dataset(
@@ -22,15 +27,16 @@ def load_dataset(
         data = generate_apartments(dataset.size, seed)
         if _takes_apartments_as_they_are(dataset, split):
             return data
+        # Other settings, such as `drop`, apply to the generated rows as to any frame.
         frame = dict(zip(data.schema.names, data.X.T, strict=True))
         frame[data.schema.target] = np.array(data.schema.classes)[data.y]
-        split = split.without_auto()  # each row is drawn on its own
+        split = split.without_auto()  # generated rows have no groups and no order in time
         if dataset.positive is None and dataset.target in (None, APARTMENTS.target):
             dataset = dataset.model_copy(update={"positive": APARTMENTS.positive})
     if dataset.target is None and dataset.source in TARGETS and (generated or frame is None):
         dataset = dataset.model_copy(update={"target": TARGETS[dataset.source]})
 
-    from .assemble import read_dataset
+    from .assemble import read_dataset  # only here, since it loads Polars
 
     return replace(read_dataset(dataset, split, frame), generated=generated)
 
@@ -44,18 +50,6 @@ def _takes_apartments_as_they_are(dataset: DatasetSettings, split: SplitSettings
         and dataset.positive in (None, APARTMENTS.positive)
         and not (dataset.numeric or split.group_column or split.time_column or split.test_source)
     )
-
-
-# MERGED The tables that come with the package. tables/README.md credits the two collected ones.
-
-TARGETS = {"apartments": "sells_fast", "iris": "species", "boston": "MEDV"}
-APARTMENTS = Schema(
-    (Feature("distance_km"), Feature("area_m2")), "sells_fast", ("no", "yes"), positive="yes"
-)
-
-
-def packaged_file(name: str) -> Path:
-    return Path(__file__).parent / "tables" / f"{name}.csv"
 
 
 def generate_apartments(size: int, seed: int) -> Dataset:

@@ -85,3 +85,8 @@ class Names:
 def words_of(name: str) -> str:
     """PassengerId, passenger_id and Passenger ID all give `passenger id`."""
     return " ".join(re.findall(r"[^\W_]+|#", re.sub("(?<=[a-z])(?=[A-Z])", " ", name))).lower()
+
+
+def without_point_zero(cell: str) -> str:
+    """12 for 12.0, which programs write when a column of whole numbers has a missing cell."""
+    return cell[:-2] if cell[-2:] == ".0" and re.fullmatch("-?[0-9]+", cell[:-2]) else cell

@@ -22,9 +22,9 @@ Read = TypeVar("Read")
 class Questions(TreesError):
     """Those that one reading comes upon, column after column."""
 
-    def __init__(self) -> None:
+    def __init__(self, errors: Iterable[TreesError] = ()) -> None:
         super().__init__("")
-        self.errors: list[TreesError] = []
+        self.errors = list(errors)
 
     @contextmanager
     def collecting(self) -> Iterator[None]:

@@ -58,8 +58,8 @@ def _choose_test_rows(data: Dataset, split: SplitSettings, seed: int) -> Flags:
         is_test[stream.permutation(n_rows)[:n_test]] = True
         return is_test
     counts = np.bincount(data.y)
-    kept = _share_out(n_rows - n_test, counts, stream)
-    _share_out(n_test, counts - kept, stream)  # draws nothing new, but keeps scikit-learn's stream
+    kept = _apportion(n_rows - n_test, counts, stream)
+    _apportion(n_test, counts - kept, stream)  # draws nothing new, but keeps scikit-learn's stream
     by_class = np.split(np.argsort(data.y, kind="stable"), np.cumsum(counts)[:-1])
     for rows, n_kept in zip(by_class, kept, strict=True):
         is_test[rows[stream.permutation(len(rows))[n_kept:]]] = True
@@ -121,7 +121,7 @@ def _without_shared_groups(data: Dataset, earlier: Ints, later: Ints) -> tuple[I
     return earlier, later
 
 
-def _share_out(total: int, counts: Ints, stream: np.random.RandomState) -> Ints:
+def _apportion(total: int, counts: Ints, stream: np.random.RandomState) -> Ints:
     """`total` in proportion to `counts`, by largest remainder, with ties drawn at random."""
     exact = counts / counts.sum() * total
     shares: Ints = np.floor(exact).astype(np.int64)

@@ -46,7 +46,9 @@ class Table:
     declared_text: frozenset[str] = frozenset()  # the columns that a frame holds as strings
     declares_classes: bool = False  # as ARFF does, where a column of numbers is never classes
     decimal: DecimalMark | None = None  # the mark that the first rows prove
-    doubts_points: bool = False  # 1.234 might be a whole number, as in a file with semicolons
+    may_group_with_points: bool = (
+        False  # 1.234 might be a whole number, as in a file with semicolons
+    )
     stores_numbers: bool = False  # 1.234 was not typed but stored as a number, as in a workbook
     notes: list[str] = field(default_factory=list)
 

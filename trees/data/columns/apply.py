@@ -12,12 +12,12 @@ from trees.data.table import Table
 
 from . import dates
 from .cells import DECIMAL_MARKS, usual_decimal_mark
-from .invalid import check_no_units, stray_error
+from .invalid import check_no_units, invalid_cells_error
 from .levels import distinct_cells
 from .matching import level_encoder
 from .numbers import as_floats, as_plain_numbers, point_is_decimal, read_numbers, trimmed
 
-_GLANCE = 50
+_SAMPLE_ROWS = 50
 _TRUTH_VALUES = {
     spell(word): digit
     for word, digit in (("true", "1"), ("false", "0"))
@@ -31,7 +31,9 @@ def read_columns(table: Table, names: Sequence[str], features: Sequence[Feature]
     disputed = set()
     for mark in DECIMAL_MARKS:
         columns = (table.columns[name] for name, feature in pairs if feature.decimal == mark)
-        heads = [it.head(_GLANCE).drop_nulls().to_list() for it in columns if it.dtype == pl.String]
+        heads = [
+            it.head(_SAMPLE_ROWS).drop_nulls().to_list() for it in columns if it.dtype == pl.String
+        ]
         if not table.stores_numbers and usual_decimal_mark(heads) not in (mark, None):
             disputed.add(mark)
     X, questions = np.empty((len(table.rows), len(features)), order="F"), Questions()
@@ -66,7 +68,9 @@ def _read_column(table: Table, name: str, feature: Feature, is_disputed: bool) -
         numbers = numbers.fill_null(pl.Series(dates.parse_clocks(text), nan_to_null=True))
     if numbers.count() < text.count():
         check_no_units(table, text, numbers.is_not_null())
-        raise stray_error(table, text, numbers.is_not_null(), "time" if feature.clock else "number")
+        raise invalid_cells_error(
+            table, text, numbers.is_not_null(), "time" if feature.clock else "number"
+        )
     return as_floats(table, numbers)
 
 
@@ -75,5 +79,5 @@ def _read_dates(table: Table, name: str, feature: Feature) -> Floats:
     days, _ = dates.parse_dates(table, text, feature.date_order)
     if np.isnan(days).sum() > text.null_count():
         kind = {"dmy": "day-first date", "mdy": "month-first date"}.get(feature.date_order or "")
-        raise stray_error(table, text, pl.Series(~np.isnan(days)), kind or "date")
+        raise invalid_cells_error(table, text, pl.Series(~np.isnan(days)), kind or "date")
     return days

@@ -50,7 +50,7 @@ _CLOCK = (  # 9:30 pm, 30:00:00, or as pandas and Python write durations: -1 day
     r"|^(?P<bare>-?[0-9]+) days?$"
 )
 _DATE_START = rf"^(?:[0-9]+[-/.][0-9]|[0-9]+[- ]{MONTH}|{MONTH}[- ][0-9])"
-_GLANCE = 20
+_SAMPLE_ROWS = 20
 
 
 def is_date(column: pl.Series) -> bool:
@@ -73,7 +73,7 @@ def seconds_of(clock: pl.Series) -> Floats:
 
 def starts_with_dates(column: pl.Series) -> bool:
     """A glance at the first cells of text, which spares a column of dates the trial as numbers."""
-    first = list(filter(None, column.head(_GLANCE).to_list()))[:5]
+    first = list(filter(None, column.head(_SAMPLE_ROWS).to_list()))[:5]
     matches = (re.match(_DAY_AND_TIME, cell.strip()) for cell in first)
     return 2 * sum(bool(match and _read_day(match["day"])) for match in matches) > len(first)
 

@@ -15,7 +15,14 @@ from trees.text import quoted
 
 from . import dates
 from .cells import missing_markers
-from .invalid import CURRENCY_WORDS, FEW_WORDS, as_text, check_no_units, is_spoiled, stray_error
+from .invalid import (
+    CURRENCY_WORDS,
+    FEW_WORDS,
+    as_text,
+    check_no_units,
+    has_invalid_cells,
+    invalid_cells_error,
+)
 from .levels import (
     Levels,
     distinct_cells,
@@ -24,12 +31,12 @@ from .levels import (
     merge_similar,
     similar_pair,
 )
-from .matching import are_slips
+from .matching import differ_by_typos
 from .numbers import as_floats, as_plain_numbers, decide_numbers, point_is_decimal, trimmed
 
 Column = tuple[Feature, Floats]
 
-_GLANCE = 20
+_SAMPLE_ROWS = 20
 _MANY_VALUES = 10
 # Whatever is a number, an amount or a date has a digit after no more than a currency or a month.
 _VALUE_START = re.compile(
@@ -56,7 +63,7 @@ def obvious_text(table: Table, name: str) -> Levels | None:
     column = table[name]
     if column.dtype != pl.String or table.settings.date_format or table.settings.strip:
         return None
-    first = column.head(_GLANCE).to_list()
+    first = column.head(_SAMPLE_ROWS).to_list()
     if 2 * sum(1 for cell in first if cell and not _VALUE_START.match(cell)) <= len(first):
         return None
     cells = distinct_cells(column)
@@ -75,14 +82,14 @@ def is_obvious_text(cells: Levels, settings: ReadSettings) -> bool:
 
 
 def read_levels(
-    table: Table, name: str, cells: Levels | None = None, *, as_typed: bool = False
+    table: Table, name: str, cells: Levels | None = None, *, are_labels: bool = False
 ) -> Levels:
     is_declared = name in table.declared_text or table[name].dtype in (pl.Categorical, pl.Enum)
     return find_levels(
         cells or distinct_cells(table[name]),
         table.settings,
         is_declared=is_declared,
-        as_typed=as_typed and table[name].dtype == pl.String,
+        are_labels=are_labels and table[name].dtype == pl.String,
     )
 
 
@@ -91,7 +98,7 @@ def as_category(table: Table, name: str, cells: Levels | None = None) -> Column:
     if table[name].dtype == pl.String:
         levels = in_lower_case_if_boolean(levels)
         pair = similar_pair(levels) if table.settings.similar_text == "auto" else None
-        if pair and are_slips(levels.names):
+        if pair and differ_by_typos(levels.names):
             levels = merge_similar(levels)
             table.notes.append(f"Read {' and '.join(map(quoted, pair))} in {name} as one level.")
     return levels.as_feature(name)
@@ -174,8 +181,8 @@ def _read_values(table: Table, column: pl.Series) -> Column | None:
     if found := _read_clocks(table, text):
         return found
     check_no_units(table, text, parsed)
-    if is_spoiled(text, parsed):
-        raise stray_error(table, text, parsed, "number")
+    if has_invalid_cells(text, parsed):
+        raise invalid_cells_error(table, text, parsed, "number")
     found = _read_dates(table, text)
     if not found and 2 * numbers.count() > text.count():
         word = text.filter(~parsed).drop_nulls()[0]
@@ -185,13 +192,13 @@ def _read_values(table: Table, column: pl.Series) -> Column | None:
 
 def _read_dates(table: Table, text: pl.Series) -> Column | None:
     days, order = dates.parse_dates(table, text)
-    is_whole = _is_whole_column(table, text, days, "date")
+    is_whole = _are_all_parsed(table, text, days, "date")
     return (Feature(text.name, "date", date_order=order), days) if is_whole else None
 
 
 def _read_clocks(table: Table, text: pl.Series) -> Column | None:
     colons = text.str.count_matches(":", literal=True)
-    if not colons.sum() or not _is_whole_column(
+    if not colons.sum() or not _are_all_parsed(
         table, text, seconds := dates.parse_clocks(text), "time"
     ):
         return None
@@ -206,9 +213,9 @@ def _read_clocks(table: Table, text: pl.Series) -> Column | None:
     return Feature(text.name, clock=True), seconds
 
 
-def _is_whole_column(table: Table, text: pl.Series, values: Floats, kind: str) -> bool:
+def _are_all_parsed(table: Table, text: pl.Series, values: Floats, kind: str) -> bool:
     """Whether every cell gave a value. If nearly all did, the others raise a question."""
     parsed = pl.Series(~np.isnan(values))
-    if parsed.sum() < text.count() and is_spoiled(text, parsed):
-        raise stray_error(table, text, parsed, kind)
+    if parsed.sum() < text.count() and has_invalid_cells(text, parsed):
+        raise invalid_cells_error(table, text, parsed, kind)
     return parsed.sum() == text.count()

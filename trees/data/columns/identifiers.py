@@ -15,7 +15,7 @@ _ENOUGH_TEXTS = 10
 _ENOUGH_NUMBERS = 20
 _ENOUGH_RISING = 100
 _NEARLY_ALL = 0.9
-_GLANCE = 1_000
+_SAMPLE_ROWS = 1_000
 _ROW_LABEL = re.compile(
     r"id|uu?id|guid|idx|#|unnamed \d+|row( (id|names?|number|no|num))?|rownames"
 )
@@ -40,7 +40,7 @@ def why_identifier(
     """The reason to leave a column out, if any. The only feature goes by its name alone."""
     if feature.kind == "date" or feature.clock or feature.ordered:
         return None
-    if not (_all_whole(values[:_GLANCE]) and _all_whole(values)):
+    if not (_all_whole(values[:_SAMPLE_ROWS]) and _all_whole(values)):
         return None
     words = words_of(feature.name)
     if _is_named_identifier(words, values):
@@ -91,13 +91,13 @@ def _all_whole(values: Floats) -> bool:
     return not np.any(np.floor(values) < values)
 
 
-def _slips_allowed(values: Floats) -> int:
+def _exceptions_allowed(values: Floats) -> int:
     """A few blank or repeated cells do not make a measurement of a row number."""
     return 1 + len(values) // 50
 
 
 def _nearly_all_differ(values: Floats) -> bool:
-    allowed = _slips_allowed(values)
+    allowed = _exceptions_allowed(values)
     for part in (values[: 2 * allowed], values):  # most columns fail early
         if len(part) - len(np.unique(part[np.isfinite(part)])) > allowed:
             return False
@@ -106,10 +106,10 @@ def _nearly_all_differ(values: Floats) -> bool:
 
 def _numbers_the_rows(values: Floats, is_suspect: bool) -> bool:
     """Each value once and few left out, in any order; or a long suspect column that only rises."""
-    if len(np.unique(values[:_GLANCE])) < _NEARLY_ALL * len(values[:_GLANCE]):
+    if len(np.unique(values[:_SAMPLE_ROWS])) < _NEARLY_ALL * len(values[:_SAMPLE_ROWS]):
         return False
     present = values[np.isfinite(values)]
     slips = len(values) - 1 - np.count_nonzero(present[1:] > present[:-1])
-    if is_suspect and len(values) >= _ENOUGH_RISING and slips <= _slips_allowed(values):
+    if is_suspect and len(values) >= _ENOUGH_RISING and slips <= _exceptions_allowed(values):
         return True
     return bool(np.ptp(present) < 1.5 * len(values)) and _nearly_all_differ(values)

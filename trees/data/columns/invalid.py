@@ -20,25 +20,25 @@ _AMOUNT = (
 )
 
 
-def is_spoiled(text: pl.Series, parsed: pl.Series) -> bool:
+def has_invalid_cells(text: pl.Series, parsed: pl.Series) -> bool:
     """Whether a column is values with stray cells, and not text that has some values."""
     if parsed.sum() >= _NEARLY_ALL * text.count():
         return True
     if not parsed.any():
         return False
-    strays = text.filter(~parsed).drop_nulls()
-    words, values = strays.n_unique(), text.filter(parsed).n_unique()
+    invalid = text.filter(~parsed).drop_nulls()
+    words, values = invalid.n_unique(), text.filter(parsed).n_unique()
     if words > FEW_WORDS:
-        return parsed.sum() > len(strays) and words <= _MOST_WORDS and values > max(words, 10)
+        return parsed.sum() > len(invalid) and words <= _MOST_WORDS and values > max(words, 10)
     # 0, 1, 2, 3+ is a scale of categories; many different numbers and one word are not.
-    return values > min(len(strays), 10) or strays.str.contains(r"^#[A-Z/0]+[!?]$").all()
+    return values > min(len(invalid), 10) or invalid.str.contains(r"^#[A-Z/0]+[!?]$").all()
 
 
-def stray_error(table: Table, text: pl.Series, parsed: pl.Series, kind: str) -> TreesError:
-    is_stray = text.is_not_null() & ~parsed
-    indices = is_stray.arg_true().head(_MOST_ROWS + 1).to_list()
-    words = text.filter(is_stray).unique(maintain_order=True).head(_MOST_WORDS + 1).to_list()
-    count = int(is_stray.sum())
+def invalid_cells_error(table: Table, text: pl.Series, parsed: pl.Series, kind: str) -> TreesError:
+    is_invalid = text.is_not_null() & ~parsed
+    indices = is_invalid.arg_true().head(_MOST_ROWS + 1).to_list()
+    words = text.filter(is_invalid).unique(maintain_order=True).head(_MOST_WORDS + 1).to_list()
+    count = int(is_invalid.sum())
     others = f", like {counted(count - 1, 'other cell')}" if count > 1 else ""
     choices = [as_text(text.name)]
     if len(words) <= _MOST_WORDS:

@@ -11,10 +11,11 @@ import polars as pl
 
 from trees.arrays import Floats, Ints
 from trees.config.dataset import ReadSettings
+from trees.data.names import without_point_zero
 from trees.data.schema import Feature
 
 from .cells import missing_markers
-from .matching import folded, level_finder, tidy, whole
+from .matching import folded, level_finder, normalized
 
 _REGIONS = re.compile(r"(?i)emea|apac|apj|latam|anz|mena|mea|row|eu|europe|asia|africa|oceania")
 SHORT_COLUMN = 500  # Python is through so few cells before Polars has started
@@ -76,13 +77,13 @@ def distinct_cells(column: pl.Series) -> Levels:
 
 
 def find_levels(
-    cells: Levels, settings: ReadSettings, *, is_declared: bool, as_typed: bool = False
+    cells: Levels, settings: ReadSettings, *, is_declared: bool, are_labels: bool = False
 ) -> Levels:
     """The sorted levels. In text that `is_declared` as such, no word is taken for a gap.
 
-    12.0 becomes 12 where no cell has a fraction; `as_typed`, only where 12 is there too.
+    12.0 becomes 12 where no cell has a fraction; `are_labels`, only where 12 is there too.
     """
-    names = list(map(tidy, cells.names))
+    names = list(map(normalized, cells.names))
     if is_declared:
         markers = {"", *settings.missing}
         names = names if len(set(names)) == len(names) else list(cells.names)
@@ -90,7 +91,10 @@ def find_levels(
         markers = _text_markers(names, settings)
         if any(name[-2:] == ".0" for name in names) and not any(map(_FRACTION.fullmatch, names)):
             typed = set(names)
-            names = [n if as_typed and whole(n) not in typed else whole(n) for n in names]
+            names = [
+                n if are_labels and without_point_zero(n) not in typed else without_point_zero(n)
+                for n in names
+            ]
     levels = cells.rename([None if name.strip() in markers else name for name in names])
     return merge_similar(levels) if settings.similar_text == "merge" else levels
 

@@ -10,6 +10,7 @@ from functools import lru_cache
 from math import nan
 
 from trees.config.dataset import ReadSettings
+from trees.data.names import without_point_zero
 from trees.data.schema import Feature
 
 from .cells import missing_markers
@@ -18,14 +19,9 @@ _DECIMAL = re.compile(r"[-+]?[0-9]+(\.[0-9]*)?")
 _TRUTH_VALUES = {"true": 1, "false": 0}
 
 
-def tidy(cell: str) -> str:
+def normalized(cell: str) -> str:
     """A cell as it is, but for spaces around it and how accents and line ends are stored."""
     return unicodedata.normalize("NFC", cell.strip().strip("\0")).replace("\r\n", "\n")
-
-
-def whole(cell: str) -> str:
-    """12 for 12.0, which programs write when a column of whole numbers has a gap."""
-    return cell[:-2] if cell[-2:] == ".0" and re.fullmatch("-?[0-9]+", cell[:-2]) else cell
 
 
 def folded(name: str) -> str:
@@ -33,7 +29,7 @@ def folded(name: str) -> str:
     return unicodedata.normalize("NFKC", name).casefold().removesuffix(".")
 
 
-def are_slips(names: Iterable[str]) -> bool:
+def differ_by_typos(names: Iterable[str]) -> bool:
     """Whether all similar names are words typed carelessly, and not codes such as Aa and aa."""
     names = list(names)
     counts = Counter(map(folded, names))
@@ -56,7 +52,7 @@ def _meaning(name: str) -> Decimal | int | str:
 @lru_cache(maxsize=256)
 def _levels_by_meaning(levels: tuple[str, ...]) -> dict[Decimal | int | str, str]:
     """Levels that share their meaning are left out: only their spelling tells them apart."""
-    meanings = [_meaning(tidy(level)) for level in levels]
+    meanings = [_meaning(normalized(level)) for level in levels]
     counts = Counter(meanings)
     return {key: level for key, level in zip(meanings, levels, strict=True) if counts[key] == 1}
 
@@ -67,8 +63,8 @@ def level_finder(feature: Feature, settings: ReadSettings) -> Callable[[str], st
     by_meaning, similar = _levels_by_meaning(feature.levels), settings.similar_text
 
     def find(cell: str) -> str | None:
-        name = tidy(cell)
-        for spelling in (cell, name, whole(name)):
+        name = normalized(cell)
+        for spelling in (cell, name, without_point_zero(name)):
             if spelling in feature.codes:
                 return spelling
         if name in markers:
@@ -77,7 +73,7 @@ def level_finder(feature: Feature, settings: ReadSettings) -> Callable[[str], st
         may_fold = similar == "merge" or (similar == "auto" and _is_word(name))
         if meaning in by_meaning and (may_fold or not isinstance(meaning, str)):
             return by_meaning[meaning]
-        return whole(name)
+        return without_point_zero(name)
 
     return find
 

@@ -23,7 +23,11 @@ def stated_mark(settings: ReadSettings) -> DecimalMark | None:
 def point_is_decimal(table: Table) -> bool:
     """Whether 1.234 in this table is surely a little over one."""
     mark = stated_mark(table.settings) or table.decimal
-    return table.stores_numbers or mark == "point" or (mark is None and not table.doubts_points)
+    return (
+        table.stores_numbers
+        or mark == "point"
+        or (mark is None and not table.may_group_with_points)
+    )
 
 
 def trimmed(table: Table, column: pl.Series) -> pl.Series:
@@ -53,7 +57,7 @@ def decide_numbers(table: Table, text: pl.Series) -> tuple[pl.Series, DecimalMar
     """Each trimmed cell's number or null, and the decimal mark if the column or file proves it."""
     if point_is_decimal(table) and (plain := as_plain_numbers(text)) is not None:
         return plain, None
-    point, comma = _read_both_ways(table, text)
+    point, comma = _parse_with_each_mark(table, text)
     if table.settings.decimal == "point" or point.null_count() < comma.null_count():
         return point, "point"
     if comma.null_count() < point.null_count():
@@ -65,7 +69,7 @@ def decide_numbers(table: Table, text: pl.Series) -> tuple[pl.Series, DecimalMar
         return point, "point"
     index = differs.arg_true()[0]
     if (mark := stated_mark(table.settings) or table.decimal) is None:
-        raise _two_ways_error(table, text, index, point, comma)
+        raise _ambiguous_number_error(table, text, index, point, comma)
     numbers = comma if mark == "comma" else point
     table.notes.append(f"Read {quoted(text[index])} in {text.name} as {numbers[index]:.15g}.")
     return numbers, mark
@@ -79,7 +83,7 @@ def read_numbers(
     Other rows never change how a cell is read. They can only stop the run, by showing that the
     file has the other mark; `is_disputed` says that other columns have shown it.
     """
-    point, comma = _read_both_ways(table, text)
+    point, comma = _parse_with_each_mark(table, text)
     differs, stated = (point != comma).fill_null(False), stated_mark(table.settings)
     if differs.any():
         fits = {"point": point, "comma": comma}
@@ -87,14 +91,16 @@ def read_numbers(
         mark = mark or stated
         if mark is None:
             shown = shown or set(filter(None, [table.decimal]))
-            is_usual = not (table.doubts_points or text.filter(differs).str.contains(",").any())
+            is_usual = not (
+                table.may_group_with_points or text.filter(differs).str.contains(",").any()
+            )
             mark = "point" if is_usual else min(shown, default=None)
         if mark is None or (mark != stated and (is_disputed or shown - {mark})):
-            raise _two_ways_error(table, text, differs.arg_true()[0], point, comma)
+            raise _ambiguous_number_error(table, text, differs.arg_true()[0], point, comma)
     return comma.fill_null(point) if mark == "comma" else point.fill_null(comma)
 
 
-def _two_ways_error(
+def _ambiguous_number_error(
     table: Table, text: pl.Series, index: int, point: pl.Series, comma: pl.Series
 ) -> TreesError:
     return TreesError(
@@ -106,16 +112,16 @@ def _two_ways_error(
     )
 
 
-def _read_both_ways(table: Table, text: pl.Series) -> tuple[pl.Series, pl.Series]:
+def _parse_with_each_mark(table: Table, text: pl.Series) -> tuple[pl.Series, pl.Series]:
     """The numbers with a decimal point, and with a decimal comma."""
     plain = text.cast(pl.Float64, strict=False)
     sure = plain if table.stores_numbers else plain.set(plain.is_finite(), None)
-    bare = _without_trimmings(text, table.settings.strip)
+    bare = _without_units(text, table.settings.strip)
     point, comma = (_parse(bare, mark, table.settings.thousands) for mark in DECIMAL_MARKS)
     return sure.fill_null(point), sure.fill_null(comma)
 
 
-def _without_trimmings(text: pl.Series, units: tuple[str, ...]) -> pl.Series:
+def _without_units(text: pl.Series, units: tuple[str, ...]) -> pl.Series:
     """Drop the given units, and spell every minus as a leading hyphen: (5), 5- and −5."""
     if units:
         unit = "|".join(pl.escape_regex(unit) for unit in sorted(units, key=len, reverse=True))

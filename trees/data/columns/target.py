@@ -6,7 +6,7 @@ from typing import NamedTuple
 import numpy as np
 import polars as pl
 
-from trees.arrays import Array, Floats
+from trees.arrays import Array, Flags, Floats
 from trees.config.dataset import DatasetSettings
 from trees.config.limits import MAX_CLASSES
 from trees.data.names import words_of
@@ -22,11 +22,11 @@ from .matching import level_finder
 
 _FEW_CLASSES = 20
 _CLASS_NAME = re.compile(r"(.* )?(class|classes|label|labels|category|cluster|digit|species|type)")
-_TARGET_NAME = re.compile(r"(.* )?target")  # says classes only where there are few values
+_TARGET_NAME = re.compile(r"(.* )?target")  # a weaker sign of classes than those
 
 
 class Target(NamedTuple):
-    """`y` holds class indices or numbers. `numbers` is what the classes spell, if they do."""
+    """`y` holds class indices or amounts. `numbers` has each class's value, if they have one."""
 
     y: Array
     classes: tuple[str, ...] = ()
@@ -37,65 +37,94 @@ class Target(NamedTuple):
 def read_target(
     table: Table, test: Table | None, name: str, dataset: DatasetSettings, *, is_text: bool
 ) -> Target:
-    """Drops the rows that have no target from both tables. The test rows decide nothing."""
+    """Decide the task from `table` alone, and drop the rows with no target from both tables.
+
+    `is_text` says that `dataset.categorical` names the target.
+    """
     cells = None if dataset.task == "regression" else obvious_text(table, name)
-    found = None if cells else _read_amounts(table, name, dataset, is_text=is_text)
-    if found is None:
-        levels = read_levels(table, name, cells, as_typed=True)
+    column = None if cells else _read_as_values(table, name, dataset, is_text=is_text)
+    values = None
+    if column is not None:
+        feature, own = column
+        parts = [_drop_missing(table, name, own)]
+        if test:
+            parts.append(_drop_missing(test, name, read_columns(test, [name], [feature])[:, 0]))
+        values = np.concatenate(parts)
+        if _is_regression(table, feature, parts[0], dataset):
+            _check_no_positive(name, dataset)
+            return Target(values)
+
+    # Classes keep their labels as text, even if those are numbers.
+    levels = read_levels(table, name, cells, are_labels=True)
+    if values is None:
         _check_na_is_no_class(table, name, levels)
-        return _read_classes(table, test, name, dataset, levels, None, is_text=is_text)
-    feature, values = found
-    parts = [_keep_rows_with_target(table, name, values)]
+    levels = _drop_unlabelled(table, name, levels)
     if test:
-        parts.append(_keep_rows_with_target(test, name, read_columns(test, [name], [feature])))
-    y = np.concatenate(parts)
-    is_number = feature.kind == "number" and not feature.clock
-    if dataset.task == "classification" or (
-        dataset.task == "auto" and is_number and _are_classes(table, name, parts[0])
-    ):
-        levels = read_levels(table, name, as_typed=True)
-        return _read_classes(table, test, name, dataset, levels, y, is_text=is_text)
-    if dataset.positive is not None:
-        raise TreesError(
-            f"dataset.positive names a class, but the target {quoted(name)} holds amounts.",
-            "Leave it out, or use --task classification.",
-        )
-    return Target(y)
+        levels = _with_test_labels(levels, test, name, dataset)
+    _check_class_count(table, name, levels, values, is_text=is_text)
+    if dataset.similar_text == "auto" and (pair := similar_pair(levels)):
+        raise _similar_classes_error(table, test, name, levels, pair)
+
+    numbers: tuple[float, ...] = ()
+    if values is not None:
+        levels, numbers = _sort_by_value(levels, values)
+    elif isinstance(dtype := table[name].dtype, pl.Enum) and not is_text:
+        levels = _sort_as_declared(levels, dtype.categories.to_list())
+    positive = _choose_positive(Levels(levels.names, levels.codes[: len(table.rows)]), dataset)
+    return Target(levels.codes.astype(np.int32, copy=False), levels.names, numbers, positive)
 
 
-def _read_amounts(
+def _read_as_values(
     table: Table, name: str, dataset: DatasetSettings, *, is_text: bool
 ) -> Column | None:
+    """The target as numbers or dates, or None if it is text."""
     if dataset.task == "regression":
         return require_values(table, name, "regression")
     if is_text:
         return None
-    if dataset.task == "classification" or name in table.declared_text:
-        # Any text will do for a class, so cells that are no numbers raise no question.
-        try:
-            found = decide_values(table, name)
-        except TreesError:
-            if dataset.task == "auto" and table[name].n_unique() > _FEW_CLASSES:
-                raise
+    is_declared = name in table.declared_text
+    try:
+        column = decide_values(table, name)
+    except TreesError:
+        # Any text will do for a class, so invalid numbers raise no question among likely classes.
+        if dataset.task == "classification":
             return None
-        if found and name in table.declared_text and len(np.unique(found[1])) <= _FEW_CLASSES:
-            has_markers = np.isnan(found[1]).sum() > table[name].null_count()
-            return None if has_markers or found[0].kind == "date" else found  # NA is a class here
-        return found
-    return decide_values(table, name)
+        if is_declared and table[name].n_unique() <= _FEW_CLASSES:
+            return None
+        raise
+    if column and is_declared and len(np.unique(column[1])) <= _FEW_CLASSES:
+        # Among a frame's few strings, a marker such as NA is a class, and so is a date.
+        feature, values = column
+        has_markers = np.isnan(values).sum() > table[name].null_count()
+        if has_markers or feature.kind == "date":
+            return None
+    return column
 
 
-def _keep_rows_with_target(table: Table, name: str, values: Floats) -> Floats:
-    values = values.ravel()
+def _drop_missing(table: Table, name: str, values: Floats) -> Floats:
+    """Drop the rows in which `values` is NaN, from it and from the table."""
     check_finite(table, name, values, "the target", allow_missing=True)
     present = ~np.isnan(values)
-    if not present.any():
+    _keep_rows(table, name, present)
+    return values if present.all() else values[present]
+
+
+def _drop_unlabelled(table: Table, name: str, levels: Levels) -> Levels:
+    """Drop the rows that have no level, from `levels` and from the table."""
+    present = levels.codes < len(levels.names)
+    if present.all():
+        return levels
+    _keep_rows(table, name, present)
+    return Levels(levels.names, levels.codes[present])
+
+
+def _keep_rows(table: Table, name: str, has_target: Flags) -> None:
+    if not has_target.any():
         raise TreesError(
             f"{table.origin.name}: the target {quoted(name)} is missing in every row.",
             "Choose another --target, or give rows that have one.",
         )
-    table.keep(present)
-    return values if present.all() else values[present]
+    table.keep(has_target)
 
 
 def check_finite(
@@ -108,6 +137,12 @@ def check_finite(
         if len(bad) > 20:
             raise TreesError(cause, f"Correct the {len(bad):,} such cells.")
         raise TreesError(cause, "Correct the cell.", table.skip_choice(bad.tolist()))
+
+
+def _is_regression(table: Table, feature: Feature, y: Floats, dataset: DatasetSettings) -> bool:
+    if dataset.task != "auto":
+        return dataset.task == "regression"
+    return feature.kind == "date" or feature.clock or not _are_classes(table, feature.name, y)
 
 
 def _are_classes(table: Table, name: str, y: Floats) -> bool:
@@ -127,10 +162,11 @@ def _are_classes(table: Table, name: str, y: Floats) -> bool:
     are_codes = is_whole or is_padded
     if are_codes and is_few and (is_named or _TARGET_NAME.fullmatch(words_of(name))):
         return True
-    if are_codes + is_few + is_named < 2:
+    if are_codes + is_few + is_named < 2:  # with two of the three signs, ask
         return False
-    choices = [choice("For classes", task="classification")]
-    choices.insert(len(values) <= 10, choice("For amounts", task="regression"))
+    classes = choice("For classes", task="classification")
+    amounts = choice("For amounts", task="regression")
+    choices = [classes, amounts] if len(values) <= 10 else [amounts, classes]  # the likelier first
     raise TreesError(
         f"{table.origin.name}: the target {quoted(name)} holds the numbers "
         f"{listed([f'{value:.15g}' for value in values], 8)}, which could be classes or amounts.",
@@ -139,52 +175,39 @@ def _are_classes(table: Table, name: str, y: Floats) -> bool:
     )
 
 
-def _read_classes(
-    table: Table,
-    test: Table | None,
-    name: str,
-    dataset: DatasetSettings,
-    levels: Levels,
-    values: Floats | None,
-    *,
-    is_text: bool,
-) -> Target:
-    """Labels stay as typed. If they spell `values`, they are sorted by them, and else as text."""
-    column = table[name]
-    levels = _labelled_rows(table, name, levels)
-    own_rows = len(levels.codes)
-    if test:
-        cells = distinct_cells(test[name])
-        later = with_later_cells(levels, cells, dataset)
-        kept = _labelled_rows(test, name, Levels(later.names, later.codes[own_rows:]))
-        levels = Levels(later.names, np.concatenate([later.codes[:own_rows], kept.codes]))
-    _check_class_count(table, name, levels, values, is_text=is_text)
-    if dataset.similar_text == "auto" and (pair := similar_pair(levels)):
-        raise _similar_classes_error(table, test, name, levels, pair)
-
-    numbers: tuple[float, ...] = ()
-    if values is not None:
-        rows = (int(np.argmax(levels.codes == code)) for code in range(len(levels.names)))
-        by_label = dict(zip(levels.names, (values[list(rows)] + 0.0).tolist(), strict=True))
-        levels = levels.rename(levels.names, key=lambda label: (by_label[label], label))
-        if len({*by_label.values()}) == len(by_label):
-            numbers = tuple(sorted(by_label.values()))
-    elif isinstance(column.dtype, pl.Enum) and not is_text:
-        places = {label: k for k, label in enumerate(column.dtype.categories.to_list())}
-        levels = levels.rename(levels.names, key=lambda it: (places.get(it, len(places)), it))
-    positive = _choose_positive(Levels(levels.names, levels.codes[:own_rows]), dataset)
-    return Target(levels.codes.astype(np.int32, copy=False), levels.names, numbers, positive)
+def _check_no_positive(name: str, dataset: DatasetSettings) -> None:
+    if dataset.positive is not None:
+        raise TreesError(
+            f"dataset.positive names a class, but the target {quoted(name)} holds amounts.",
+            "Leave it out, or use --task classification.",
+        )
 
 
-def _labelled_rows(table: Table, name: str, levels: Levels) -> Levels:
-    present = levels.codes < len(levels.names)
-    if present.all():
-        return levels
-    _keep_rows_with_target(table, name, np.where(present, 0.0, np.nan))
-    return Levels(levels.names, levels.codes[present])
+def _with_test_labels(levels: Levels, test: Table, name: str, dataset: DatasetSettings) -> Levels:
+    """`levels`, followed by the test rows that have a label. Those may add classes."""
+    both = with_later_cells(levels, distinct_cells(test[name]), dataset)
+    own, later = np.split(both.codes, [len(levels.codes)])
+    later = _drop_unlabelled(test, name, Levels(both.names, later)).codes
+    return Levels(both.names, np.concatenate([own, later]))
+
+
+def _sort_by_value(levels: Levels, values: Floats) -> tuple[Levels, tuple[float, ...]]:
+    """Put 9 before 10. Also gives the classes' values, unless two share one, as 1 and 01 do."""
+    first_rows = [int(np.argmax(levels.codes == code)) for code in range(len(levels.names))]
+    numbers = (values[first_rows] + 0.0).tolist()  # adding zero turns -0.0 into 0.0
+    value_of = dict(zip(levels.names, numbers, strict=True))
+    levels = levels.rename(levels.names, key=lambda label: (value_of[label], label))
+    return levels, tuple(sorted(numbers)) if len(set(numbers)) == len(numbers) else ()
+
+
+def _sort_as_declared(levels: Levels, order: list[str]) -> Levels:
+    """In the order of an ordered categorical. Classes that only the test file has come last."""
+    places = {label: place for place, label in enumerate(order)}
+    return levels.rename(levels.names, key=lambda label: (places.get(label, len(places)), label))
 
 
 def _check_na_is_no_class(table: Table, name: str, levels: Levels) -> None:
+    """Among labels such as EU and APAC, NA may be a class as well as a missing value."""
     are_codes = all(re.fullmatch("(?!YES|TRUE|FALSE)[A-Z]{2,5}", it) for it in levels.names)
     is_settled = "NA" in (*table.settings.missing, *levels.names)
     if are_codes and levels.names and not is_settled and table[name].dtype == pl.String:
@@ -202,6 +225,7 @@ def _check_na_is_no_class(table: Table, name: str, levels: Levels) -> None:
 def _check_class_count(
     table: Table, name: str, levels: Levels, values: Floats | None, *, is_text: bool
 ) -> None:
+    """Refuse one class, too many, or so many that the target is probably an amount or an ID."""
     target, count = f"{table.origin.name}: the target {quoted(name)}", len(levels.names)
     if count == 1:
         raise TreesError(

@@ -24,7 +24,7 @@ _MOST_LABELS = 50
 
 
 @dataclass(frozen=True)
-class Bulk:
+class BulkReader:
     """`above` holds the lines before the first row of data, and `sample` the first rows."""
 
     request: Request
@@ -35,7 +35,7 @@ class Bulk:
 
     def read(self, *, parse_numbers: bool) -> tuple[list[pl.Series], Ints] | None:
         """The columns, and the number of each row."""
-        numeric = self._plain_columns() if parse_numbers else {}
+        numeric = self._numeric_columns() if parse_numbers else {}
         frame = self._parse(numeric)
         if frame is None and numeric:  # some later cell is not a plain number
             numeric = {}
@@ -53,7 +53,7 @@ class Bulk:
             frame, numbers = frame.filter(kept), numbers[kept]
         return frame.get_columns(), numbers
 
-    def _plain_columns(self) -> dict[str, str]:
+    def _numeric_columns(self) -> dict[str, str]:
         """The columns that start as plain numbers, each with the sample's word for missing."""
         markers = set(missing_markers(self.request.settings, among_numbers=True))
         find = Names(self.names, "").get

@@ -21,7 +21,7 @@ from trees.data.table import Request, Table, check_size
 from trees.errors import Choice, TreesError
 from trees.text import choice, counted, quoted
 
-from .bulk import Bulk
+from .bulk import BulkReader
 from .dialect import COMMENT, Dialect, find_dialect
 from .header import Header, Row, find_header
 
@@ -54,12 +54,12 @@ def read_delimited(request: Request) -> Table:
 
         table = Table(origin, {}, np.arange(0), settings, unnamed, notes=list(header.notes))
         table.decimal = usual_decimal_mark(cells for _, cells in body if len(cells) == width)
-        table.doubts_points = dialect.separator == ";"
+        table.may_group_with_points = dialect.separator == ";"
         read = None
         if body and len(sample) > len(lines) and width > 1 and dialect.separator != " ":
             above = lines[: _count_lines(sample[: body[0][0] - 1])]
             if all(line.endswith("\n") for line in lines):
-                bulk = Bulk(request, dialect, names, above, body)
+                bulk = BulkReader(request, dialect, names, above, body)
                 read = bulk.read(parse_numbers=point_is_decimal(table)) if above != lines else None
         if read is None:
             everything = chain(body, _data_rows(rows, header, request))
