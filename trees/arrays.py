@@ -1,4 +1,4 @@
-"""Short names for the array types in signatures."""
+"""Short names for array types, and sums that come out the same on every machine."""
 
 from typing import Any
 
@@ -11,10 +11,8 @@ Ints = NDArray[np.integer[Any]]
 Flags = NDArray[np.bool_]
 
 
-# MERGED Sums that run from first to last. `np.sum` may regroup its terms, and so change the last bit.
-
-
 def total(values: Array, axis: int = -1) -> Floats:
+    """A sum from first to last. `np.sum` may regroup its terms, which changes the last bit."""
     return np.asarray(values.cumsum(axis, np.float64).take(-1, axis))
 
 

@@ -7,7 +7,8 @@ from typing import Any, NamedTuple
 
 from .shell import as_options
 
-# An option and, where it is plainly one, its value. A command between backticks is left whole.
+# Finds each option in a piece of advice, with its value if one follows, to reword it for Python.
+# A command between backticks is matched whole, so that it stays as it is.
 _VALUE = r"""classification|regression|[\d.]*\d|[A-Z]{3,}|(?<=--data )(?:"[^"]*"|\S+)"""
 _OPTION = re.compile(rf"`[^`]*`|(?<!\S)--([a-z][a-z-]+)(?: ({_VALUE}))?")
 
@@ -17,6 +18,11 @@ class Choice(NamedTuple):
 
     label: str
     settings: Mapping[str, Any]
+
+
+def choice(label: str, **settings: object) -> Choice:
+    """A `Choice` whose settings are keys of `dataset`. A list holds what to add to its setting."""
+    return Choice(label, {f"dataset.{key}": value for key, value in settings.items()})
 
 
 class TreesError(ValueError):
@@ -35,6 +41,7 @@ class TreesError(ValueError):
         return "\n".join([self.advice, *lines]).strip()
 
     def __str__(self) -> str:
+        """The message for Python callers, with keyword arguments in place of options."""
         lines = [f"{label}: set={dict(settings)!r}" for label, settings in self.choices]
         return "\n".join(filter(None, [self.cause, _OPTION.sub(_as_keyword, self.advice), *lines]))
 
@@ -44,6 +51,7 @@ class TreesWarning(UserWarning):
 
 
 def _as_keyword(option: re.Match[str]) -> str:
+    """`--max-depth 3` becomes `max_depth=3`."""
     name, value = option.groups()
     if name is None:
         return option[0]
@@ -54,11 +62,8 @@ def _as_keyword(option: re.Match[str]) -> str:
     return keyword + "=" + (value if is_bare else repr(value.strip('"')))
 
 
-# MERGED Libraries that only some features need.
-
-
 class MissingExtra(TreesError, ImportError):
-    pass
+    """An optional library is not installed."""
 
 
 def require_extra(name: str, feature: str, module: str | None = None) -> None:

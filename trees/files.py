@@ -11,7 +11,7 @@ from typing import BinaryIO
 
 from .errors import TreesError
 
-_unfinished: set[Path] = set()
+_unfinished: set[Path] = set()  # temporary files, for `discard_unfinished` to remove
 
 
 def read_limited(path: Path, limit: int, kind: str) -> bytes:
@@ -53,7 +53,7 @@ def check_writable(path: Path, protected: Iterable[Path | str] = ()) -> None:
         if path.exists() and not os.access(path, os.W_OK):
             raise PermissionError("the file is read-only")
         if not is_stream(path):
-            # Only trying tells the truth: os.access knows neither quotas nor a name's length.
+            # Write a real file, because os.access does not notice a full disk or a quota.
             target = Path(os.path.realpath(path))
             folder = next(parent for parent in target.parents if parent.exists())
             with _temporary_file(folder) as probe:
@@ -113,6 +113,7 @@ def _temporary_file(folder: Path) -> Iterator[BinaryIO]:
 
 @contextlib.contextmanager
 def _explaining_failure(path: Path) -> Iterator[None]:
+    """Turn an `OSError` into a message that names `path`. A closed pipe is passed on."""
     try:
         yield
     except BrokenPipeError:
@@ -133,7 +134,7 @@ def is_stdout(path: Path | str) -> bool:
 
 
 def is_stream(path: Path) -> bool:
-    """A device, a pipe or a file that the shell has opened is added to, and never replaced."""
+    """A device, a pipe or an open descriptor, which is appended to, not replaced."""
     is_open = re.fullmatch(r"/dev/stderr|/(dev|proc/self)/fd/\d+", path.as_posix()) is not None
     return is_open or is_stdout(path) or path.is_char_device() or path.is_fifo()
 
@@ -145,6 +146,6 @@ def _is_same_file(first: Path, second: Path) -> bool:
 
 
 def user_folder(variable: str, default: str) -> Path:
-    """Our own folder in one of the XDG base folders."""
+    """Our folder inside the XDG base folder that `variable` names, or else inside `default`."""
     # `Path.expanduser` raises for a user without a home folder.
     return Path(os.environ.get(variable) or os.path.expanduser(default), "trees")  # noqa: PTH111

@@ -1,4 +1,8 @@
-"""Which files a run may replace: only earlier outputs of the kind that it writes."""
+"""Checks on an output's path, made before any work.
+
+Its ending must name a format that we write, and an existing file is replaced only if it is an
+earlier output of the same kind.
+"""
 
 import re
 import zipfile
@@ -10,14 +14,19 @@ from .errors import TreesError
 from .files import check_writable, is_stream, read_start
 
 FIGURE_MARK = "trees-lab"  # put into every picture, so that it can be told from the user's own
+FIGURES = ("png", "svg", "pdf")
+TREE_FILES = ("dot", "svg", "png", "pdf", "txt")
 
 
 class Kind(NamedTuple):
+    """A kind of output. `holds(path)` says whether an existing file is one."""
+
     name: str
     holds: Callable[[Path], bool]
 
 
-def _by_start(name: str, pattern: bytes, size: int = 1 << 16) -> Kind:
+def _by_pattern(name: str, pattern: bytes, size: int = 1 << 16) -> Kind:
+    """A kind that is recognised by a pattern in a file's first `size` bytes."""
     return Kind(name, lambda path: re.search(pattern, read_start(path, size), re.S) is not None)
 
 
@@ -29,21 +38,21 @@ def _is_model(path: Path) -> bool:
         return False
 
 
-RESULTS = _by_start(
+RESULTS = _by_pattern(
     "a results file",
     rb'\A\W*?\{(?=.*"format": ?\d)(?=.*"command": ?"(?:sweep|forest|prune|compare)")',
     size=1 << 22,
 )
 MODEL = Kind("a model", _is_model)
-# A PDF names its maker at its end.
-PICTURE = _by_start(
+# A PDF has the mark at its end, so all of the file is searched.
+PICTURE = _by_pattern(
     "a picture by trees", FIGURE_MARK.encode() + rb'|aria-label="A decision tree for', size=1 << 26
 )
-REPORT = _by_start("a report", rb"Content-Security-Policy.*<title>Trees on")
+REPORT = _by_pattern("a report", rb"Content-Security-Policy.*<title>Trees on")
 EXPORTS = {
-    "dot": _by_start("a tree in DOT", rb'\Adigraph Tree \{\ngraph \[fontname="helvetica", order'),
-    "txt": _by_start("a tree's rules", rb"\A(?:# [^\n]*\n\n)?(?:if   .*\nthen|always) [^\n]* = "),
-    "onnx": _by_start("an ONNX model by trees", rb"\A\x08.\x12\x05trees"),
+    "dot": _by_pattern("a tree in DOT", rb'\Adigraph Tree \{\ngraph \[fontname="helvetica", order'),
+    "txt": _by_pattern("a tree's rules", rb"\A(?:# [^\n]*\n\n)?(?:if   .*\nthen|always) [^\n]* = "),
+    "onnx": _by_pattern("an ONNX model by trees", rb"\A\x08.\x12\x05trees"),
     **dict.fromkeys(("svg", "png", "pdf"), PICTURE),
 }
 
@@ -51,23 +60,18 @@ EXPORTS = {
 def check_output(
     path: Path, kind: Kind, protected: Iterable[Path | str] = (), *, force: bool = False
 ) -> None:
-    """Refuse, before any work, to destroy a file. `force` never reaches the `protected` inputs."""
+    """Refuse to replace a file of another kind, unless `force`, or any `protected` input."""
     check_writable(path, protected)
-    is_at_stake = not is_stream(path) and path.is_file() and path.stat().st_size > 0
-    if is_at_stake and not force and not kind.holds(path):
+    has_content = not is_stream(path) and path.is_file() and path.stat().st_size > 0
+    if has_content and not force and not kind.holds(path):
         raise TreesError(
             f"{path} exists and is not {kind.name}, so it is left as it is.",
             "Choose another output file, or replace it with --force.",
         )
 
 
-# MERGED What kind of file an output's name asks for. It is light, so a bad name is refused at once.
-
-FIGURES = ("png", "svg", "pdf")
-TREE_FILES = ("dot", "svg", "png", "pdf", "txt")
-
-
 def kind_of(path: Path, kinds: Sequence[str]) -> str:
+    """The format that the ending of `path` asks for, which must be one of `kinds`."""
     kind = path.suffix.lower().removeprefix(".")
     if kind not in kinds:
         endings = ", ".join(f".{kind}" for kind in kinds)

@@ -9,16 +9,17 @@ from typing import Any
 
 _BARE = re.compile(r"[\w+=:,./-]+")
 # What a POSIX shell still acts on between double quotes.
-_ACTIVE = re.compile(r'["`]|\\[\\$]|\\$|\$(?!,|$)|!(?!$)')
-_PLAIN_ITEM = re.compile(r"""(?!(?i:none|null|~)$)[^\s,'"\[{](?:[^,]*[^\s,])?""")
+_SPECIAL_IN_QUOTES = re.compile(r'["`]|\\[\\$]|\\$|\$(?!,|$)|!(?!$)')
+# An item that `--set` reads back unchanged without quotes.
+_BARE_ITEM = re.compile(r"""(?!(?i:none|null|~)$)[^\s,'"\[{](?:[^,]*[^\s,])?""")
 
 
 def quote(word: object) -> str:
-    """Double quotes are the only ones that cmd.exe knows, so they are used wherever they can be."""
+    """Quote a word if it needs it. Double quotes come first, as cmd.exe knows no others."""
     text = str(word)
     if _BARE.fullmatch(text):
         return text
-    if not _ACTIVE.search(text):
+    if not _SPECIAL_IN_QUOTES.search(text):
         return f'"{text}"'
     if os.name != "nt":
         return shlex.quote(text)
@@ -37,7 +38,7 @@ def assignment(key: str, value: Any) -> str:
     """KEY=VALUE as `--set` reads it, with brackets and quotes only where a value needs them."""
     items = value if isinstance(value, list) else [value]
     words = [item if isinstance(item, str) else json.dumps(item) for item in items]
-    if value == "none" or all(_PLAIN_ITEM.fullmatch(w) and w.isprintable() for w in words):
+    if value == "none" or all(_BARE_ITEM.fullmatch(w) and w.isprintable() for w in words):
         return f"{key}={','.join(words)}"
     quoted = ",".join(map(_as_yaml, words))
     return f"{key}=[{quoted}]" if isinstance(value, list) else f"{key}={quoted}"

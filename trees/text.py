@@ -1,17 +1,16 @@
-"""Users' text, made safe to show."""
+"""Helpers for messages: counts, lists, and users' text made short and safe to print."""
 
 import re
 from collections.abc import Sequence
 from pathlib import Path
 
-from .errors import Choice
-
 # Control characters can drive a terminal or break XML, and direction overrides can disguise a line.
 _UNSAFE = re.compile("[\x00-\x1f\x7f-\x9f\u2028-\u202e\u2066-\u2069\ud800-\udfff\ufffe\uffff]")
+_LONGEST_CELL = 60
 
 
 def plain(text: object) -> str:
-    """A user's text on one line, with characters that a terminal would obey spelled out."""
+    """A user's text on one line, with control characters written as escapes such as `\\n`."""
     return _UNSAFE.sub(lambda match: match[0].encode("unicode_escape").decode(), str(text))
 
 
@@ -19,11 +18,6 @@ def shorten(text: str, limit: int) -> str:
     """At most `limit` characters. The middle goes, since long names often differ at the end."""
     tail = limit // 3
     return text if len(text) <= limit else f"{text[: limit - tail - 1]}…{text[-tail:]}"
-
-
-# MERGED Pieces of the messages about a table.
-
-_LONGEST_CELL = 60
 
 
 def counted(count: int, noun: str) -> str:
@@ -45,16 +39,11 @@ def quoted(cell: object) -> str:
 
 
 def first_line(error: BaseException) -> str:
-    """A library's reason, to end a sentence of ours."""
+    """The first line of a library's error, without its full stop, to quote in our own."""
     return str(error).strip().partition("\n")[0].rstrip(".") or type(error).__name__
 
 
-def choice(label: str, **settings: object) -> Choice:
-    """A way out of an error, by keys of `dataset`. A list holds what to add to its setting."""
-    return Choice(label, {f"dataset.{key}": value for key, value in settings.items()})
-
-
 def shown_path(path: str | Path) -> str:
-    """A path as short as it can be said from the working folder."""
+    """The path from the working folder if it lies inside that, and otherwise as given."""
     absolute, here = Path(path).absolute(), Path.cwd()
     return str(absolute.relative_to(here) if here in absolute.parents else path)

@@ -65,7 +65,7 @@ def ordered_map(
 
 
 def for_each(function: Callable[[Item], None], items: Sequence[Item], jobs: int | None) -> None:
-    """Call `function` on every item, in any order. The caller joins in, and so starts at once."""
+    """Call `function` on every item, in any order. The calling thread works too."""
     remaining = iter(items)
 
     def work_through() -> None:

@@ -10,6 +10,7 @@ from trees.config.experiment import Config
 from trees.config.load import load_config
 from trees.config.overrides import Option, expand
 from trees.config.paths import IN_MEMORY
+from trees.config.settings import by_dotted_key
 from trees.errors import TreesError
 
 
@@ -262,3 +263,10 @@ def test_a_configs_row_numbers_are_for_its_own_file_only(tmp_path):
     for name, expected in ("a.csv", (9,)), ("b.csv", ()):
         dataset = load_config(config, {"dataset.source": str(tmp_path / name)}).config.dataset
         assert (dataset.target, dataset.skip_rows) == ("y", expected)
+
+
+def test_settings_by_dotted_key():
+    config = Config.model_validate({"depths": "1,none", "compare": {"small": {"max_depth": 2}}})
+    flat = by_dotted_key(config)
+    assert flat["depths"] == [1, None] and flat["compare.small.max_depth"] == 2
+    assert by_dotted_key(config, undivided=["compare"])["compare"] == {"small": {"max_depth": 2}}

@@ -13,27 +13,27 @@ SEPARATORS = {"comma": ",", "semicolon": ";", "tab": "\t", "pipe": "|", "space":
 MARKS = {"point": ".", "comma": ",", "space": " ", "apostrophe": "'", "none": ""}
 
 
-def _listed(value: Any) -> Any:
+def _as_list(value: Any) -> Any:
     """One item may be given without brackets."""
     if value is None:
         return ()
     return [value] if isinstance(value, str | int | float) else value
 
 
-def _named(value: Any) -> Any:
+def _mark_name(value: Any) -> Any:
     """A mark may be given as itself or by its name."""
     names = {mark: name for name, mark in (SEPARATORS | MARKS).items()} | {"\\t": "tab"}
     return "none" if value is None else names.get(str(value), value)
 
 
-def _spelled(value: Any) -> Any:
+def _boolean_as_text(value: Any) -> Any:
     return str(value).lower() if isinstance(value, bool) else value
 
 
 Text = Annotated[str, Field(coerce_numbers_to_str=True)]
-Texts = Annotated[tuple[Text, ...], BeforeValidator(_listed)]
+Texts = Annotated[tuple[Text, ...], BeforeValidator(_as_list)]
 RowNumber = Annotated[int, Field(ge=1, le=MAX_ROWS)]
-RowNumbers = Annotated[tuple[RowNumber, ...], BeforeValidator(_listed)]
+RowNumbers = Annotated[tuple[RowNumber, ...], BeforeValidator(_as_list)]
 Rate = Annotated[float, Field(ge=0, le=1)]
 
 
@@ -42,28 +42,29 @@ class ReadSettings(Settings):
 
     encoding: str = "utf-8"
     sheet: Text | None = None
-    separator: Annotated[Text, BeforeValidator(_named)] = "auto"
+    separator: Annotated[Text, BeforeValidator(_mark_name)] = "auto"
     quote: Literal["auto", "double", "single", "none"] = "auto"
     header: Literal["auto", "none"] | RowNumber = "auto"
     skip_rows: RowNumbers = ()
     missing: Texts = ()
     not_missing: Texts = ()
-    decimal: Annotated[Literal["auto", "point", "comma"], BeforeValidator(_named)] = "auto"
+    decimal: Annotated[Literal["auto", "point", "comma"], BeforeValidator(_mark_name)] = "auto"
     thousands: Annotated[
-        Literal["auto", "none", "point", "comma", "space", "apostrophe"], BeforeValidator(_named)
+        Literal["auto", "none", "point", "comma", "space", "apostrophe"],
+        BeforeValidator(_mark_name),
     ] = "auto"
     strip: Texts = ()
     date_format: str | None = None
     similar_text: Literal["auto", "merge", "keep"] = "auto"
 
     def for_another_file(self) -> "ReadSettings":
-        """What cells mean, which holds for later files too, without this file's layout."""
+        """Only the settings for what cells mean. Those for this file's layout are reset."""
         layout = {"encoding", "sheet", "separator", "quote", "header", "skip_rows"}
         return ReadSettings(**self.model_dump(include=set(ReadSettings.model_fields) - layout))
 
     @field_validator("header", "quote", mode="before")
     @classmethod
-    def _spell_none(cls, value: Any) -> Any:
+    def _accept_none(cls, value: Any) -> Any:
         return "none" if value is None or value is False else value
 
     @field_validator("encoding")
@@ -100,7 +101,7 @@ class DatasetSettings(ReadSettings):
     drop: Texts = ()
     categorical: Texts = ()
     numeric: Texts = ()
-    positive: Annotated[Text | None, BeforeValidator(_spelled)] = None
+    positive: Annotated[Text | None, BeforeValidator(_boolean_as_text)] = None
     weight: Text | None = None
     skip_test_rows: RowNumbers = ()  # `skip_rows` for `split.test_source`
     size: int = Field(default=200, ge=2, le=MAX_ROWS)  # rows of generated data

@@ -1,4 +1,4 @@
-"""Lists of depths, as people type them: `1,2,3,none`, `1-20,none` or `[1, 2, null]`."""
+"""`Config`: every setting that decides an experiment's result."""
 
 import re
 from collections.abc import Iterable, Iterator
@@ -23,6 +23,7 @@ _RANGE = re.compile(r"(\d{1,9})\s*(?:-|–|\.\.)\s*(\d{1,9})")
 
 
 def _expand(value: object) -> list[object]:
+    """Depths as people type them, such as `1-20,none` or `[1, 2, null]`, as one list."""
     depths: list[object] = []
     for depth in _each_depth(value):
         if len(depths) == MAX_SWEPT_DEPTHS:
@@ -60,8 +61,6 @@ Depths = Annotated[
     AfterValidator(_in_order),
 ]
 
-
-# MERGED Everything that decides an experiment's result.
 
 MetricName = Literal[
     "accuracy", "balanced_accuracy", "f1", "roc_auc", "log_loss", "r2", "rmse", "mae"

@@ -20,7 +20,7 @@ from .experiment import Config
 from .limits import MAX_CONFIG_BYTES
 from .overrides import Override, apply_overrides, read_overrides
 from .paths import data_files, is_file_source, with_absolute_paths, with_relative_paths
-from .settings import Key, dotted, flatten
+from .settings import Key, by_dotted_key
 from .validation import explain
 from .values import interpret
 
@@ -75,7 +75,7 @@ def load_config(
 
     folder = path.parent if path else Path()
     try:
-        config = _validate(apply_overrides(_fit_to(data, settings, folder), given), folder)
+        config = _validate(apply_overrides(_adapt_to_data(data, settings, folder), given), folder)
     except ValidationError as failure:
         raise explain(failure, Config, place_of) from None
     name = path.stem if path else _name_of(config.dataset.source)
@@ -103,7 +103,7 @@ def _find(source: str | PathLike[str]) -> Path:
 
 
 def _read(path: Path) -> tuple[dict[str, Any], dict[Key, int]]:
-    from .yaml_text import parse_yaml
+    from .yaml_text import parse_yaml  # only here, so that `trees diff` loads no YAML
 
     value, lines = parse_yaml(read_limited(path, MAX_CONFIG_BYTES, "config"), str(path))
     if not isinstance(value, dict):
@@ -118,8 +118,11 @@ def _read(path: Path) -> tuple[dict[str, Any], dict[Key, int]]:
     return interpret(value, Config), lines
 
 
-def _fit_to(data: object, settings: dict[str, Any], folder: Path) -> dict[str, Any]:
-    """Other data gets neither a file's row numbers, nor a built-in table's columns and noise."""
+def _adapt_to_data(data: object, settings: dict[str, Any], folder: Path) -> dict[str, Any]:
+    """Drop the settings that only suit the config's own table, if `--data` names another.
+
+    For a built-in table those are all of `dataset` and `noise`. For a file, `dataset.skip_rows`.
+    """
     dataset = settings.get("dataset")
     own = dataset.get("source") if isinstance(dataset, dict) else None
     if data is None or not isinstance(own, str) or (own in BUILT_IN and data == own):
@@ -143,6 +146,7 @@ def _origin_of(key: Key, given: list[Override]) -> str | None:
 
 
 def _line_of(key: Key, path: Path | None, lines: dict[Key, int]) -> str:
+    """The file and line of this key, or of the nearest group above it that the file has."""
     while key and key not in lines:
         key = key[:-1]
     return f"{path}, line {lines[key]}" if key else str(path or "Config")
@@ -155,19 +159,15 @@ def _name_of(source: str) -> str:
 
 
 def _changes(settings: dict[str, Any], config: Config, folder: Path) -> dict[str, Any]:
+    """The settings, by dotted key, in which `config` differs from the file's own `settings`."""
     try:
-        before = _by_key(_validate(settings, folder))
+        before = by_dotted_key(with_relative_paths(_validate(settings, folder), Path()))
     except ValidationError:  # the config is only valid with its overrides
         before = {}
-    after = _by_key(config)
+    after = by_dotted_key(with_relative_paths(config, Path()))
     # repr tells 1 from 1.0, which as `max_features` are one column and all of them.
     return {
         key: after.get(key)
         for key in sorted(before | after)
         if repr(before.get(key, ...)) != repr(after.get(key, ...))
     }
-
-
-def _by_key(config: Config) -> dict[str, Any]:
-    settings = with_relative_paths(config, Path()).model_dump(mode="json")
-    return {dotted(key): value for key, value in flatten(settings)}

@@ -1,4 +1,4 @@
-"""Settings given from outside a config, by dotted key: an option or a keyword beats the file."""
+"""Settings given outside the config file, as options or keyword arguments. They beat the file."""
 
 from collections.abc import Mapping
 from os import PathLike, fspath
@@ -13,15 +13,32 @@ from .paths import PATH_KEYS, absolute, is_file_source
 from .settings import Key, alternatives, fields_of, type_at, type_inside
 from .values import Unquoted, interpret_entry
 
+# Short names for the most used keys: options on the command line, keywords in Python.
+SHORTHANDS = {
+    "data": "dataset.source",
+    "target": "dataset.target",
+    "task": "dataset.task",
+    "positive": "dataset.positive",
+    "noise": "noise.rate",
+    "test_size": "split.test_size",
+    "criterion": "tree.criterion",
+    "max_depth": "tree.max_depth",
+    "min_samples_leaf": "tree.min_samples_leaf",
+    "n_trees": "forest.n_trees",
+    "max_features": "forest.max_features",
+}
+
 
 class Option(NamedTuple):
-    """A value as typed on the command line, and the option that carried it."""
+    """A value as parsed on the command line, and the option that carried it."""
 
     text: str
     name: str
 
 
 class Override(NamedTuple):
+    """One setting. `origin` names the option or argument, for error messages."""
+
     key: Key
     value: Any
     origin: str
@@ -47,13 +64,13 @@ def apply_overrides(settings: dict[str, Any], overrides: list[Override]) -> dict
 
 def _read_value(key: Key, value: object) -> Any:
     if isinstance(value, Option):
-        typed = _parse_option(value, type_at(Config, key))
-        return interpret_entry(str(key[-1]), typed, type_at(Config, key[:-1]))
+        parsed = _parse_option(value, type_at(Config, key))
+        return interpret_entry(str(key[-1]), parsed, type_at(Config, key[:-1]))
     return value.tolist() if hasattr(value, "tolist") else value  # NumPy's numbers and arrays
 
 
 def _parse_option(option: Option, annotation: Any) -> Any:
-    """Text stays exactly as typed. Brackets and quotes mean something only where they can."""
+    """An option's text, parsed as YAML only if it is quoted or is a list or a group."""
     text = option.text
     if not text and type_inside(annotation, 0) is None:  # often an unset shell variable
         raise TreesError(
@@ -69,6 +86,7 @@ def _parse_option(option: Option, annotation: Any) -> Any:
 
 
 def _split(key: Key, value: Any, origin: str) -> list[Override]:
+    """An override for each setting inside `value`, with paths made absolute."""
     is_group = isinstance(value, Mapping) and fields_of(type_at(Config, key))
     if is_group and (value or len(key) == 1):  # an empty model in `compare` is still a model
         return [one for name in value for one in _split((*key, name), value[name], origin)]
@@ -80,10 +98,11 @@ def _split(key: Key, value: Any, origin: str) -> list[Override]:
 
 
 def _with_value(settings: dict[Any, Any], key: Key, value: Any) -> dict[Any, Any]:
+    """A copy of `settings` with `value` at `key`."""
     name, rest = key[0], key[1:]
     if not rest:
         return settings | {name: value}
-    if key == ("*", "n_trees"):  # of every compared model that is a forest
+    if key == ("*", "n_trees"):  # `compare --n-trees`: every model that is a forest
         return {
             model: _with_value(own, rest, value)
             if isinstance(own, dict) and rest[0] in own
@@ -99,23 +118,6 @@ def _with_value(settings: dict[Any, Any], key: Key, value: Any) -> dict[Any, Any
             )
         inner = {"rate": inner}
     return settings | {name: _with_value(inner, rest, value)}
-
-
-# MERGED Short names for the most used keys: options on the command line, keywords in Python.
-
-SHORTHANDS = {
-    "data": "dataset.source",
-    "target": "dataset.target",
-    "task": "dataset.task",
-    "positive": "dataset.positive",
-    "noise": "noise.rate",
-    "test_size": "split.test_size",
-    "criterion": "tree.criterion",
-    "max_depth": "tree.max_depth",
-    "min_samples_leaf": "tree.min_samples_leaf",
-    "n_trees": "forest.n_trees",
-    "max_features": "forest.max_features",
-}
 
 
 def expand(command: str, options: Mapping[str, object]) -> dict[str, object]:

@@ -30,7 +30,7 @@ def with_relative_paths(config: Config, folder: Path) -> Config:
 
 
 def absolute(source: str, folder: Path) -> str:
-    """Links are kept: a data file is often a link into a store that differs between machines."""
+    """An absolute path that keeps its links, whose targets often differ between machines."""
     path = Path.cwd() / folder / os.path.expanduser(source)  # noqa: PTH111 (never raises)
     tidy = os.path.normpath(path)
     if _same_place(tidy, path):
@@ -39,6 +39,7 @@ def absolute(source: str, folder: Path) -> str:
 
 
 def relative(source: str, folder: Path) -> str:
+    """The path from `folder`, as it is written in a config or a results file there."""
     path = shortest_way(source, folder)
     if not _same_place(folder / path, source):
         path = shortest_way(source, os.path.realpath(folder))

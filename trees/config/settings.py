@@ -1,6 +1,6 @@
-"""What every group of settings has in common."""
+"""The base class of all settings, and lookups by key in their nested values and types."""
 
-from collections.abc import Iterator
+from collections.abc import Container, Iterator
 from types import UnionType
 from typing import Annotated, Any, Union, get_args, get_origin
 
@@ -8,16 +8,13 @@ from pydantic import BaseModel, ConfigDict
 
 NONE_WORDS = ("none", "null", "~")
 
+Key = tuple[str | int, ...]  # as in ("dataset", "features", 0)
+
 
 class Settings(BaseModel):
     """An unknown key is an error, and nothing changes after validation."""
 
     model_config = ConfigDict(extra="forbid", frozen=True, allow_inf_nan=False, defer_build=True)
-
-
-# MERGED Finding one's way through nested settings: the keys of a value, and the type at a key.
-
-Key = tuple[str | int, ...]  # as in ("dataset", "features", 0)
 
 
 def dotted(key: Key) -> str:
@@ -32,6 +29,20 @@ def flatten(value: Any, key: Key = ()) -> Iterator[tuple[Key, Any]]:
             yield from flatten(inner, (*key, name))
     else:
         yield key, value
+
+
+def by_dotted_key(settings: Settings, undivided: Container[str] = ()) -> dict[str, Any]:
+    """Every setting as a JSON value, as in `{"tree.max_depth": 3, "depths": [1, None]}`.
+
+    A top-level group that is named in `undivided` stays one value.
+    """
+    flat = {}
+    for name, value in settings.model_dump(mode="json").items():
+        if name in undivided:
+            flat[name] = value
+        else:
+            flat |= {dotted(key): inner for key, inner in flatten(value, (name,))}
+    return flat
 
 
 def alternatives(annotation: Any) -> list[Any]:

@@ -1,4 +1,8 @@
-"""Reading what a user typed as the type that its key asks for."""
+"""Giving unquoted text the type that its key asks for.
+
+`1` is a number as `max_depth`, but a column's name as `target`. Text from YAML and from options
+arrives as `Unquoted`, and is converted here before validation.
+"""
 
 import re
 from types import NoneType
@@ -58,6 +62,7 @@ def _bare_key(annotation: Any) -> str | None:
 
 
 def _scalar(text: str, annotation: Any) -> Any:
+    """One word as None, a number or text, whichever `annotation` allows."""
     kinds = alternatives(annotation)
     if text and str in kinds and NoneType not in kinds:
         return str(text)

@@ -1,7 +1,7 @@
 """YAML as plain dicts, lists and text, with the line of every key.
 
 YAML would guess each value's type, and so turn the column `no` into False and leave `1e-3` as
-text. Here nothing is guessed: `typed.py` reads each value as the type that its key asks for.
+text. Here nothing is guessed: `values.py` reads each value as the type that its key asks for.
 """
 
 import re
@@ -42,7 +42,7 @@ def parse_yaml(text: bytes, name: str) -> Document:
 
 
 def _explain_syntax(error: yaml.MarkedYAMLError, name: str) -> TreesError:
-    # An unclosed bracket or quote is noticed on a later line than the one to mend.
+    # An unclosed bracket or quote is noticed only later, so point to where it opened.
     is_unclosed = any(word in (error.context or "") for word in ("flow", "quoted", "simple key"))
     mark = error.context_mark if is_unclosed else error.problem_mark
     place = f"{name}, line {mark.line + 1}" if mark else name
@@ -54,7 +54,7 @@ def _explain_syntax(error: yaml.MarkedYAMLError, name: str) -> TreesError:
 
 
 class _Builder:
-    """Builds from the parser's events, so that a limit stops it before any memory is spent."""
+    """Builds values from the parser's events, and so can stop at a limit before using memory."""
 
     def __init__(self, events: Iterator[yaml.Event], name: str) -> None:
         self.events = events

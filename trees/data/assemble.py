@@ -15,8 +15,8 @@ import polars as pl
 from trees.arrays import Floats
 from trees.config.dataset import BUILT_IN, DatasetSettings, SplitSettings
 from trees.config.paths import IN_MEMORY
-from trees.errors import TreesError
-from trees.text import choice, listed, quoted, shown_path
+from trees.errors import TreesError, choice
+from trees.text import listed, quoted, shown_path
 from trees.threads import ordered_map
 
 from . import grouping

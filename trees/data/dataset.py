@@ -16,7 +16,11 @@ from .schema import Schema
 
 @dataclass(frozen=True, eq=False)
 class Dataset:
-    """`y` holds class indices or numbers. The last `given_test_rows` came from a test file."""
+    """Encoded rows. `y` holds class indices or amounts.
+
+    Rows with the same `group` stay on one side of a split, and with `time` the latest are tested.
+    The last `given_test_rows` came from a test file.
+    """
 
     schema: Schema
     X: Floats

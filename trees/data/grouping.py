@@ -1,4 +1,4 @@
-"""What `split.group` and `split.time` come to: the column that is named, or one that is found."""
+"""The groups and times for a split: from the column that is named, or one that `auto` finds."""
 
 import re
 from contextlib import suppress
@@ -24,7 +24,7 @@ from .leaks import find_copies, follows_time, join_groups
 from .names import words_of
 from .table import Table, holds_single_values
 
-_REPEATING = 0.02  # the share of rows that repeat an identifier, below which they are slips
+_REPEATING = 0.02  # if a smaller share of rows repeat an identifier, they count as mistakes
 _LARGEST_GROUP = 0.25  # a column with a commoner value is a category, whatever its name
 _MOST_TIMES = 5
 _BIRTH_NAME = re.compile(r"birth|\bborn\b|\bdob\b")
@@ -39,7 +39,10 @@ def read_group(table: Table, test: Table | None, name: str) -> Ints:
 
 
 def find_group(table: Table, test: Table | None, names: list[str]) -> tuple[str, Ints] | None:
-    """An identifier that repeats. Of several, one of people, and then the one with most values."""
+    """A column of identifiers that repeat, with each row's group, or None.
+
+    Of several, prefer one that names people, and then the one with the most values.
+    """
     found, rows = [], len(table.rows)
     for name in names:
         column, fewest = table.columns[name], fewest_groups(name)
@@ -48,7 +51,7 @@ def find_group(table: Table, test: Table | None, names: list[str]) -> tuple[str,
         if column.dtype.is_float() and (column.floor() < column).any():
             continue
         if column.dtype == pl.String and column.n_unique() > (1 - _REPEATING) * rows:
-            continue  # spares tidying each of them
+            continue  # too few repeats, as can be seen without normalising every cell
         codes, n_groups = _number_identifiers(table, None, name)
         counts = np.bincount(codes, minlength=n_groups)[:n_groups]
         repeats = counts.sum() - len(counts) >= max(2, _REPEATING * rows)
@@ -65,9 +68,9 @@ def find_group(table: Table, test: Table | None, names: list[str]) -> tuple[str,
 
 
 def _number_identifiers(table: Table, test: Table | None, name: str) -> tuple[Ints, int]:
-    """Each row's group and the number of groups, which also stands for none.
+    """Each row's group, and the number of groups. A row with no identifier gets that number.
 
-    Numbers count in their own order however they are stored, so that every format splits alike.
+    Numeric identifiers are sorted by value even if stored as text, so every format splits alike.
     """
     column = table[name]
     if test is None and column.dtype.is_numeric():
@@ -97,6 +100,7 @@ def _note_shared_groups(table: Table, name: str, codes: Ints) -> None:
 
 
 def with_copies_together(data: Dataset) -> Dataset:
+    """If many rows are copies, group them, unless that makes one group too large."""
     own_rows = len(data.y) - data.given_test_rows
     if (copies := find_copies(data.X[:own_rows])) is None:
         return data
@@ -136,7 +140,7 @@ def read_unused_dates(table: Table, names: list[str], features: set[str]) -> dic
 
 
 def with_found_time(data: Dataset, unused: dict[str, Floats]) -> Dataset:
-    """The first column of dates along which the target moves smoothly, if there is one."""
+    """Split by the first column of dates in which close rows have similar targets, if any."""
     own_rows = len(data.y) - data.given_test_rows
     times = {
         feature.name: column

@@ -1,8 +1,8 @@
-"""Signs that a score would flatter: rows that belong together, and columns that tell too much.
+"""Signs that a test score would be too good: rows that belong together, and leaking columns.
 
-Most rest on one measure. Put the rows in the order of a column, and see how much less the targets
-of neighbours differ than those of rows in a random order: 0 is no less, and 1 is as little as they
-can. For amounts this is about the correlation of neighbours' ranks, and for classes Cohen's kappa.
+Most rest on one measure, `Neighbours.similarity`. Sort the rows by a column, and compare the
+targets of adjacent rows. It is 0 if they differ as much as in a random order, and 1 if they differ
+as little as they can. For amounts that is about their rank correlation, for classes Cohen's kappa.
 """
 
 import math
@@ -25,7 +25,7 @@ _LARGE_SAMPLE = 50_000
 
 
 class Neighbours:
-    """The targets of some rows, to be put in the order of any column."""
+    """Compares the targets of rows that are adjacent when sorted by a column."""
 
     def __init__(self, y: Array, are_classes: bool, group: Ints | None = None) -> None:
         # Shuffled, so that rows that tie in a column do not keep the file's order.
@@ -36,7 +36,7 @@ class Neighbours:
         self._by_chance = self._difference(np.arange(len(y)))
 
     def similarity(self, column: Floats, series: Array | None = None) -> float:
-        """With `series`, neighbours are those within each, as in a table of shops by day."""
+        """With `series`, such as the shop in daily sales, rows are sorted within each series."""
         if series is None:
             by_chance = self._by_chance
             order = np.argsort(column[self._rows], kind="stable")
@@ -49,7 +49,7 @@ class Neighbours:
         return (by_chance - self._difference(order)) / (by_chance - least)
 
     def _difference(self, order: Ints) -> float:
-        """The mean between neighbours. Two rows of one group are alike anyway, and do not count."""
+        """The mean difference of adjacent targets. Pairs from one group do not count."""
         steps = np.diff(self._y[order])
         if self._group is not None:
             steps = steps[np.diff(self._group[order]) != 0]
@@ -63,50 +63,50 @@ def _ranks(y: Floats) -> Floats:
 
 
 def target_follows(column: Floats, y: Array, are_classes: bool) -> bool:
-    """Whether the target follows a column from row to row, or drifts along it, beyond chance."""
+    """Whether the target depends on a column beyond chance: from row to row, or as a trend."""
     step = 1 + len(y) // _LARGE_SAMPLE
     column, y = column[::step], y[::step]
     if Neighbours(y, are_classes).similarity(column) > max(0.1, 3.5 / math.sqrt(len(y))):
         return True
-    # A faint drift is lost between neighbours, but shows in the means of a few long stretches.
-    stretches = 2 if len(y) < 100 else 5
-    stretch = (_ranks(column) * stretches // len(y)).astype(np.intp)
-    sizes = np.maximum(np.bincount(stretch, minlength=stretches), 1)
+    # A weak trend does not show between neighbours, but does in the means of a few large bins.
+    n_bins = 2 if len(y) < 100 else 5
+    bins = (_ranks(column) * n_bins // len(y)).astype(np.intp)
+    sizes = np.maximum(np.bincount(bins, minlength=n_bins), 1)
     commonest = np.argsort(-np.bincount(y), kind="stable")[:5] if are_classes else ()
     for values in [1.0 * (y == label) for label in commonest] or [_ranks(y)]:
         centred = values - math.fsum(values) / len(y)
-        between = math.fsum(np.bincount(stretch, centred, stretches) ** 2 / sizes)
-        if between > max(0.02, (8 + 3 * stretches) / len(y)) * math.fsum(centred**2):
+        between = math.fsum(np.bincount(bins, centred, n_bins) ** 2 / sizes)
+        if between > max(0.02, (8 + 3 * n_bins) / len(y)) * math.fsum(centred**2):
             return True
     return False
 
 
 def follows_time(data: Dataset, time: Floats) -> bool:
-    """Whether rows close in time have alike targets: in all, or within each series of a panel."""
+    """Whether rows close in time have similar targets: overall, or within each series."""
     if np.count_nonzero(np.isfinite(time)) < 0.9 * len(time):
         return False
     rows = _some_periods(time)
-    time, moments = time[rows], len(np.unique(time[rows]))
-    if moments < _FEWEST_TIMES:
+    time, n_times = time[rows], len(np.unique(time[rows]))
+    if n_times < _FEWEST_TIMES:
         return False
     group = None if data.group is None else data.group[rows]
     neighbours = Neighbours(data.y[rows], bool(data.schema.classes), group)
-    bar = max(_SERIAL_SIMILARITY, 3.5 / math.sqrt(len(rows)))
-    if neighbours.similarity(time) >= bar:
+    threshold = max(_SERIAL_SIMILARITY, 3.5 / math.sqrt(len(rows)))
+    if neighbours.similarity(time) >= threshold:
         return True
-    if data.split_rule.group or len(rows) < 1.5 * moments:  # a series that is a group cannot leak
+    if data.split_rule.group or len(rows) < 1.5 * n_times:  # a series that is a group cannot leak
         return False
-    # A column names the series if it has few values, and tells apart the rows of each moment.
+    # A column identifies the series if it has few values, which differ among rows of one time.
     for column in (whole[rows] for whole in data.X.T):
         is_few = len(np.unique(column)) <= len(rows) / 5
         is_key = is_few and _count_distinct(_hashes([time, column])) > 0.9 * len(rows)
-        if is_key and neighbours.similarity(time, column) >= bar:
+        if is_key and neighbours.similarity(time, column) >= threshold:
             return True
     return False
 
 
 def _some_periods(time: Floats) -> Ints:
-    """The dated rows or, of a long table, those of eight periods, whose neighbours stay theirs."""
+    """The rows that have a time. A long table is sampled by whole periods, to keep neighbours."""
     step = 1 + len(time) // _LARGE_SAMPLE
     edges = np.unique(time[::step])
     edges = edges[np.isfinite(edges)]
@@ -140,16 +140,17 @@ def find_giveaways(data: Dataset, rows: Ints) -> list[str]:
 
 
 def find_copies(X: Floats) -> Ints | None:
-    """For each row the first that equals it, if many are copies that chance cannot explain."""
+    """For each row the first row that equals it. None unless copies far exceed chance."""
     if len(X) > _LARGE_SAMPLE:
-        # Copies share their cells, so a sample that is chosen by a cell keeps them together.
+        # A quick test on a sample. Rows are picked by the hash of one cell, so that a row and its
+        # copies are picked together.
         varied = max(X.T[:20], key=lambda column: len(np.unique(column[:_SAMPLE])))
         rows = np.flatnonzero(_mixed(varied.view(np.uint64)) < 2**64 // len(X) * 10 * _SAMPLE)
         if _count_distinct(_hashes(list(X[rows].T))) > (1 - _SHARE_OF_COPIES / 3) * len(rows) > 0:
             return None
     elif any(len(np.unique(column)) > (1 - _SHARE_OF_COPIES) * len(X) for column in X.T[:3]):
         return None
-    # Rows repeat by chance where columns are coarse: first as independent columns would.
+    # Columns with few values repeat rows by chance. First estimate that for independent columns.
     agreements = [_agreement(column[:: 1 + len(X) // (10 * _SAMPLE)]) for column in X.T]
     twins_per_row = len(X) * math.prod(agreements)
     by_chance = len(X) * twins_per_row / (2 + twins_per_row)
@@ -159,12 +160,12 @@ def find_copies(X: Floats) -> Ints | None:
     _, first, group, sizes = np.unique(
         hashes, return_index=True, return_inverse=True, return_counts=True
     )
-    is_common = sizes > max(50, len(X) // 50)  # such as a row of zeros, which is nobody's copy
+    is_common = sizes > max(50, len(X) // 50)  # a default row, such as all zeros, is not a copy
     copies = int((sizes[~is_common] - 1).sum())
     if copies < max(_FEWEST_COPIES, _SHARE_OF_COPIES * len(X)):
         return None
-    # Columns that go together, such as a party's votes, repeat more. They also give rows that
-    # differ in just one cell, from whose number follows how many would agree in that cell too.
+    # Correlated columns repeat more rows than that. Count the rows that differ only in one column,
+    # and scale by that column's odds of agreeing, to estimate how many are equal by chance.
     for index, agreement in enumerate(agreements):
         if agreement < 1:
             near = len(sizes) - _count_distinct(hashes - _cell_hashes(X[:, index], index))
@@ -203,7 +204,7 @@ def count_repeated_rows(data: Dataset, train_rows: Ints, test_rows: Ints) -> int
 
 
 def _hashes(columns: list[Array]) -> Array:
-    """A sum over each row's cells, so that a column can be taken out again."""
+    """A hash of each row: the sum of its cells' hashes, so a column can be subtracted again."""
     hashes = np.zeros(len(columns[0]), np.uint64)
     for index, column in enumerate(columns):
         hashes += _cell_hashes(column, index)

@@ -1,4 +1,4 @@
-"""Columns' names, and finding the column that a user means."""
+"""The names of columns and levels, and finding the column that a user means."""
 
 import difflib
 import re
@@ -30,12 +30,12 @@ def name_columns(header: Sequence[str]) -> list[str]:
 
 
 def loosely(name: str) -> str:
-    """A name without its case, its spacing, or the # that makes a comment of a header."""
+    """A name for comparing: without case, spaces, underscores or a leading #."""
     return re.sub(r"^#(?=.)|[\s_]+", "", unicodedata.normalize("NFC", name).casefold())
 
 
 class Names:
-    """Finds a column by its exact name, else by a loose spelling, else by position."""
+    """Finds a column by its exact name, else ignoring case and spacing, else by position."""
 
     def __init__(self, names: Sequence[str], origin: str) -> None:
         self._names = list(names)

@@ -20,7 +20,7 @@ Read = TypeVar("Read")
 
 
 class Questions(TreesError):
-    """Those that one reading comes upon, column after column."""
+    """Several errors with choices, collected from different columns and raised as one."""
 
     def __init__(self, errors: Iterable[TreesError] = ()) -> None:
         super().__init__("")
@@ -28,6 +28,7 @@ class Questions(TreesError):
 
     @contextmanager
     def collecting(self) -> Iterator[None]:
+        """Keep an error that has choices for later. Any other error is raised at once."""
         try:
             yield
         except TreesError as error:
@@ -36,6 +37,7 @@ class Questions(TreesError):
             self.errors.append(error)
 
     def ask(self) -> None:
+        """Raise the collected errors, if there are any."""
         if self.errors:
             self.cause = "\n".join(error.cause for error in self.errors)
             self.choices = self.errors[0].choices
@@ -75,11 +77,12 @@ def _with_choices_of(settings: ReadSettings, error: TreesError) -> TreesError:
 
 
 def _adds_to(answers: Mapping[str, Any], choice: Choice) -> bool:
+    """Whether a choice is new. If not, it has been tried and did not help."""
     return _joined([answers, choice.settings]) != answers
 
 
 def _joined(answers: Iterable[Mapping[str, Any]]) -> dict[str, Any]:
-    """Lists add up. Of two single values, the earlier stands."""
+    """Merge answers. Lists are joined, and of two single values the earlier stands."""
     joined: dict[str, Any] = {}
     for answer in answers:
         for key, value in answer.items():
@@ -91,7 +94,7 @@ def _joined(answers: Iterable[Mapping[str, Any]]) -> dict[str, Any]:
 
 
 def _in_full(settings: ReadSettings, answers: Mapping[str, Any]) -> dict[str, Any]:
-    """An option replaces a list, so it must repeat what the list holds already."""
+    """Answers with the items that their lists already hold, since `--set` replaces a list."""
     lists = (key for key, value in answers.items() if isinstance(value, list))
     held = {key: list(getattr(settings, key.removeprefix("dataset.")) or ()) for key in lists}
     return _joined([held, answers])

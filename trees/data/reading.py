@@ -12,7 +12,7 @@ _KIND_WORDS: dict[Kind, str] = {"number": "numeric", "date": "date", "category":
 
 
 class Reading(BaseModel):
-    """`notes` tell of the file's layout. They stay out of the results, which it does not affect."""
+    """A summary of a table. `notes` are about the file's layout, so results leave them out."""
 
     model_config = ConfigDict(frozen=True, defer_build=True)
 

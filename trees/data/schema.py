@@ -12,12 +12,12 @@ DateOrder = Literal["dmy", "mdy", "ymd"]
 
 @dataclass(frozen=True)
 class Feature:
-    """One column, with all that training decided about it. A cell becomes a float64, a gap NaN.
+    """One column, with all that training decided about it. A cell becomes a float64, or NaN.
 
     A date is its days since 1970-01-01. A category is its index in `levels`, which are sorted by
     code point. A level that is not among them gets the index at which it would be inserted, less
     0.25: it then belongs to no set of levels, yet keeps its place in text order. Among
-    `ordered` levels it has no place, and counts as a gap.
+    `ordered` levels it has no place, and counts as missing.
     """
 
     name: str
@@ -25,13 +25,13 @@ class Feature:
     levels: tuple[str, ...] = ()
     ordered: bool = False  # the levels have an order of their own, and split at thresholds
     decimal: DecimalMark | None = None  # None where the training cells showed none
-    date_order: DateOrder | None = None  # likewise
+    date_order: DateOrder | None = None  # None where no training cell needed one
     clock: bool = False  # times of day or durations, held as seconds
     empty: bool = False  # no training row had a value, so no tree asks about it
 
     @cached_property
     def codes(self) -> dict[Any, float]:
-        """The encoding of each level, and of the objects that frames hold for a gap."""
+        """The code of each level. None and NaN, which frames use for missing cells, give NaN."""
         import numpy as np  # only here: `trees diff` starts without it
 
         gaps = {None: np.nan, np.nan: np.nan}

@@ -1,4 +1,4 @@
-"""Which rows train and which are held out. Row numbers always come back in rising order."""
+"""Training and test rows, folds, and label noise. Row numbers come back in rising order."""
 
 import math
 
@@ -59,7 +59,7 @@ def _choose_test_rows(data: Dataset, split: SplitSettings, seed: int) -> Flags:
         return is_test
     counts = np.bincount(data.y)
     kept = _apportion(n_rows - n_test, counts, stream)
-    _apportion(n_test, counts - kept, stream)  # draws nothing new, but keeps scikit-learn's stream
+    _apportion(n_test, counts - kept, stream)  # unused, but scikit-learn makes these draws too
     by_class = np.split(np.argsort(data.y, kind="stable"), np.cumsum(counts)[:-1])
     for rows, n_kept in zip(by_class, kept, strict=True):
         is_test[rows[stream.permutation(len(rows))[n_kept:]]] = True
@@ -78,9 +78,10 @@ def _last_blocks(keys: Array, n_test: int, column: str) -> Flags:
 
 
 def _spread_by_class(group: Ints, y: Ints, places: Ints) -> Ints:
-    """New places for the groups, such that any stretch of them has its share of each class.
+    """Reorder the groups so that any run of them has about its share of each class.
 
-    A group counts for the rarest class in it.
+    `places` gives each group's position in a random order, and the result its new position. A group
+    counts for the rarest class in it.
     """
     rarity = np.argsort(np.argsort(np.bincount(y), kind="stable"))
     labels = np.full(len(places), len(rarity))
@@ -105,10 +106,11 @@ def _without_shared_groups(data: Dataset, earlier: Ints, later: Ints) -> tuple[I
     shared = np.flatnonzero(before * after)
     # One fixed draw: a split by time is the same in every repeat.
     shared = shared[random_stream(0, Purpose.SPLIT).permutation(len(shared))]
+    # Add up those shares, and send a group to the later side whenever the sum passes an integer.
     due = np.cumsum(after[shared] / (before + after)[shared])
     is_later = after > 0
     is_later[shared] = np.diff(np.ceil(due), prepend=0) > 0
-    if is_later[before > 0].all():
+    if is_later[before > 0].all():  # keep something to train on
         is_later[shared[-1]] = False
     earlier, later = earlier[~is_later[data.group[earlier]]], later[is_later[data.group[later]]]
     if not len(later):
@@ -155,7 +157,7 @@ def fold_rows(
 
 
 def _deal(labels: Ints, sizes: Ints, folds: int, seed: int) -> Ints:
-    """Deal items out like cards, class by class and largest first, so that folds come out alike."""
+    """Each item's fold. Items are dealt in turn, by class and largest first, to balance folds."""
     shuffled = random_stream(seed, Purpose.FOLDS).permutation(len(labels))
     order = shuffled[np.lexsort((-sizes[shuffled], labels[shuffled]))]
     fold = np.empty(len(labels), dtype=np.int32)
@@ -169,7 +171,7 @@ def _folds_in_time(time: Floats, rows: Ints, folds: int) -> list[tuple[Ints, Int
     _check_folds(folds, len(counts) - 1, "later training time")
     steps = np.arange(1, folds + 1)
     starts = np.searchsorted(np.cumsum(counts), steps * len(rows) // (folds + 1), side="right")
-    # Crowded moments can make periods start together: push them apart, so that none is empty.
+    # If many rows share a time, periods can start together. Push them apart, so none is empty.
     starts = np.maximum.accumulate(np.clip(starts - steps, 0, len(counts) - folds - 1)) + steps
     period = np.searchsorted(starts, moment, side="right")
     return [(rows[period < k], rows[period == k]) for k in steps]
@@ -181,9 +183,6 @@ def _check_folds(folds: int, available: int, unit: str) -> None:
             f"{folds} folds cannot be made from {counted(available, unit)}.",
             f"Use --folds {available}." if available > 1 else "Cross-validation needs more data.",
         )
-
-
-# MERGED Label noise: an exact number of wrong targets.
 
 
 def add_noise(data: Dataset, noise: NoiseSettings, train_rows: Ints, seed: int) -> Array:

@@ -26,7 +26,8 @@ def random_stream(seed: int, purpose: Purpose) -> np.random.RandomState:
 
     The split's stream is `RandomState(seed)`, which gives the test rows that scikit-learn gives.
     """
-    stream = np.random.RandomState(np.random.MT19937(_Placeholder()))
+    # NumPy documents that any ISeedSequence will do, but its type hints leave that out.
+    stream = np.random.RandomState(np.random.MT19937(_Placeholder()))  # type: ignore[arg-type]
     seed %= 2**32
     stream.seed(seed if purpose is Purpose.SPLIT else [seed, purpose.value])
     return stream

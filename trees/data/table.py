@@ -1,4 +1,4 @@
-"""A table as it was read: named columns of numbers, dates or text, and where each row came from."""
+"""`Request`, which a reader is given, and `Table`, which it returns."""
 
 import gzip
 from collections.abc import Iterable, Sequence
@@ -13,8 +13,8 @@ import polars as pl
 from trees.arrays import Flags, Ints
 from trees.config.dataset import ReadSettings
 from trees.config.limits import MAX_COLUMNS, MAX_ROWS
-from trees.errors import Choice, TreesError
-from trees.text import choice, counted, listed, quoted
+from trees.errors import Choice, TreesError, choice
+from trees.text import counted, listed, quoted
 
 from .names import Names
 from .schema import DecimalMark
@@ -22,7 +22,7 @@ from .schema import DecimalMark
 
 @dataclass(frozen=True)
 class Origin:
-    """A file or a frame, with the setting that skips rows of it."""
+    """A table's name in messages, the rows to skip, and the setting for those."""
 
     name: str
     skipped: tuple[int, ...] = ()
@@ -36,20 +36,22 @@ class Origin:
 
 @dataclass
 class Table:
-    """`rows` numbers each row as a spreadsheet would."""
+    """Named columns whose kinds are still to be decided.
+
+    `rows` numbers each row as a spreadsheet would, for messages. `notes` collects what to tell the
+    user about how the table was read.
+    """
 
     origin: Origin
     columns: dict[str, pl.Series]
     rows: Ints
     settings: ReadSettings
-    unnamed: frozenset[str] = frozenset()
+    unnamed: frozenset[str] = frozenset()  # the columns whose names were made up
     declared_text: frozenset[str] = frozenset()  # the columns that a frame holds as strings
-    declares_classes: bool = False  # as ARFF does, where a column of numbers is never classes
-    decimal: DecimalMark | None = None  # the mark that the first rows prove
-    may_group_with_points: bool = (
-        False  # 1.234 might be a whole number, as in a file with semicolons
-    )
-    stores_numbers: bool = False  # 1.234 was not typed but stored as a number, as in a workbook
+    declares_classes: bool = False  # ARFF: a numeric target is not a set of class codes
+    decimal: DecimalMark | None = None  # the decimal mark, if the first rows leave no doubt
+    may_group_with_points: bool = False  # 1.234 might mean 1234, as in a file with semicolons
+    stores_numbers: bool = False  # a workbook: the text 1.234 came from a stored number
     notes: list[str] = field(default_factory=list)
 
     @cached_property
@@ -69,6 +71,7 @@ class Table:
         return self.columns[name]
 
     def place(self, index: int, column: str | None = None) -> str:
+        """The start of a message about a row or a cell."""
         row = f"{self.origin.name}, row {self.rows[index]}"
         return row if column is None else f"{row}, column {quoted(column)}"
 
@@ -95,14 +98,17 @@ class Table:
         return empty
 
     def filled_columns(self) -> list[str]:
-        """All but the last columns with no name and no cells, which trailing separators make."""
+        """The names, without the empty unnamed columns that trailing separators add."""
         names = list(self.columns)
         while names[1:] and names[-1] in self.unnamed and _is_blank(self.columns[names[-1]]).all():
             names.pop()
         return names
 
     def match(self, wanted: Sequence[str], layout: Sequence[str]) -> list[str]:
-        """This table's name for each of `wanted`. With no header, `layout` may be its order."""
+        """This table's name for each of the `wanted` columns.
+
+        A table with no header is matched by position, if it is as wide as the names in `layout`.
+        """
         own = list(self.columns)
         if not self.has_header and len(self.filled_columns()) <= len(layout) <= len(own):
             by_position = dict(zip(layout, own, strict=False))
@@ -116,7 +122,7 @@ class Table:
             return matches
         exact = set(wanted)
         found = {name: self.names.by_name(name) for name in wanted}
-        # A loose spelling must not borrow a column that is wanted under its own name.
+        # An inexact match must not take a column that is also wanted under its exact name.
         matches = [m for name, m in found.items() if m and (m == name or m not in exact)]
         if len(matches) < len(wanted):
             absent = [quoted(n) for n, m in found.items() if m != n and (not m or m in exact)]
@@ -145,14 +151,12 @@ def check_size(origin: str, rows: int, columns: int) -> None:
             )
 
 
-# MERGED What a reader is asked for, and the one way in which files become text.
-
-
 @dataclass(frozen=True)
 class Request:
-    """`expected` columns help to find the header. `as_text` ones keep spellings such as 007.
+    """A file to read, with hints for the reader.
 
-    So does the column of `labels`, unless its first rows have too many values to be classes.
+    The `expected` names help to find the header. Columns in `as_text` are not parsed as numbers, so
+    007 stays 007. Nor is the column `labels`, unless it has too many values to be classes.
     """
 
     path: Path

@@ -26,8 +26,9 @@ _TRUTH_VALUES = {
 
 
 def read_columns(table: Table, names: Sequence[str], features: Sequence[Feature]) -> Floats:
-    """The columns of these `names`, each encoded as its feature."""
+    """The columns of these `names`, each encoded as its feature. Errors are asked together."""
     pairs = list(zip(names, features, strict=True))
+    # A decimal mark of training is disputed if this table's first rows clearly use the other.
     disputed = set()
     for mark in DECIMAL_MARKS:
         columns = (table.columns[name] for name, feature in pairs if feature.decimal == mark)

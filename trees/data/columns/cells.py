@@ -18,12 +18,13 @@ DECIMAL_MARKS: dict[DecimalMark, str] = {"point": ".", "comma": ","}
 
 
 def missing_markers(settings: ReadSettings, *, among_numbers: bool) -> list[str]:
+    """The cells that mean missing. A column of numbers or dates has more of them than text."""
     usual = _MISSING_ANYWHERE + (_MISSING_AMONG_NUMBERS + _DASHES if among_numbers else ())
     return ["", *settings.missing, *(word for word in usual if word not in settings.not_missing)]
 
 
 def grouping_marks(decimal: DecimalMark, thousands: str = "auto") -> str:
-    """The characters that may part thousands, beside this decimal mark."""
+    """The characters that may separate thousands, given the decimal mark."""
     marks = "".join(GROUPING_MARKS.values()) if thousands == "auto" else GROUPING_MARKS[thousands]
     return marks.replace(DECIMAL_MARKS[decimal], "")
 
@@ -36,6 +37,7 @@ def number_pattern(decimal: DecimalMark, thousands: str = "auto") -> str:
     return f"^[+-]?(?:{whole}(?:{point}[0-9]*)?|{point}[0-9]+){_EXPONENT}$"
 
 
+# A number as programs write it: a decimal point and no thousands mark, as in -1234.5 or 1e-9.
 PLAIN_NUMBER = re.compile(number_pattern("point", "none"))
 _NUMBERS = {decimal: re.compile(number_pattern(decimal)) for decimal in DECIMAL_MARKS}
 _VALUE = re.compile(r"[-+−(]?[$€£¥]? ?[.,]?[0-9][-+0-9.,:/ eETZ'\u00a0]*[%$€)]?")

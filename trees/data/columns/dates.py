@@ -11,8 +11,8 @@ import polars as pl
 from trees.arrays import Array, Floats
 from trees.data.schema import DateOrder
 from trees.data.table import Table
-from trees.errors import TreesError
-from trees.text import choice, quoted
+from trees.errors import TreesError, choice
+from trees.text import quoted
 
 from .levels import distinct_cells
 
@@ -72,7 +72,7 @@ def seconds_of(clock: pl.Series) -> Floats:
 
 
 def starts_with_dates(column: pl.Series) -> bool:
-    """A glance at the first cells of text, which spares a column of dates the trial as numbers."""
+    """Whether most of the first few cells are dates. If so, dates are tried before numbers."""
     first = list(filter(None, column.head(_SAMPLE_ROWS).to_list()))[:5]
     matches = (re.match(_DAY_AND_TIME, cell.strip()) for cell in first)
     return 2 * sum(bool(match and _read_day(match["day"])) for match in matches) > len(first)
@@ -106,6 +106,7 @@ def parse_dates(
     def read_as(order: DateOrder) -> Floats:
         return cells.recode(reading.get(order, nan) for reading in readings)
 
+    # The order matters only if some cell is invalid in one, or is a different day in two.
     if order is None and any(len(it) < 3 or len({*it.values()}) > 1 for it in readings if it):
         order = _proved_order(table, text, {one: read_as(one) for one in _ORDERS})
     midnights = read_as(order or "dmy") * _MICROSECONDS_A_DAY
@@ -115,7 +116,10 @@ def parse_dates(
 
 @lru_cache(maxsize=1 << 14)
 def _read_day(cell: str) -> dict[DateOrder, int]:
-    """The day that a cell is under each order in which it is one. Most layouts have no choice."""
+    """A cell's day number for each order of day, month and year in which it is a valid date.
+
+    A layout that has only one order, such as 2024-01-31, gives the same day for all three.
+    """
     orders = next((orders for layout, orders in _LAYOUTS.items() if layout.fullmatch(cell)), [])
     words, days = re.findall(r"\d+|[a-z]+", cell.lower()), {}
     for order in orders:
@@ -135,7 +139,7 @@ def _read_day(cell: str) -> dict[DateOrder, int]:
 def _proved_order(
     table: Table, text: pl.Series, by_order: dict[DateOrder, Floats]
 ) -> DateOrder | None:
-    """The order under which most cells are dates. None if several are as good and agree."""
+    """The order in which most cells are dates. A tie gives None if the dates agree, else asks."""
     counts = {order: np.count_nonzero(~np.isnan(days)) for order, days in by_order.items()}
     first, *others = (order for order, count in counts.items() if count == max(counts.values()))
     if not others or 2 * counts[first] < text.count():  # text with a few dates raises no question

@@ -38,7 +38,7 @@ Column = tuple[Feature, Floats]
 
 _SAMPLE_ROWS = 20
 _MANY_VALUES = 10
-# Whatever is a number, an amount or a date has a digit after no more than a currency or a month.
+# How any number, amount or date starts: with a digit, perhaps after a sign, a currency or a month.
 _VALUE_START = re.compile(
     rf"\s*(?:[-+−(]?(?:[A-Z]{{0,2}}[^\w\s]|{CURRENCY_WORDS})?|{dates.MONTH}[- ])"
     r"\s?[-+−–]?[.,]?[0-9]|\s*[-+]?(?i:inf|infinity)\s*$"
@@ -59,7 +59,7 @@ def decide_column(table: Table, name: str) -> Column:
 
 
 def obvious_text(table: Table, name: str) -> Levels | None:
-    """The distinct cells of a column that is text at first sight and on a second look."""
+    """The distinct cells of a column that is obviously text. None if it needs a closer look."""
     column = table[name]
     if column.dtype != pl.String or table.settings.date_format or table.settings.strip:
         return None
@@ -71,7 +71,7 @@ def obvious_text(table: Table, name: str) -> Levels | None:
 
 
 def is_obvious_text(cells: Levels, settings: ReadSettings) -> bool:
-    """A verdict from the distinct cells alone, which spares trying each row as a number."""
+    """Whether words outweigh cells that start like values. Quicker than parsing every row."""
     markers = set(missing_markers(settings, among_numbers=True))
     is_value = np.array(list(map(_VALUE_START.match, cells.names)), bool)
     is_word = ~is_value & np.array([name.strip() not in markers for name in cells.names], bool)
@@ -84,6 +84,7 @@ def is_obvious_text(cells: Levels, settings: ReadSettings) -> bool:
 def read_levels(
     table: Table, name: str, cells: Levels | None = None, *, are_labels: bool = False
 ) -> Levels:
+    """A column's levels. Pass its distinct `cells` if they are already known."""
     is_declared = name in table.declared_text or table[name].dtype in (pl.Categorical, pl.Enum)
     return find_levels(
         cells or distinct_cells(table[name]),
@@ -105,9 +106,10 @@ def as_category(table: Table, name: str, cells: Levels | None = None) -> Column:
 
 
 def _decide_declared_text(table: Table, name: str) -> Column | None:
-    """A frame's strings are text, but for what its library is known to leave unparsed.
+    """A frame's strings as values, or None if they are text, as they usually are.
 
-    That is dates and times, and many different amounts beside a ? or with a fraction.
+    The exceptions are what `read_csv` leaves unparsed: dates, times, and many different numbers
+    that have a fraction or a marker such as ? among them.
     """
     column = table[name]
     text = trimmed(table, column)
@@ -134,13 +136,13 @@ def decide_values(table: Table, name: str) -> Column | None:
     feature, values = found
     if np.isnan(values[:1]).all() and np.isnan(values).all():
         return replace(feature, empty=True), values
-    if feature == Feature(name) and not table.stores_numbers:
+    if feature == Feature(name) and not table.stores_numbers:  # numbers that showed no mark
         feature = replace(feature, decimal=table.decimal)
     return feature, values
 
 
 def require_values(table: Table, name: str, role: str) -> Column:
-    """The same, for a column that cannot be text."""
+    """`decide_values` for a column that must not be text. `role` names it in the error."""
     try:
         found = decide_values(table, name)
     except TreesError as error:
@@ -158,6 +160,7 @@ def require_values(table: Table, name: str, role: str) -> Column:
 
 
 def _read_values(table: Table, column: pl.Series) -> Column | None:
+    """Try the stored type, then dates, numbers and times. None if the column is text."""
     name = column.name
     if dates.is_date(column):
         return Feature(name, "date"), dates.days_of(column)
@@ -192,15 +195,16 @@ def _read_values(table: Table, column: pl.Series) -> Column | None:
 
 def _read_dates(table: Table, text: pl.Series) -> Column | None:
     days, order = dates.parse_dates(table, text)
-    is_whole = _are_all_parsed(table, text, days, "date")
-    return (Feature(text.name, "date", date_order=order), days) if is_whole else None
+    are_dates = _are_all_parsed(table, text, days, "date")
+    return (Feature(text.name, "date", date_order=order), days) if are_dates else None
 
 
 def _read_clocks(table: Table, text: pl.Series) -> Column | None:
     colons = text.str.count_matches(":", literal=True)
-    if not colons.sum() or not _are_all_parsed(
-        table, text, seconds := dates.parse_clocks(text), "time"
-    ):
+    if not colons.sum():
+        return None
+    seconds = dates.parse_clocks(text)
+    if not _are_all_parsed(table, text, seconds, "time"):
         return None
     if (colons == 1).any() and (colons == 2).any():
         index = (colons == 1).arg_true()[0]

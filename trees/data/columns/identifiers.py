@@ -8,7 +8,7 @@ from trees.arrays import Floats
 from trees.data.names import words_of
 from trees.data.schema import Feature
 
-ROW_NUMBER = "row number"  # by its looks alone, so it may as well be a measurement
+ROW_NUMBER = "row number"  # judged by the values alone, so it could be a sorted measurement
 TIME_NAME = re.compile(r"(.* )?(date|datetime|timestamp)( .*)?")
 
 _ENOUGH_TEXTS = 10
@@ -20,7 +20,7 @@ _ROW_LABEL = re.compile(
     r"id|uu?id|guid|idx|#|unnamed \d+|row( (id|names?|number|no|num))?|rownames"
 )
 _IDENTIFIER = re.compile(r"id .*|.* (id|uuid|guid)|index( level \d+)?|level 0")
-_NUMBERING = re.compile(r"(.* )?(number|num|no|nr|key|#)")  # also an atomic number
+_NUMBERING = re.compile(r"(.* )?(number|num|no|nr|key|#)")  # a weak sign: `atomic number` is data
 _PEOPLE = (
     "patient|subject|participant|person|individual|respondent|speaker|user|customer|cust|client|"
     "student|employee|member|player|donor|household"
@@ -37,7 +37,7 @@ _KIND_OF_THING = re.compile(r"\b(type|category|class|status|code|level|row|index
 def why_identifier(
     feature: Feature, values: Floats, *, is_first: bool, is_alone: bool
 ) -> str | None:
-    """The reason to leave a column out, if any. The only feature goes by its name alone."""
+    """Why a column seems to be an identifier, or None. A lone feature is judged by name only."""
     if feature.kind == "date" or feature.clock or feature.ordered:
         return None
     if not (_all_whole(values[:_SAMPLE_ROWS]) and _all_whole(values)):
@@ -64,9 +64,9 @@ def why_identifier(
 
 
 def fewest_groups(name: str) -> int | None:
-    """With how many values a column of this name is an identifier; None if it never is.
+    """How many values a column of this name needs to count as a group ID; None if it never does.
 
-    A handful of people are still individuals, but a `store_id` with a handful is a category.
+    Ten patients are still individuals, but a `store_id` with ten values is a category.
     """
     words = words_of(name)
     if _PERSON.fullmatch(words):
@@ -78,7 +78,7 @@ def fewest_groups(name: str) -> int | None:
 
 
 def _is_named_identifier(words: str, values: Floats) -> bool:
-    """`store_id` with a few stores is a useful column, and `ID` with two values is Idaho."""
+    """A name like an ID's, with many values. A `store_id` with a few is a useful feature."""
     is_row_label = _ROW_LABEL.fullmatch(words)
     if not (is_row_label or _IDENTIFIER.fullmatch(words)):
         return False
@@ -92,7 +92,7 @@ def _all_whole(values: Floats) -> bool:
 
 
 def _exceptions_allowed(values: Floats) -> int:
-    """A few blank or repeated cells do not make a measurement of a row number."""
+    """How many blank or repeated cells a column of row numbers may have."""
     return 1 + len(values) // 50
 
 
@@ -105,11 +105,11 @@ def _nearly_all_differ(values: Floats) -> bool:
 
 
 def _numbers_the_rows(values: Floats, is_suspect: bool) -> bool:
-    """Each value once and few left out, in any order; or a long suspect column that only rises."""
+    """Whether values are distinct and nearly consecutive, or `is_suspect` and always rising."""
     if len(np.unique(values[:_SAMPLE_ROWS])) < _NEARLY_ALL * len(values[:_SAMPLE_ROWS]):
         return False
     present = values[np.isfinite(values)]
-    slips = len(values) - 1 - np.count_nonzero(present[1:] > present[:-1])
-    if is_suspect and len(values) >= _ENOUGH_RISING and slips <= _exceptions_allowed(values):
+    exceptions = len(values) - 1 - np.count_nonzero(present[1:] > present[:-1])
+    if is_suspect and len(values) >= _ENOUGH_RISING and exceptions <= _exceptions_allowed(values):
         return True
     return bool(np.ptp(present) < 1.5 * len(values)) and _nearly_all_differ(values)

@@ -1,10 +1,10 @@
-"""Cells that spoil a column of numbers or dates: telling them from plain text, and the fix."""
+"""Invalid cells in a column of numbers or dates: telling that from text, and what to advise."""
 
 import polars as pl
 
 from trees.data.table import Table
-from trees.errors import Choice, TreesError
-from trees.text import choice, counted, quoted
+from trees.errors import Choice, TreesError, choice
+from trees.text import counted, quoted
 
 FEW_WORDS = 3
 CURRENCY_WORDS = r"USD|EUR|GBP|CHF|INR|JPY|Rs\.?|kr\.?"
@@ -21,7 +21,7 @@ _AMOUNT = (
 
 
 def has_invalid_cells(text: pl.Series, parsed: pl.Series) -> bool:
-    """Whether a column is values with stray cells, and not text that has some values."""
+    """Whether the cells not `parsed` are mistakes among values. If not, the column is text."""
     if parsed.sum() >= _NEARLY_ALL * text.count():
         return True
     if not parsed.any():
@@ -35,6 +35,7 @@ def has_invalid_cells(text: pl.Series, parsed: pl.Series) -> bool:
 
 
 def invalid_cells_error(table: Table, text: pl.Series, parsed: pl.Series, kind: str) -> TreesError:
+    """Names the first invalid cell, and offers the likeliest fix first."""
     is_invalid = text.is_not_null() & ~parsed
     indices = is_invalid.arg_true().head(_MOST_ROWS + 1).to_list()
     words = text.filter(is_invalid).unique(maintain_order=True).head(_MOST_WORDS + 1).to_list()
@@ -44,9 +45,10 @@ def invalid_cells_error(table: Table, text: pl.Series, parsed: pl.Series, kind: 
     if len(words) <= _MOST_WORDS:
         choices.insert(0, choice("To read such cells as missing", missing=words))
     if count <= _MOST_ROWS:
-        # A first or last row is most often units, totals or a footnote; a name, a second header.
-        is_no_row = {0, len(text) - 1}.issuperset(indices) or words == [text.name]
-        choices.insert(0 if is_no_row else 1, table.skip_choice(indices))
+        # Skipping comes first for a first or last row (units, totals, a footnote), and for a cell
+        # with the column's own name (a repeated header).
+        is_not_data = {0, len(text) - 1}.issuperset(indices) or words == [text.name]
+        choices.insert(0 if is_not_data else 1, table.skip_choice(indices))
     layout = ", or give an unusual layout in dataset.date_format" * (kind == "date")
     return TreesError(
         f"{table.place(indices[0], text.name)}: {quoted(words[0])} is not a {kind}{others}, "

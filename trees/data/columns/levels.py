@@ -18,7 +18,7 @@ from .cells import missing_markers
 from .matching import folded, level_finder, normalized
 
 _REGIONS = re.compile(r"(?i)emea|apac|apj|latam|anz|mena|mea|row|eu|europe|asia|africa|oceania")
-SHORT_COLUMN = 500  # Python is through so few cells before Polars has started
+SHORT_COLUMN = 500  # up to here, a Python loop is quicker than a call to Polars
 _FRACTION = re.compile(r"-?[0-9]*\.(?!0$)[0-9]+")
 
 
@@ -79,9 +79,10 @@ def distinct_cells(column: pl.Series) -> Levels:
 def find_levels(
     cells: Levels, settings: ReadSettings, *, is_declared: bool, are_labels: bool = False
 ) -> Levels:
-    """The sorted levels. In text that `is_declared` as such, no word is taken for a gap.
+    """Distinct cells as sorted levels, with missing markers removed.
 
-    12.0 becomes 12 where no cell has a fraction; `are_labels`, only where 12 is there too.
+    In text that `is_declared` as such, words such as NA are levels too. Otherwise 12.0 becomes 12
+    if no cell has a fraction. Where the cells `are_labels`, it does so only if 12 also occurs.
     """
     names = list(map(normalized, cells.names))
     if is_declared:
@@ -90,9 +91,9 @@ def find_levels(
     else:
         markers = _text_markers(names, settings)
         if any(name[-2:] == ".0" for name in names) and not any(map(_FRACTION.fullmatch, names)):
-            typed = set(names)
+            present = set(names)
             names = [
-                n if are_labels and without_point_zero(n) not in typed else without_point_zero(n)
+                n if are_labels and without_point_zero(n) not in present else without_point_zero(n)
                 for n in names
             ]
     levels = cells.rename([None if name.strip() in markers else name for name in names])
@@ -100,7 +101,7 @@ def find_levels(
 
 
 def _text_markers(names: list[str], settings: ReadSettings) -> set[str]:
-    """NA is Namibia among two-letter codes, and North America among regions."""
+    """The missing markers, without NA where it seems to be Namibia or North America."""
     markers = set(missing_markers(settings, among_numbers=False))
     if "NA" in names and "NA" not in settings.missing:
         others = [name for name in names if name not in markers]
@@ -111,14 +112,14 @@ def _text_markers(names: list[str], settings: ReadSettings) -> set[str]:
 
 
 def with_later_cells(levels: Levels, cells: Levels, settings: ReadSettings) -> Levels:
-    """The rows of `levels`, then those of `cells`, which may add levels but change none."""
+    """The rows of `levels`, then those of a test file's `cells`, which may add levels."""
     find = level_finder(Feature("", "category", levels.names), settings)
     codes = np.concatenate([levels.codes, cells.codes + len(levels.names) + 1])
     return Levels((), codes).rename([*levels.names, None, *map(find, cells.names)])
 
 
 def in_lower_case_if_boolean(levels: Levels) -> Levels:
-    """TRUE, True and true depend only on the program that saved the file."""
+    """TRUE and True become true, since the case depends on the program that saved the file."""
     if all(name.lower() in ("true", "false") for name in levels.names):
         return levels.rename([name.lower() for name in levels.names])
     return levels
@@ -134,7 +135,7 @@ def similar_pair(levels: Levels) -> tuple[str, str] | None:
 
 
 def merge_similar(levels: Levels) -> Levels:
-    """Similar levels all take the commonest spelling."""
+    """Merge each set of similar levels into the commonest of them."""
     counts = Counter(dict(zip(levels.names, levels.count_rows().tolist(), strict=True)))
-    spelling = {folded(name): name for name, _ in reversed(counts.most_common())}
-    return levels.rename([spelling[folded(name)] for name in levels.names])
+    commonest = {folded(name): name for name, _ in reversed(counts.most_common())}
+    return levels.rename([commonest[folded(name)] for name in levels.names])

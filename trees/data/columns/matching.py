@@ -1,4 +1,4 @@
-"""Which spellings of a cell are the same level."""
+"""Matching a cell to a level, when the two may differ in case, spaces or number format."""
 
 import re
 import unicodedata
@@ -20,7 +20,7 @@ _TRUTH_VALUES = {"true": 1, "false": 0}
 
 
 def normalized(cell: str) -> str:
-    """A cell as it is, but for spaces around it and how accents and line ends are stored."""
+    """A cell without surrounding spaces, and with one form for accents and line ends."""
     return unicodedata.normalize("NFC", cell.strip().strip("\0")).replace("\r\n", "\n")
 
 
@@ -37,49 +37,50 @@ def differ_by_typos(names: Iterable[str]) -> bool:
 
 
 def _is_word(name: str) -> bool:
-    spellings = (name.lower(), name.upper(), name.title(), name.capitalize())
+    """Whether a name is an ordinary word, in which letter case carries no meaning."""
+    usual_cases = (name.lower(), name.upper(), name.title(), name.capitalize())
     is_long = len(name) > 2 or name.lower() in ("no", "ok")
-    return is_long and name in spellings and not re.search("[0-9]", name)
+    return is_long and name in usual_cases and not re.search("[0-9]", name)
 
 
-def _meaning(name: str) -> Decimal | int | str:
-    """What is left of a cell once other programs have saved it: 01067 is 1067, and TRUE is 1."""
+def _match_key(name: str) -> Decimal | int | str:
+    """Equal for cells that other programs may turn into each other: 01067 and 1067, TRUE and 1."""
     if _DECIMAL.fullmatch(name):
         return Decimal(name)
     return _TRUTH_VALUES.get(name.lower(), folded(name))
 
 
 @lru_cache(maxsize=256)
-def _levels_by_meaning(levels: tuple[str, ...]) -> dict[Decimal | int | str, str]:
-    """Levels that share their meaning are left out: only their spelling tells them apart."""
-    meanings = [_meaning(normalized(level)) for level in levels]
-    counts = Counter(meanings)
-    return {key: level for key, level in zip(meanings, levels, strict=True) if counts[key] == 1}
+def _levels_by_key(levels: tuple[str, ...]) -> dict[Decimal | int | str, str]:
+    """Levels that share a key are left out, and so can only be matched exactly."""
+    keys = [_match_key(normalized(level)) for level in levels]
+    counts = Counter(keys)
+    return {key: level for key, level in zip(keys, levels, strict=True) if counts[key] == 1}
 
 
 def level_finder(feature: Feature, settings: ReadSettings) -> Callable[[str], str | None]:
-    """Gives the level of training that a cell means, or else a new level, or None for a gap."""
+    """A function from a cell to its level in training, or a new level, or None if missing."""
     markers = set(missing_markers(settings, among_numbers=False))
-    by_meaning, similar = _levels_by_meaning(feature.levels), settings.similar_text
+    by_key, similar = _levels_by_key(feature.levels), settings.similar_text
 
     def find(cell: str) -> str | None:
         name = normalized(cell)
-        for spelling in (cell, name, without_point_zero(name)):
-            if spelling in feature.codes:
-                return spelling
+        for variant in (cell, name, without_point_zero(name)):
+            if variant in feature.codes:
+                return variant
         if name in markers:
             return None
-        meaning = _meaning(name)
+        key = _match_key(name)
         may_fold = similar == "merge" or (similar == "auto" and _is_word(name))
-        if meaning in by_meaning and (may_fold or not isinstance(meaning, str)):
-            return by_meaning[meaning]
+        if key in by_key and (may_fold or not isinstance(key, str)):
+            return by_key[key]
         return without_point_zero(name)
 
     return find
 
 
 def level_encoder(feature: Feature, settings: ReadSettings) -> Callable[[str], float]:
-    """Gives a cell's code, as `Feature` lays down, but a fraction for any new level."""
+    """A function from a cell to its code. A new level gets a fraction: see `Feature`."""
     find = level_finder(feature, settings)
 
     def encode(cell: str) -> float:

@@ -7,8 +7,8 @@ from trees.arrays import Floats
 from trees.config.dataset import ReadSettings
 from trees.data.schema import DecimalMark
 from trees.data.table import Table
-from trees.errors import TreesError
-from trees.text import choice, quoted
+from trees.errors import TreesError, choice
+from trees.text import quoted
 
 from .cells import DECIMAL_MARKS, PLAIN_NUMBER, grouping_marks, missing_markers, number_pattern
 from .levels import SHORT_COLUMN
@@ -17,11 +17,12 @@ _OTHER_MARK: dict[str, DecimalMark] = {"point": "comma", "comma": "point"}
 
 
 def stated_mark(settings: ReadSettings) -> DecimalMark | None:
+    """The decimal mark that the settings give, or imply by their thousands mark."""
     return _OTHER_MARK.get(settings.thousands) if settings.decimal == "auto" else settings.decimal
 
 
 def point_is_decimal(table: Table) -> bool:
-    """Whether 1.234 in this table is surely a little over one."""
+    """Whether the point in 1.234 is surely a decimal point in this table."""
     mark = stated_mark(table.settings) or table.decimal
     return (
         table.stores_numbers
@@ -40,7 +41,7 @@ def trimmed(table: Table, column: pl.Series) -> pl.Series:
 
 
 def as_floats(table: Table, numbers: pl.Series) -> Floats:
-    """With NaN for gaps, and for codes such as -999 that the settings call missing."""
+    """Floats, with NaN for nulls and for codes such as -999 that the settings call missing."""
     values: Floats = numbers.cast(pl.Float64).to_numpy()
     if codes := [float(word) for word in table.settings.missing if PLAIN_NUMBER.match(word)]:
         return np.where(np.isin(values, codes), np.nan, values)
@@ -48,7 +49,7 @@ def as_floats(table: Table, numbers: pl.Series) -> Floats:
 
 
 def as_plain_numbers(text: pl.Series) -> pl.Series | None:
-    """The quick way through the commonest column, if a point is its decimal mark."""
+    """The numbers, if Polars' own quick cast parses every cell. It assumes a decimal point."""
     numbers = text.cast(pl.Float64, strict=False)
     return numbers if numbers.null_count() == text.null_count() else None
 
@@ -87,6 +88,7 @@ def read_numbers(
     differs, stated = (point != comma).fill_null(False), stated_mark(table.settings)
     if differs.any():
         fits = {"point": point, "comma": comma}
+        # The marks under which some cell is a number that under the other is not.
         shown = {one for one in DECIMAL_MARKS if fits[one].count() > (point + comma).count()}
         mark = mark or stated
         if mark is None:
@@ -122,7 +124,7 @@ def _parse_with_each_mark(table: Table, text: pl.Series) -> tuple[pl.Series, pl.
 
 
 def _without_units(text: pl.Series, units: tuple[str, ...]) -> pl.Series:
-    """Drop the given units, and spell every minus as a leading hyphen: (5), 5- and −5."""
+    """Drop the given units, and write (5), 5- and −5 as -5."""
     if units:
         unit = "|".join(pl.escape_regex(unit) for unit in sorted(units, key=len, reverse=True))
         ends = rf"^([-+−(]?)\s*(?:{unit})\s*|\s*(?:{unit})(\)?)$"

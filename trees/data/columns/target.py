@@ -12,8 +12,8 @@ from trees.config.limits import MAX_CLASSES
 from trees.data.names import words_of
 from trees.data.schema import Feature
 from trees.data.table import Table
-from trees.errors import TreesError
-from trees.text import choice, listed, quoted
+from trees.errors import TreesError, choice
+from trees.text import listed, quoted
 
 from .apply import read_columns
 from .decide import Column, decide_values, obvious_text, read_levels, require_values

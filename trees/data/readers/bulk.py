@@ -34,7 +34,7 @@ class BulkReader:
     sample: list[Row]
 
     def read(self, *, parse_numbers: bool) -> tuple[list[pl.Series], Ints] | None:
-        """The columns, and the number of each row."""
+        """The columns and each row's number, or None if Polars may have misread the file."""
         numeric = self._numeric_columns() if parse_numbers else {}
         frame = self._parse(numeric)
         if frame is None and numeric:  # some later cell is not a plain number
@@ -54,7 +54,7 @@ class BulkReader:
         return frame.get_columns(), numbers
 
     def _numeric_columns(self) -> dict[str, str]:
-        """The columns that start as plain numbers, each with the sample's word for missing."""
+        """The columns that start as numbers, each with the sample's commonest missing marker."""
         markers = set(missing_markers(self.request.settings, among_numbers=True))
         find = Names(self.names, "").get
         as_text, labels = set(map(find, self.request.as_text)), find(self.request.labels or "")
@@ -96,7 +96,10 @@ class BulkReader:
         )
 
     def _blank_lines(self, frame: pl.DataFrame, *, has_markers: bool) -> Flags | None:
-        """Which rows were blank lines, provided that the file has separators for all others."""
+        """Which rows were blank lines, or None if some row was too short.
+
+        Polars fills both with nulls. Counting the file's separators tells them apart.
+        """
         mark = self.dialect.separator
         count = -"".join(self.above).count(mark)
         with self.request.open_text() as file:

@@ -1,7 +1,8 @@
-"""CSV and its kin.
+"""CSV and other delimited text.
 
-The `csv` module sees each row's length, so it is the authority: it reads small files, and any
-file on which the far quicker `bulk` reading has a doubt.
+The first lines decide the dialect and the header. A long file then goes to Polars, through `bulk`.
+A short one, or one that Polars may have misread, is read row by row with the slower `csv` module,
+which sees each row's true length.
 """
 
 import re
@@ -18,8 +19,8 @@ from trees.data.columns.cells import looks_like_value, usual_decimal_mark
 from trees.data.columns.numbers import point_is_decimal
 from trees.data.names import loosely
 from trees.data.table import Request, Table, check_size
-from trees.errors import Choice, TreesError
-from trees.text import choice, counted, quoted
+from trees.errors import Choice, TreesError, choice
+from trees.text import counted, quoted
 
 from .bulk import BulkReader
 from .dialect import COMMENT, Dialect, find_dialect
@@ -38,7 +39,7 @@ def read_delimited(request: Request) -> Table:
     origin, settings = request.origin, request.settings
     with request.open_text() as file:
         lines = _first_lines(file, request)
-        _check_not_foreign(lines, request)
+        _check_not_another_format(lines, request)
         dialect = find_dialect(lines, request)
         comments = _find_comments(lines, dialect)
         # Comments become blank lines, so that rows keep their numbers.
@@ -55,12 +56,13 @@ def read_delimited(request: Request) -> Table:
         table = Table(origin, {}, np.arange(0), settings, unnamed, notes=list(header.notes))
         table.decimal = usual_decimal_mark(cells for _, cells in body if len(cells) == width)
         table.may_group_with_points = dialect.separator == ";"
-        read = None
-        if body and len(sample) > len(lines) and width > 1 and dialect.separator != " ":
+        read, is_long = None, len(sample) > len(lines)
+        if is_long and body and width > 1 and dialect.separator != " ":
             above = lines[: _count_lines(sample[: body[0][0] - 1])]
-            if all(line.endswith("\n") for line in lines):
+            # Polars does not know the old Mac line end, a lone carriage return.
+            if above != lines and all(line.endswith("\n") for line in lines):
                 bulk = BulkReader(request, dialect, names, above, body)
-                read = bulk.read(parse_numbers=point_is_decimal(table)) if above != lines else None
+                read = bulk.read(parse_numbers=point_is_decimal(table))
         if read is None:
             everything = chain(body, _data_rows(rows, header, request))
             kept = _without_comments(everything, width, dialect, comments)
@@ -69,7 +71,7 @@ def read_delimited(request: Request) -> Table:
         table.notes.insert(0, f"Skipped {counted(skipped, 'comment line')}.")
     columns, table.rows = read
     table.columns = {name: column.alias(name) for name, column in zip(names, columns, strict=True)}
-    may_have_quotes = len(sample) > len(lines) or any(str(dialect.quote) in it for it in lines)
+    may_have_quotes = is_long or any(str(dialect.quote) in it for it in lines)
     if settings.quote == "auto" and may_have_quotes:
         _check_no_rows_in_quotes(table, dialect)
     return table
@@ -88,8 +90,8 @@ def _first_lines(file: TextIO, request: Request) -> list[str]:
     return lines
 
 
-def _check_not_foreign(lines: list[str], request: Request) -> None:
-    """Two formats that would pass for a table, and be misread."""
+def _check_not_another_format(lines: list[str], request: Request) -> None:
+    """Refuse libsvm and Orange files, which look like delimited text but would be misread."""
     name, top = request.origin.name, [line for line in lines[:_SAMPLE_LINES] if line[0] != "#"]
     if all(map(_LIBSVM_ROW.fullmatch, top)) and ":" in _CLOCK.sub("", "".join(top)):
         raise TreesError(
@@ -240,7 +242,7 @@ def _ragged_error(ragged: list[Row], width: int, header: Header, request: Reques
 
 
 def _check_no_rows_in_quotes(table: Table, dialect: Dialect) -> None:
-    """Two stray quotes, such as ditto marks, make one cell of all the rows between them."""
+    """Two unpaired quotes, such as ditto marks, make one cell of all the rows between them."""
     per_row = len(table.columns) - 1
     for name, column in table.columns.items():
         # Such a cell holds a whole row's separators, so it is at least that long.

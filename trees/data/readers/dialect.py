@@ -1,4 +1,4 @@
-"""How a delimited file parts and quotes its cells, and its rows read one by one."""
+"""A delimited file's separator and quote character: finding them, and splitting rows by them."""
 
 import csv
 import re
@@ -10,8 +10,7 @@ from itertools import dropwhile
 from trees.config.dataset import SEPARATORS
 from trees.data.columns.cells import looks_like_value
 from trees.data.table import Request
-from trees.errors import TreesError
-from trees.text import choice
+from trees.errors import TreesError, choice
 
 from .header import Row
 
@@ -89,7 +88,7 @@ def find_dialect(lines: list[str], request: Request) -> Dialect:
 
 
 def _mixes_spacing(lines: list[str], quote: str | None) -> bool:
-    """Whether tabs part only some of the cells, and spaces the others."""
+    """Whether tabs separate only some of the cells, and spaces the others."""
     lines = [line.rstrip() for line in lines]
     by_tabs, by_spaces = (_fit(Dialect(mark, quote), lines)[0] for mark in "\t ")
     has_runs = 2 * sum(1 for line in lines if _RUN_OF_NUMBERS.search(line)) > len(lines)

@@ -8,8 +8,8 @@ from pathlib import Path
 import polars as pl
 
 from trees.data.table import Request, Table, check_size
-from trees.errors import TreesError
-from trees.text import choice, first_line, listed, quoted
+from trees.errors import TreesError, choice
+from trees.text import first_line, listed, quoted
 
 from .arff import is_arff, read_arff
 from .delimited import read_delimited
@@ -52,7 +52,7 @@ def _check_is_file(path: Path, name: str) -> None:
 
 
 def holds_records(path: Path) -> bool:
-    """Whether a program wrote each row on purpose, unlike in a sheet or its CSV export."""
+    """Whether the format stores records. In a sheet or a CSV file, empty rows may be padding."""
     return _ending(path) in (*_PARQUET, *_JSON, ".arff")
 
 

@@ -132,7 +132,7 @@ def _as_array(column: Any) -> Array:
 
 
 def _as_series(column: Any) -> tuple[pl.Series, bool]:
-    """The series, and whether any text in it was declared as such and is not just cells' text."""
+    """A Polars series, and whether its strings are declared text and not cells to be parsed."""
     if isinstance(column, pl.Series):
         return _from_objects(column.to_list()) if column.dtype == pl.Object else (column, True)
     if hasattr(column, "iloc"):
@@ -149,7 +149,7 @@ def _as_series(column: Any) -> tuple[pl.Series, bool]:
 
 
 def _from_objects(cells: list[Any]) -> tuple[pl.Series, bool]:
-    """Strings and numbers are taken as such. Anything else goes by its text, as in a file."""
+    """Strings, booleans or numbers keep their type. A mix becomes text to parse, as in a file."""
     kinds = set(map(type, cells)) - {type(None)}
     if kinds - {str}:
         cells = [None if is_missing(cell) else cell for cell in cells]

@@ -6,8 +6,8 @@ from dataclasses import dataclass
 from trees.data.columns.cells import looks_like_value, missing_markers
 from trees.data.names import loosely, name_columns
 from trees.data.table import Request
-from trees.errors import TreesError
-from trees.text import choice, counted, quoted
+from trees.errors import TreesError, choice
+from trees.text import counted, quoted
 
 Row = tuple[int, list[str]]  # its number, and its cells
 _LONGEST_PREAMBLE = 100
@@ -142,7 +142,7 @@ def _is_position(name: str, width: int) -> bool:
 
 
 def _fullness(cells: list[str]) -> int:
-    """Different names in a row. The first column may go without: it often numbers the rows."""
+    """How many cells a row fills. Names count once each, and an empty first name counts too."""
     if any(map(looks_like_value, cells)):
         return sum(map(bool, cells))
     return len({*cells} - {""}) + (cells[0] == "")

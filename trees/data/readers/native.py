@@ -87,8 +87,10 @@ def factorize_text(column: Any) -> tuple[list[str], Ints] | None:
     if _is_polars(column):
         from trees.data.columns.levels import distinct_cells
 
-        found = distinct_cells(column) if column.dtype.to_python() is str else None
-        return found and (list(found.names), found.codes)
+        if column.dtype.to_python() is not str:
+            return None
+        found = distinct_cells(column)
+        return list(found.names), found.codes
     # To pandas, a column with no values at all holds floats.
     if column.dtype.kind in "Of":
         with suppress(TypeError):  # a cell that cannot be hashed is not text

@@ -1,4 +1,4 @@
-"""A spreadsheet's rows of units and totals, which would pass for examples."""
+"""Finding a spreadsheet's rows of units and totals, which would otherwise be read as data."""
 
 import math
 import re
@@ -7,8 +7,8 @@ import polars as pl
 
 from trees.data.columns.cells import looks_like_value, missing_markers
 from trees.data.table import Table
-from trees.errors import TreesError
-from trees.text import choice, listed, quoted
+from trees.errors import TreesError, choice
+from trees.text import listed, quoted
 
 _TOTAL = re.compile(r"(?i)((grand )?totals?|sum|summe|gesamt|totale|totaal) ?:?")
 _AVERAGE = re.compile(r"(?i)(average|avg|mean) ?:?")
@@ -56,7 +56,7 @@ def check_no_totals(table: Table, categorical: list[str]) -> None:
 
 
 def _labelled_rows(table: Table) -> dict[int, str]:
-    """Subtotals, and last rows whose first word is a label met only there; each with its column."""
+    """Rows labelled Subtotal, and last rows labelled Total or the like, with that column."""
     first = next(iter(table.columns.values()))
     found: dict[int, str] = {}
     if first.dtype == pl.String:

@@ -13,8 +13,8 @@ import polars as pl
 from trees.data.columns.cells import usual_decimal_mark
 from trees.data.names import loosely
 from trees.data.table import Request, Table
-from trees.errors import TreesError
-from trees.text import choice, first_line, listed, quoted
+from trees.errors import TreesError, choice
+from trees.text import first_line, listed, quoted
 
 from .header import Row, find_header
 
@@ -23,7 +23,7 @@ _ERROR_CELL = re.compile(
     rb'<c\b(?=[^>]*\bt="e")[^>]*\br="([A-Z]+)(\d+)"[^>]*(?<!/)>(.*?)</c>', re.S
 )
 _MERGED_CELL = re.compile(rb'mergeCell ref="([A-Z]+)(\d+):[A-Z]+(\d+)"')
-_TYPED_THOUSANDS = re.compile(rb">\s*-?[1-9]\d{0,2}\.\d{3}\s*</t>")  # 1.234, stored as text
+_THOUSANDS_AS_TEXT = re.compile(rb">\s*-?[1-9]\d{0,2}\.\d{3}\s*</t>")  # 1.234, stored as text
 # Excel holds a time or a duration as a date in the first year of its calendar.
 _FIRST_YEAR = r"^(?:1899|190[04])-\d\d-\d\d \d\d:"
 _FAILURES = (fastexcel.FastExcelError, zipfile.BadZipFile, ElementTree.ParseError, KeyError)
@@ -55,7 +55,9 @@ def read_workbook(request: Request) -> Table:
     notes = [f"Read the sheet {quoted(sheet)}."] if len(workbook.sheet_names) > 1 else []
     numbers = np.arange(1, len(cells[0]) + 1)
     table = Table(request.origin, columns, numbers, request.settings, unnamed)
-    table.stores_numbers = not (_TYPED_THOUSANDS.search(strings) or _TYPED_THOUSANDS.search(xml))
+    table.stores_numbers = not (
+        _THOUSANDS_AS_TEXT.search(strings) or _THOUSANDS_AS_TEXT.search(xml)
+    )
     table.notes = notes + header.notes
     table.decimal = usual_decimal_mark(cells for _, cells in sample)
     table.keep((table.rows >= header.first_row) & ~np.isin(table.rows, request.origin.skipped))
@@ -78,14 +80,14 @@ def _choose_sheet(workbook: fastexcel.ExcelReader, request: Request) -> str:
         return names[0]
     expected = set(map(loosely, request.expected))
 
-    def promise(name: str) -> tuple[bool, int, bool]:
+    def rank(name: str) -> tuple[bool, int, bool]:
         sheet = workbook.load_sheet(name, header_row=None, n_rows=_SAMPLE_ROWS, dtypes="string")
         rows = [cells for _, cells in _as_rows(sheet.to_polars())]
         # A sheet that describes the columns names them too, but among fewer cells.
         found = max(((len(expected & set(map(loosely, row)))) for row in rows), default=0)
         return sheet.visible == "visible", found, sheet.width > 2 and sheet.height > sheet.width
 
-    return max(names, key=promise)
+    return max(names, key=rank)
 
 
 def _as_rows(cells: pl.DataFrame) -> list[Row]:
