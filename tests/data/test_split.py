@@ -105,3 +105,11 @@ def test_streams_do_not_disturb_each_other():
     for _ in range(3):
         for stream, reference in zip(streams, references, strict=True):
             assert stream.random_sample(700).tolist() == reference.random_sample(700).tolist()
+
+
+def test_a_stream_owes_nothing_to_those_before_it():
+    kept = random_stream(1, Purpose.SPLIT).standard_normal
+    for _ in range(3):
+        drawn = random_stream(2, Purpose.SPLIT).standard_normal(3)
+        assert drawn.tolist() == np.random.RandomState(2).standard_normal(3).tolist()
+    assert kept() == np.random.RandomState(1).standard_normal()

@@ -12,7 +12,7 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-from trees.arrays import Array, Floats
+from trees.arrays import Array, Flags, Floats
 from trees.config.dataset import ReadSettings
 from trees.errors import TreesError
 from trees.text import counted, shown_path
@@ -109,17 +109,19 @@ def encode_like(
 def _settle_new_levels(features: Sequence[Feature], X: Floats) -> dict[str, int]:
     """Count the new levels, whose codes have a fraction. In ordered columns make them missing."""
     text = [index for index, feature in enumerate(features) if feature.kind == "category"]
-    if not text:
+    if not text or (len(X) <= _FEW_ROWS and not _is_new(X.T[text]).any()):  # quicker than the loop
         return {}
-    codes = X.T[text]
-    is_new = np.floor(codes) < codes
     counts = {}
-    for place in np.flatnonzero(is_new.any(axis=1)):
-        feature = features[text[place]]
-        counts[feature.name] = int(np.count_nonzero(is_new[place]))
-        if feature.ordered:
-            X[is_new[place], text[place]] = np.nan
+    for index in text:
+        if (is_new := _is_new(X[:, index])).any():
+            counts[features[index].name] = int(np.count_nonzero(is_new))
+            if features[index].ordered:
+                X[is_new, index] = np.nan
     return counts
+
+
+def _is_new(codes: Floats) -> Flags:
+    return np.floor(codes) < codes
 
 
 def _encode_array(features: Sequence[Feature], source: Any) -> Floats | None:

@@ -29,10 +29,10 @@ class Reading(BaseModel):
         task = f"{self.classes} classes" if self.classes else "regression"
         counts = Counter(self.kinds.values())
         kinds = ", ".join(f"{counts[k]} {word}" for k, word in _KIND_WORDS.items() if counts[k])
-        gaps = f"; {counted(self.missing_cells, 'missing cell')}" if self.missing_cells else ""
+        missing = f"; {counted(self.missing_cells, 'missing cell')}" if self.missing_cells else ""
         summary = (
             f"Read {counted(self.rows, 'row')}; target {self.target} ({task}); "
-            f"{counted(len(self.kinds), 'feature')} ({kinds}){gaps}."
+            f"{counted(len(self.kinds), 'feature')} ({kinds}){missing}."
         )
         remarks = list(self.notes)
         if self.left_out:

@@ -34,8 +34,8 @@ class Feature:
         """The code of each level. None and NaN, which frames use for missing cells, give NaN."""
         import numpy as np  # only here: `trees diff` starts without it
 
-        gaps = {None: np.nan, np.nan: np.nan}
-        return gaps | {level: float(code) for code, level in enumerate(self.levels)}
+        missing = {None: np.nan, np.nan: np.nan}
+        return missing | {level: float(code) for code, level in enumerate(self.levels)}
 
 
 @dataclass(frozen=True)

@@ -3,13 +3,13 @@
 They are `RandomState`s, whose algorithms NumPy has frozen. Those of `Generator` may change.
 """
 
+import weakref
 from enum import IntEnum
 
 import numpy as np
-from numpy.random.bit_generator import ISeedSequence
-from numpy.typing import DTypeLike
 
-from trees.arrays import Array
+# Making a generator takes ten times as long as seeding one, so those of dead streams are reused.
+_idle_generators: list[np.random.MT19937] = []
 
 
 class Purpose(IntEnum):
@@ -21,23 +21,21 @@ class Purpose(IntEnum):
     LEAKS = 5
 
 
+class _Stream(np.random.RandomState):
+    """Unlike its base class, it allows weak references."""
+
+
 def random_stream(seed: int, purpose: Purpose) -> np.random.RandomState:
     """A new stream. Each purpose has its own numbers, so adding noise cannot change the split.
 
     The split's stream is `RandomState(seed)`, which gives the test rows that scikit-learn gives.
     """
-    # NumPy documents that any ISeedSequence will do, but its type hints leave that out.
-    stream = np.random.RandomState(np.random.MT19937(_Placeholder()))  # type: ignore[arg-type]
+    try:
+        generator = _idle_generators.pop()
+    except IndexError:
+        generator = np.random.MT19937(0)
+    stream = _Stream(generator)
+    weakref.finalize(stream, _idle_generators.append, generator)
     seed %= 2**32
     stream.seed(seed if purpose is Purpose.SPLIT else [seed, purpose.value])
     return stream
-
-
-class _Placeholder(ISeedSequence):
-    """A first state that costs little, for a generator that is about to be seeded.
-
-    `RandomState(seed)` spends most of its time on a state of its own, which it then overwrites.
-    """
-
-    def generate_state(self, n_words: int, dtype: DTypeLike = np.uint32) -> Array:
-        return np.ones(n_words, dtype)

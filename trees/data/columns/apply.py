@@ -19,9 +19,9 @@ from .numbers import as_floats, as_plain_numbers, point_is_decimal, read_numbers
 
 _SAMPLE_ROWS = 50
 _TRUTH_VALUES = {
-    spell(word): digit
+    in_case(word): digit
     for word, digit in (("true", "1"), ("false", "0"))
-    for spell in (str.lower, str.upper, str.title)
+    for in_case in (str.lower, str.upper, str.title)
 }
 
 

@@ -96,7 +96,8 @@ def factorize_text(column: Any) -> tuple[list[str], Ints] | None:
         with suppress(TypeError):  # a cell that cannot be hashed is not text
             codes, distinct = _factorize(column)
             if set(map(type, cells := distinct.tolist())) <= {str}:
-                return cells, np.where(codes < 0, len(cells), codes)
+                codes[codes < 0] = len(cells)
+                return cells, codes
     return None
 
 
