@@ -63,7 +63,7 @@ def test_first_runs_at_once_and_without_a_cache_agree(tmp_path):
     script = """if True:
         import numpy
         from trees.kernels.runtime.arithmetic import log2
-        from trees_cli.progress import announce_compiling
+        from trees_cli.render.console import announce_compiling
 
         announce_compiling()
         print(log2(numpy.array([8.0])))

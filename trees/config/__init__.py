@@ -1,6 +1,6 @@
 """Settings: the one place that knows their names, defaults and limits.
 
 `experiment.Config` holds them all, in groups from `dataset` and `model`. `load.load_config` makes
-one: it parses the file (`yaml_text`), types its text (`values`), applies the `overrides`, and words
-any error (`validation`).
+one: it parses the file (`yaml_text`), converts its text (`values`), applies any overrides
+(`merge`), and words any error (`validation`).
 """

@@ -18,7 +18,7 @@ from trees.shell import quote
 from .dataset import BUILT_IN
 from .experiment import Config
 from .limits import MAX_CONFIG_BYTES
-from .overrides import Override, apply_overrides, read_overrides
+from .merge import Override, apply_overrides, read_overrides
 from .paths import data_files, is_file_source, with_absolute_paths, with_relative_paths
 from .settings import Key, by_dotted_key
 from .validation import explain

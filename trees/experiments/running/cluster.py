@@ -135,7 +135,7 @@ class Cluster:
             raise
 
 
-class _ClientWithTimeout(Client):
+class _TimeLimitedClient(Client):
     """Dask's own timeout leaves out the handshake, so a mute address would hang it for ever."""
 
     def start(self, **options: Any) -> None:
@@ -147,7 +147,7 @@ def _connect(address: str) -> Any:
     if not address.strip():  # Dask would take an address from its own config
         raise TreesError("The scheduler's address is empty.", fix)
     try:
-        return _ClientWithTimeout(address, timeout=ANSWER_SECONDS, set_as_default=False)  # type: ignore[no-untyped-call]
+        return _TimeLimitedClient(address, timeout=ANSWER_SECONDS, set_as_default=False)  # type: ignore[no-untyped-call]
     except OSError:
         cause = f"No Dask scheduler answered at {address} within {ANSWER_SECONDS} seconds."
         raise TreesError(cause, fix) from None
