@@ -10,6 +10,7 @@ from trees.config.experiment import Config
 from trees.config.load import load_config
 from trees.config.overrides import Option, expand
 from trees.config.paths import IN_MEMORY
+from trees.config.settings import by_dotted_key
 from trees.errors import TreesError
 
 
@@ -102,6 +103,10 @@ def test_the_way_a_file_was_saved_changes_nothing(saved):
         ("compare: {a: {voting: soft}}", ["needs n_trees"]),
         ("dataset: iris", ["group of", "source"]),
         ("dataset: {source: }", ["dataset.source should be text"]),
+        ("seed: 4294967296", ["seed should be at most 4294967295, not 4294967296."]),
+        ("split: {test_size: 0}", ["split.test_size should be above 0, not 0."]),
+        ("forest: {voting: x}", ["forest.voting should be soft or majority, not 'x'."]),
+        ("depths: []", ["depths should have at least 1 item, not []."]),
         ("depths: [1, 2\nseed: 3", ["line 1", "not valid YAML"]),
         ("tree:\n\tmax_depth: 2", ["line 2", "indent with spaces"]),
         ("seed: 1\ntree:\n\xa0\xa0max_depth: 2", ["line 3", "no-break space"]),
@@ -258,3 +263,10 @@ def test_a_configs_row_numbers_are_for_its_own_file_only(tmp_path):
     for name, expected in ("a.csv", (9,)), ("b.csv", ()):
         dataset = load_config(config, {"dataset.source": str(tmp_path / name)}).config.dataset
         assert (dataset.target, dataset.skip_rows) == ("y", expected)
+
+
+def test_settings_by_dotted_key():
+    config = Config.model_validate({"depths": "1,none", "compare": {"small": {"max_depth": 2}}})
+    flat = by_dotted_key(config)
+    assert flat["depths"] == [1, None] and flat["compare.small.max_depth"] == 2
+    assert by_dotted_key(config, undivided=["compare"])["compare"] == {"small": {"max_depth": 2}}

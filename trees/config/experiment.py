@@ -1,4 +1,4 @@
-"""Lists of depths, as people type them: `1,2,3,none`, `1-20,none` or `[1, 2, null]`."""
+"""`Config`: every setting that decides an experiment's result."""
 
 import re
 from collections.abc import Iterable, Iterator
@@ -24,6 +24,7 @@ _RANGE = re.compile(r"(\d{1,9})\s*(?:-|–|\.\.)\s*(\d{1,9})")
 
 
 def _expand(value: object) -> list[object]:
+    """Depths as people type them, such as `1-20,none` or `[1, 2, null]`, as one list."""
     depths: list[object] = []
     for depth in _each_depth(value):
         if len(depths) == MAX_SWEPT_DEPTHS:
@@ -60,9 +61,6 @@ Depths = Annotated[
     BeforeValidator(_expand),
     AfterValidator(_in_order),
 ]
-
-
-# MERGED Everything that decides an experiment's result.
 
 
 class ComparedModel(ForestSettings, TreeSettings):

@@ -1,108 +1,12 @@
-"""Settings given from outside a config, by dotted key: an option or a keyword beats the file."""
+"""Settings given outside the config file, as options or keyword arguments.
+
+This module imports no Pydantic, so that `trees --help` starts quickly. `merge` applies them.
+"""
 
 from collections.abc import Mapping
-from os import PathLike, fspath
-from pathlib import Path
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
-from trees.errors import TreesError
-
-from .experiment import Config
-from .limits import MAX_CONFIG_NESTING
-from .paths import PATH_KEYS, absolute, is_file_source
-from .settings import Key, alternatives, fields_of, type_at, type_inside
-from .values import Unquoted, interpret_entry
-
-
-class Option(NamedTuple):
-    """A value as typed on the command line, and the option that carried it."""
-
-    text: str
-    name: str
-
-
-class Override(NamedTuple):
-    key: Key
-    value: Any
-    origin: str
-
-
-def read_overrides(overrides: Mapping[str, object]) -> list[Override]:
-    """One override for each single setting, so that `tree={...}` keeps the group's other keys."""
-    found = []
-    for name, value in overrides.items():
-        key: Key = tuple(name.split(".", MAX_CONFIG_NESTING))
-        if key == ("noise",) and isinstance(value, Option) and "{" not in value.text:
-            key = ("noise", "rate")
-        origin = value.name if isinstance(value, Option) else "Argument"
-        found += _split(key, _read_value(key, value), origin)
-    return found
-
-
-def apply_overrides(settings: dict[str, Any], overrides: list[Override]) -> dict[str, Any]:
-    for override in overrides:
-        settings = _with_value(settings, override.key, override.value)
-    return settings
-
-
-def _read_value(key: Key, value: object) -> Any:
-    if isinstance(value, Option):
-        typed = _parse_option(value, type_at(Config, key))
-        return interpret_entry(str(key[-1]), typed, type_at(Config, key[:-1]))
-    return value.tolist() if hasattr(value, "tolist") else value  # NumPy's numbers and arrays
-
-
-def _parse_option(option: Option, annotation: Any) -> Any:
-    """Text stays exactly as typed. Brackets and quotes mean something only where they can."""
-    text = option.text
-    if not text and type_inside(annotation, 0) is None:  # often an unset shell variable
-        raise TreesError(
-            f"{option.name}: the value is empty.", "Give one, or leave the option out."
-        )
-    is_quoted = len(text) > 1 and text[0] == text[-1] and text[0] in "\"'"
-    is_text = str in alternatives(annotation)
-    if is_quoted or (not is_text and text.startswith(("[", "{"))):
-        from .yaml_text import parse_yaml
-
-        return parse_yaml(text.encode(errors="surrogatepass"), option.name).value
-    return Unquoted(text)
-
-
-def _split(key: Key, value: Any, origin: str) -> list[Override]:
-    is_group = isinstance(value, Mapping) and fields_of(type_at(Config, key))
-    if is_group and (value or len(key) == 1):  # an empty model in `compare` is still a model
-        return [one for name in value for one in _split((*key, name), value[name], origin)]
-    if isinstance(value, PathLike):
-        value = absolute(fspath(value), Path())
-    elif key in PATH_KEYS and is_file_source(value):
-        value = absolute(value, Path())
-    return [Override(key, value, origin)]
-
-
-def _with_value(settings: dict[Any, Any], key: Key, value: Any) -> dict[Any, Any]:
-    name, rest = key[0], key[1:]
-    if not rest:
-        return settings | {name: value}
-    if key == ("*", "n_trees"):  # of every compared model that is a forest
-        return {
-            model: _with_value(own, rest, value)
-            if isinstance(own, dict) and rest[0] in own
-            else own
-            for model, own in settings.items()
-        }
-    inner = settings.get(name, {})
-    if not isinstance(inner, dict):
-        if name != "noise":
-            raise TreesError(
-                f"Cannot set {rest[0]} inside {name}, which is not a group of settings.",
-                f"Set {name} itself.",
-            )
-        inner = {"rate": inner}
-    return settings | {name: _with_value(inner, rest, value)}
-
-
-# MERGED Short names for the most used keys: options on the command line, keywords in Python.
-
+# Short names for the most used keys: options on the command line, keywords in Python.
 SHORTHANDS = {
     "data": "dataset.source",
     "target": "dataset.target",
@@ -116,6 +20,13 @@ SHORTHANDS = {
     "n_trees": "forest.n_trees",
     "max_features": "forest.max_features",
 }
+
+
+class Option(NamedTuple):
+    """A value as typed on the command line, and the option that carried it."""
+
+    text: str
+    name: str
 
 
 def expand(command: str, options: Mapping[str, object]) -> dict[str, object]:

@@ -1,11 +1,15 @@
-"""Random streams that stay the same in every NumPy release."""
+"""Random streams that give the same numbers in every NumPy release.
 
-import threading
+They are `RandomState`s, whose algorithms NumPy has frozen. Those of `Generator` may change.
+"""
+
+import weakref
 from enum import IntEnum
 
 import numpy as np
 
-_local = threading.local()
+# Making a generator takes ten times as long as seeding one, so those of dead streams are reused.
+_idle_generators: list[np.random.MT19937] = []
 
 
 class Purpose(IntEnum):
@@ -17,14 +21,21 @@ class Purpose(IntEnum):
     LEAKS = 5
 
 
-def random_stream(seed: int, purpose: Purpose) -> np.random.RandomState:
-    """A stream of its own for each purpose, valid until this thread asks for the next one.
+class _Stream(np.random.RandomState):
+    """Unlike its base class, it allows weak references."""
 
-    The split's stream is scikit-learn's. Seeding a generator again is far quicker than making one.
+
+def random_stream(seed: int, purpose: Purpose) -> np.random.RandomState:
+    """A new stream. Each purpose has its own numbers, so adding noise cannot change the split.
+
+    The split's stream is `RandomState(seed)`, which gives the test rows that scikit-learn gives.
     """
-    if not hasattr(_local, "stream"):
-        _local.stream = np.random.RandomState(0)
-    stream: np.random.RandomState = _local.stream
+    try:
+        generator = _idle_generators.pop()
+    except IndexError:
+        generator = np.random.MT19937(0)
+    stream = _Stream(generator)
+    weakref.finalize(stream, _idle_generators.append, generator)
     seed %= 2**32
     stream.seed(seed if purpose is Purpose.SPLIT else [seed, purpose.value])
     return stream

@@ -15,7 +15,14 @@ from trees.text import quoted
 
 from . import dates
 from .cells import missing_markers
-from .invalid import CURRENCY_WORDS, FEW_WORDS, as_text, check_no_units, is_spoiled, stray_error
+from .invalid import (
+    CURRENCY_WORDS,
+    FEW_WORDS,
+    as_text,
+    check_no_units,
+    has_invalid_cells,
+    invalid_cells_error,
+)
 from .levels import (
     Levels,
     distinct_cells,
@@ -24,14 +31,14 @@ from .levels import (
     merge_similar,
     similar_pair,
 )
-from .matching import are_slips
+from .matching import differ_by_typos
 from .numbers import as_floats, as_plain_numbers, decide_numbers, point_is_decimal, trimmed
 
 Column = tuple[Feature, Floats]
 
-_GLANCE = 20
+_SAMPLE_ROWS = 20
 _MANY_VALUES = 10
-# Whatever is a number, an amount or a date has a digit after no more than a currency or a month.
+# How any number, amount or date starts: with a digit, perhaps after a sign, a currency or a month.
 _VALUE_START = re.compile(
     rf"\s*(?:[-+−(]?(?:[A-Z]{{0,2}}[^\w\s]|{CURRENCY_WORDS})?|{dates.MONTH}[- ])"
     r"\s?[-+−–]?[.,]?[0-9]|\s*[-+]?(?i:inf|infinity)\s*$"
@@ -45,26 +52,26 @@ def decide_column(table: Table, name: str) -> Column:
         names = tuple(column.dtype.categories.to_list())
         codes = column.to_physical().cast(pl.Int32).fill_null(len(names)).to_numpy()
         return Levels(names, codes).as_feature(name, ordered=True)
-    if cells := plain_text(table, name):
+    if cells := obvious_text(table, name):
         return as_category(table, name, cells)
     decide = _decide_declared_text if name in table.declared_text else decide_values
     return decide(table, name) or as_category(table, name)
 
 
-def plain_text(table: Table, name: str) -> Levels | None:
-    """The distinct cells of a column that is text at first sight and on a second look."""
+def obvious_text(table: Table, name: str) -> Levels | None:
+    """The distinct cells of a column that is obviously text. None if it needs a closer look."""
     column = table[name]
     if column.dtype != pl.String or table.settings.date_format or table.settings.strip:
         return None
-    first = column.head(_GLANCE).to_list()
+    first = column.head(_SAMPLE_ROWS).to_list()
     if 2 * sum(1 for cell in first if cell and not _VALUE_START.match(cell)) <= len(first):
         return None
     cells = distinct_cells(column)
-    return cells if is_plainly_text(cells, table.settings) else None
+    return cells if is_obvious_text(cells, table.settings) else None
 
 
-def is_plainly_text(cells: Levels, settings: ReadSettings) -> bool:
-    """A verdict from the distinct cells alone, which spares trying each row as a number."""
+def is_obvious_text(cells: Levels, settings: ReadSettings) -> bool:
+    """Whether words outweigh cells that start like values. Quicker than parsing every row."""
     markers = set(missing_markers(settings, among_numbers=True))
     is_value = np.array(list(map(_VALUE_START.match, cells.names)), bool)
     is_word = ~is_value & np.array([name.strip() not in markers for name in cells.names], bool)
@@ -75,14 +82,15 @@ def is_plainly_text(cells: Levels, settings: ReadSettings) -> bool:
 
 
 def read_levels(
-    table: Table, name: str, cells: Levels | None = None, *, as_typed: bool = False
+    table: Table, name: str, cells: Levels | None = None, *, are_labels: bool = False
 ) -> Levels:
+    """A column's levels. Pass its distinct `cells` if they are already known."""
     is_declared = name in table.declared_text or table[name].dtype in (pl.Categorical, pl.Enum)
     return find_levels(
         cells or distinct_cells(table[name]),
         table.settings,
         is_declared=is_declared,
-        as_typed=as_typed and table[name].dtype == pl.String,
+        are_labels=are_labels and table[name].dtype == pl.String,
     )
 
 
@@ -91,16 +99,17 @@ def as_category(table: Table, name: str, cells: Levels | None = None) -> Column:
     if table[name].dtype == pl.String:
         levels = in_lower_case_if_boolean(levels)
         pair = similar_pair(levels) if table.settings.similar_text == "auto" else None
-        if pair and are_slips(levels.names):
+        if pair and differ_by_typos(levels.names):
             levels = merge_similar(levels)
             table.notes.append(f"Read {' and '.join(map(quoted, pair))} in {name} as one level.")
     return levels.as_feature(name)
 
 
 def _decide_declared_text(table: Table, name: str) -> Column | None:
-    """A frame's strings are text, but for what its library is known to leave unparsed.
+    """A frame's strings as values, or None if they are text, as they usually are.
 
-    That is dates and times, and many different amounts beside a ? or with a fraction.
+    The exceptions are what `read_csv` leaves unparsed: dates, times, and many different numbers
+    that have a fraction or a marker such as ? among them.
     """
     column = table[name]
     text = trimmed(table, column)
@@ -127,13 +136,13 @@ def decide_values(table: Table, name: str) -> Column | None:
     feature, values = found
     if np.isnan(values[:1]).all() and np.isnan(values).all():
         return replace(feature, empty=True), values
-    if feature == Feature(name) and not table.stores_numbers:
+    if feature == Feature(name) and not table.stores_numbers:  # numbers that showed no mark
         feature = replace(feature, decimal=table.decimal)
     return feature, values
 
 
 def require_values(table: Table, name: str, role: str) -> Column:
-    """The same, for a column that cannot be text."""
+    """`decide_values` for a column that must not be text. `role` names it in the error."""
     try:
         found = decide_values(table, name)
     except TreesError as error:
@@ -151,6 +160,7 @@ def require_values(table: Table, name: str, role: str) -> Column:
 
 
 def _read_values(table: Table, column: pl.Series) -> Column | None:
+    """Try the stored type, then dates, numbers and times. None if the column is text."""
     name = column.name
     if dates.is_date(column):
         return Feature(name, "date"), dates.days_of(column)
@@ -174,8 +184,8 @@ def _read_values(table: Table, column: pl.Series) -> Column | None:
     if found := _read_clocks(table, text):
         return found
     check_no_units(table, text, parsed)
-    if is_spoiled(text, parsed):
-        raise stray_error(table, text, parsed, "number")
+    if has_invalid_cells(text, parsed):
+        raise invalid_cells_error(table, text, parsed, "number")
     found = _read_dates(table, text)
     if not found and 2 * numbers.count() > text.count():
         word = text.filter(~parsed).drop_nulls()[0]
@@ -185,15 +195,16 @@ def _read_values(table: Table, column: pl.Series) -> Column | None:
 
 def _read_dates(table: Table, text: pl.Series) -> Column | None:
     days, order = dates.parse_dates(table, text)
-    is_whole = _is_whole_column(table, text, days, "date")
-    return (Feature(text.name, "date", date_order=order), days) if is_whole else None
+    are_dates = _are_all_parsed(table, text, days, "date")
+    return (Feature(text.name, "date", date_order=order), days) if are_dates else None
 
 
 def _read_clocks(table: Table, text: pl.Series) -> Column | None:
     colons = text.str.count_matches(":", literal=True)
-    if not colons.sum() or not _is_whole_column(
-        table, text, seconds := dates.parse_clocks(text), "time"
-    ):
+    if not colons.sum():
+        return None
+    seconds = dates.parse_clocks(text)
+    if not _are_all_parsed(table, text, seconds, "time"):
         return None
     if (colons == 1).any() and (colons == 2).any():
         index = (colons == 1).arg_true()[0]
@@ -206,9 +217,9 @@ def _read_clocks(table: Table, text: pl.Series) -> Column | None:
     return Feature(text.name, clock=True), seconds
 
 
-def _is_whole_column(table: Table, text: pl.Series, values: Floats, kind: str) -> bool:
+def _are_all_parsed(table: Table, text: pl.Series, values: Floats, kind: str) -> bool:
     """Whether every cell gave a value. If nearly all did, the others raise a question."""
     parsed = pl.Series(~np.isnan(values))
-    if parsed.sum() < text.count() and is_spoiled(text, parsed):
-        raise stray_error(table, text, parsed, kind)
+    if parsed.sum() < text.count() and has_invalid_cells(text, parsed):
+        raise invalid_cells_error(table, text, parsed, kind)
     return parsed.sum() == text.count()
