@@ -1,21 +1,38 @@
-"""How kernels are compiled, and where the machine code is kept between runs."""
+"""The decorators that compile kernels, and the choice between two compilers.
 
-import hashlib
-import pickle
+    @kernel    called from Python; compiled on first use and cached on disk
+    @helper    called only from compiled code
+    @inlined   a helper that is copied into its callers, so that calling it costs nothing
+
+`trimmed.py` compiles sooner, but is built on Numba's internals, so it is imported only on versions
+that it was tested with. Any other version, or TREES_STOCK_NUMBA=1, gets `stock.py`. Both give the
+same results. Kernels must suit the trimmed one: no allocation, slices, closures or tuple indexing.
+"""
+
+import os
 import sys
 from collections.abc import Callable
-from contextlib import suppress
-from functools import cache
-from pathlib import Path
 from typing import Any, TypeVar, cast
 
 import numba
-from numba.core import caching, compiler, serialize
 
 from trees.errors import TreesError
-from trees.files import user_folder, write_atomically
 
-from .compiler import HelperCompiler, KernelCompiler
+from .cache import on_compile
+
+__all__ = ["helper", "inlined", "kernel", "on_compile"]
+
+Function = TypeVar("Function", bound=Callable[..., Any])
+
+# Add a version once the tests pass on it with the trimmed compiler.
+_TESTED_NUMBAS = ("0.62", "0.63", "0.64", "0.65", "0.66", "0.67", "0.68")
+_TESTED_PYTHONS = ((3, 11), (3, 12), (3, 13))
+
+USES_STOCK_NUMBA = (
+    os.environ.get("TREES_STOCK_NUMBA") == "1"
+    or ".".join(numba.__version__.split(".")[:2]) not in _TESTED_NUMBAS
+    or sys.version_info[:2] not in _TESTED_PYTHONS
+)
 
 if numba.config.DISABLE_JIT:
     raise TreesError(
@@ -23,66 +40,22 @@ if numba.config.DISABLE_JIT:
         "Unset it, or set it to 0.",
     )
 
-Function = TypeVar("Function", bound=Callable[..., Any])
+if USES_STOCK_NUMBA:
+    from .stock import compile_helper, compile_kernel
+else:
+    from .trimmed import compile_helper, compile_kernel
 
-# Kernels never allocate, so they do without Numba's reference counting.
-_OPTIONS = {"nogil": True, "error_model": "numpy", "no_cfunc_wrapper": True, "_nrt": False}
-_compile_callbacks: list[Callable[[], None]] = []
+# Threads run kernels side by side, and dividing by zero gives inf or NaN without raising.
+_OPTIONS = {"nogil": True, "error_model": "numpy"}
 
 
 def kernel(function: Function) -> Function:
-    """Compile a function that Python calls, on first use, and keep the result on disk."""
-    compiled = numba.njit(pipeline_class=KernelCompiler, **_OPTIONS)(function)
-    compiled._cache = _KernelCache(function)
-    return cast(Function, compiled)
+    return cast(Function, compile_kernel(function, _OPTIONS))
 
 
-def helper(function: Function, inline: bool = False) -> Function:
-    """Compile a function that only kernels call."""
-    options = {"forceinline": inline, "no_cpython_wrapper": True, **_OPTIONS}
-    return cast(Function, numba.njit(pipeline_class=HelperCompiler, **options)(function))
+def helper(function: Function) -> Function:
+    return cast(Function, compile_helper(function, _OPTIONS))
 
 
 def inlined(function: Function) -> Function:
-    """A helper that is always copied into its callers, so that calling it costs nothing."""
-    return helper(function, inline=True)
-
-
-def on_compile(callback: Callable[[], None]) -> None:
-    """Call back once, just before a long compile: the very first, the grower's or the twigs'."""
-    _compile_callbacks.append(callback)
-
-
-@cache
-def _cache_folder() -> Path:
-    """Numba sees changes to a kernel's own file only, so the name covers all of them."""
-    digest = hashlib.sha256(f"{numba.__version__} {numba.config.BOUNDSCHECK}".encode())
-    for source in sorted(Path(__file__).parents[1].rglob("*.py")):
-        digest.update(source.read_bytes())
-    return user_folder("XDG_CACHE_HOME", "~/.cache") / "kernels" / digest.hexdigest()[:16]
-
-
-class _KernelCache(caching.NullCache):  # type: ignore[misc]
-    """Machine code in our own folder. If that cannot be used, kernels compile on every run."""
-
-    def __init__(self, function: Callable[..., Any]) -> None:
-        self._name = f"{function.__module__}.{function.__name__}"
-
-    def _path(self, signature: Any, codegen: Any) -> Path:
-        # A file for each signature, processor and Python: first runs at once cannot mix them up.
-        variant = f"{signature} {codegen.magic_tuple()} {sys.version}"
-        return _cache_folder() / f"{self._name}-{hashlib.sha256(variant.encode()).hexdigest()[:16]}"
-
-    def load_overload(self, signature: Any, context: Any) -> Any:
-        with suppress(Exception):  # a missing or damaged file only costs a compile
-            stored = pickle.loads(self._path(signature, context.codegen()).read_bytes())
-            return compiler.CompileResult._rebuild(context, *stored)
-        is_long = self._name.endswith((".grow_trees", ".cut_twigs")) or not _cache_folder().exists()
-        while is_long and _compile_callbacks:
-            _compile_callbacks.pop()()
-        return None
-
-    def save_overload(self, signature: Any, compiled: Any) -> None:
-        with suppress(TreesError):
-            content = serialize.dumps(compiled._reduce())
-            write_atomically(self._path(signature, compiled.codegen), content)
+    return cast(Function, compile_helper(function, _OPTIONS | {"forceinline": True}))

@@ -6,7 +6,6 @@ from typing import Any
 
 from llvmlite import ir
 from numba import types
-from numba.core import cgutils
 from numba.extending import intrinsic
 
 from .jit import inlined
@@ -35,7 +34,7 @@ def _shuffle(_: Any, sixteen: Any, places: Any) -> Any:
         source, whole = values[0], values[1].type
         if "+avx2" in context.codegen().magic_tuple()[2]:
             kind = ir.FunctionType(whole, [whole, whole])
-            shuffle = cgutils.get_or_insert_function(builder.module, kind, "llvm.x86.avx2.pshuf.b")
+            shuffle = builder.module.declare_intrinsic("llvm.x86.avx2.pshuf.b", fnty=kind)
             twice = builder.shuffle_vector(source, source, _numbered(16, times=2))
             return builder.call(shuffle, [twice, values[1]])
         lowest = builder.and_(values[1], whole([15] * whole.count))

@@ -12,7 +12,6 @@ from typing import Any
 
 from llvmlite import ir
 from numba import types
-from numba.core import cgutils
 from numba.extending import intrinsic, lower_builtin, models, register_model, type_callable
 
 from .lanes import LANES, LanesType, pack
@@ -44,12 +43,11 @@ def _span_type(source: Any) -> Any:
 def _to_spans(context: Any, builder: Any, source: Any, value: Any) -> Any:
     if isinstance(source, types.Array):
         array = context.make_array(source)(context, builder, value)
-        start = builder.bitcast(array.data, cgutils.voidptr_t)
-        return cgutils.make_anonymous_struct(
-            builder, [start, builder.extract_value(array.shape, 0)]
-        )
+        span = context.get_value_type(_span_type(source))(ir.Undefined)
+        span = builder.insert_value(span, builder.bitcast(array.data, span.type.elements[0]), 0)
+        return builder.insert_value(span, builder.extract_value(array.shape, 0), 1)
     if isinstance(source, types.BaseNamedTuple):
-        fields = zip(source, cgutils.unpack_tuple(builder, value), strict=True)
+        fields = [(field, builder.extract_value(value, k)) for k, field in enumerate(source)]
         spans = [_to_spans(context, builder, *field) for field in fields]
         return context.make_tuple(builder, _span_type(source), spans)
     return value
@@ -77,9 +75,12 @@ def flat(_: Any, span: Any) -> Any:
 
 
 def _address(context: Any, builder: Any, dtype: Any, span: Any, index: Any, extra: int = 0) -> Any:
-    start, length = cgutils.unpack_tuple(builder, span, 2)
+    start, length = builder.extract_value(span, 0), builder.extract_value(span, 1)
     if context.enable_boundscheck:
-        cgutils.do_boundscheck(context, builder, index, builder.sub(length, length.type(extra)))
+        too_low = builder.icmp_signed("<", index, index.type(0))
+        too_high = builder.icmp_signed(">=", index, builder.sub(length, length.type(extra)))
+        with builder.if_then(builder.or_(too_low, too_high), likely=False):
+            context.call_conv.return_user_exc(builder, IndexError, ("index is out of bounds",))
     items = builder.bitcast(start, context.get_data_type(dtype).as_pointer())
     return builder.gep(items, [index], inbounds=True)
 
@@ -218,8 +219,6 @@ def prefetch(_: Any, span: Any, index: Any) -> Any:
         for_reading, keep, as_data = map(ir.IntType(32), (0, 3, 1))
         arguments = [address, for_reading, keep, as_data]
         kind = ir.FunctionType(ir.VoidType(), [argument.type for argument in arguments])
-        builder.call(
-            cgutils.get_or_insert_function(builder.module, kind, "llvm.prefetch.p0"), arguments
-        )
+        builder.call(builder.module.declare_intrinsic("llvm.prefetch.p0", fnty=kind), arguments)
 
     return types.none(span, types.int64), emit
