@@ -10,6 +10,14 @@ from trees.models.grow import grow_forest, grow_tree
 from trees.models.ranks import rank_table
 from trees.models.training import TrainingSet
 
+# Each criterion's plain formula for minus weight × impurity, up to terms that no split changes.
+# The brute-force tests run on every criterion listed here.
+PURITIES = {
+    "gini": lambda sums, total: sums**2 / total,
+    "entropy": lambda sums, total: sums * np.log2(np.where(sums > 0, sums / total, 1)),
+    "squared_error": lambda sums, total: sums**2 / total,
+}
+
 
 def training_set(X, y, n_classes, weight=None, levels=None, rows=None):
     X = np.array(X, float).reshape(len(y), -1)
@@ -65,9 +73,7 @@ def drops(sides, y, weight, n_classes, criterion):
 
     def purity(members):
         sums, total = members @ (targets * weight[:, None]), (members @ weight)[:, None]
-        if criterion == "entropy":
-            return (sums * np.log2(np.where(sums > 0, sums / total, 1))).sum(axis=1)
-        return (sums**2 / total).sum(axis=1)
+        return PURITIES[criterion](sums, total).sum(axis=1)
 
     return purity(sides) + purity(~sides) - purity(np.ones((1, len(y)), bool))
 

@@ -1,8 +1,11 @@
 """Every split against a brute-force search."""
 
+from typing import get_args
+
 import numpy as np
 import pytest
 from engine_helpers import (
+    PURITIES,
     assert_every_split_is_best,
     fit_tree,
     messy_table,
@@ -12,10 +15,19 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 from hypothesis.extra.numpy import arrays
 
-from trees.config.model import ForestSettings, TreeSettings
+from trees.config.model import Criterion, ForestSettings, TreeSettings
+from trees.kernels.grow.criteria import CRITERIA
 from trees.models.grow import count_in_bag, grow_forest
 
-TASKS = [(2, "gini"), (2, "entropy"), (7, "gini"), (4, "entropy"), (0, "squared_error")]
+TASKS = [
+    (n_classes, name)
+    for name, criterion in CRITERIA.items()
+    for n_classes in ((2, 4, 7) if criterion.is_for_classes else (0,))
+]
+
+
+def test_every_criterion_has_a_name_a_definition_and_a_plain_formula():
+    assert set(get_args(Criterion)) == set(CRITERIA) == set(PURITIES)
 
 
 @pytest.mark.parametrize(("n_classes", "criterion"), TASKS)

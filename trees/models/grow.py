@@ -6,6 +6,7 @@ import numpy as np
 
 from trees.arrays import Array
 from trees.config.model import Criterion, ForestSettings, TreeSettings
+from trees.kernels.grow.criteria import CRITERIA
 from trees.kernels.grow.draws import draw_bootstraps
 from trees.kernels.grow.grow import grow_trees
 from trees.kernels.grow.sort import DIGIT_BITS
@@ -84,7 +85,7 @@ def _rules(training: TrainingSet, tree: TreeSettings) -> Rules:
     # A tree of k leaves is under k questions deep.
     depth = min(tree.max_depth or _UNLIMITED, (tree.max_leaf_nodes or _UNLIMITED) - 1)
     return Rules(
-        entropy=tree.criterion == "entropy",
+        criterion=CRITERIA[resolve_criterion(tree.criterion, training.n_classes)].code,
         max_depth=depth,
         min_leaf=tree.min_samples_leaf,
         min_leaf_share=float(tree.min_weight_fraction_leaf),

@@ -5,11 +5,11 @@ from typing import NamedTuple
 
 import numpy as np
 
-from trees.arrays import Array, Flags, Floats, Ints, total
+from trees.arrays import Array, Flags, Floats, Ints
 from trees.config.model import Criterion
 from trees.kernels.analyze.node_sums import measure_gaps, sum_downwards, sum_upwards
+from trees.kernels.grow.criteria import CRITERIA, SQUARED
 from trees.kernels.nodes import COLUMN_SHIFT, IS_SET, MISSING_LEFT, POOLED
-from trees.kernels.runtime.arithmetic import log2
 
 from .flat import places_in_runs
 
@@ -64,7 +64,7 @@ class NodeTable:
         criterion: Criterion,
     ) -> None:
         self._packed, self._roots, self._pool, self._leaves = packed, roots, pool, leaves
-        self._n_classes, self._criterion = n_classes, criterion
+        self._n_classes, self._criterion = n_classes, CRITERIA[criterion]
         self.is_leaf: Flags = packed["child"] == 0
         self.left: Ints = np.where(self.is_leaf, -1, np.arange(len(packed)) + packed["child"])
         self.right: Ints = self.left + ~self.is_leaf
@@ -145,14 +145,11 @@ class NodeTable:
 
     @cached_property
     def impurity(self) -> Floats:
-        if self._criterion == "squared_error":
-            squares = self._drop.copy()
-            squares[self._outer] = self._leaves.variance * self._leaves.weight
-            return self.sum_over_subtree(squares) / self.weight
-        shares = self.value
-        if self._criterion == "gini":
-            return total(shares * (1 - shares))
-        return 0.0 - total(shares * log2(np.where(shares > 0, shares, 1)))
+        if self._criterion.impurity:
+            return self._criterion.impurity(self.value)
+        squares = self._drop.copy()
+        squares[self._outer] = self._leaves.variance * self._leaves.weight
+        return self.sum_over_subtree(squares) / self.weight
 
     @cached_property
     def decrease(self) -> Floats:
@@ -164,13 +161,13 @@ class NodeTable:
         """Weight times impurity, less the same for the children."""
         drop, weight = np.zeros(len(self)), self.weight
         inner, left, right = self._inner, self.left[self._inner], self.right[self._inner]
-        if self._criterion == "entropy":
+        if self._criterion.code == SQUARED:  # from the children's means, which avoids cancellation
+            measure_gaps(self.left, self.value.shape[1], self.value.reshape(-1), drop)
+            drop[inner] *= weight[left] * weight[right] / weight[inner]
+        else:
             impurity = self.impurity
             sides = [weight[side] * (impurity[inner] - impurity[side]) for side in (left, right)]
             drop[inner] = np.maximum(sides[0] + sides[1], 0)
-        else:
-            measure_gaps(self.left, self.value.shape[1], self.value.reshape(-1), drop)
-            drop[inner] *= weight[left] * weight[right] / weight[inner]
         return drop
 
     def ancestors_at(self, depth: int) -> Ints:

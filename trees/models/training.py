@@ -1,12 +1,14 @@
 """The rows that a model learns from, and how its settings apply to them."""
 
 import math
+from typing import get_args
 
 import numpy as np
 
 from trees.arrays import Array, Floats, Ints
 from trees.config.model import Criterion, ForestSettings, MaxFeatures, TreeSettings
 from trees.errors import TreesError
+from trees.kernels.grow.criteria import CRITERIA
 from trees.kernels.grow.state import SLOT_BITS, Table, Urn
 
 from .ranks import RankedTable
@@ -128,8 +130,9 @@ def _fill_urn(rows: Ints, weight: Floats | None, group: Ints | None) -> tuple[Ur
 
 
 def resolve_criterion(criterion: Criterion | None, n_classes: int) -> Criterion:
-    """The criterion in use, given the one asked for."""
-    suitable: tuple[Criterion, ...] = ("gini", "entropy") if n_classes else ("squared_error",)
+    """The criterion asked for, or by default the first in `Criterion` that suits the task."""
+    names: tuple[Criterion, ...] = get_args(Criterion)
+    suitable = [name for name in names if CRITERIA[name].is_for_classes == bool(n_classes)]
     if criterion is None:
         return suitable[0]
     if criterion not in suitable:

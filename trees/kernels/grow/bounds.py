@@ -10,7 +10,7 @@ from trees.kernels.runtime.jit import helper, inlined
 from trees.kernels.runtime.lanes import Lanes, greater, lane_bits, spread
 
 from .bins import Bins
-from .criteria import entropy_term, squared_gap, squared_term
+from .criteria import class_term, squared_gap
 from .edges import enough_on_left, enough_on_right
 from .state import Record, Rules, Table, Work
 
@@ -81,10 +81,7 @@ def _mark_classes(rules: Rules, work: Work, node: Record, n_bins: int, needed: f
                 (start, after - inside),
                 (end, after),
             ):
-                if rules.entropy:
-                    peak = greater(peak, entropy_term(part, left, total, weight))
-                else:
-                    peak = greater(peak, squared_term(part, left, total, weight))
+                peak = greater(peak, class_term(rules.criterion, part, left, total, weight))
             bound += peak
         work.live[edge - 1] = lane_bits(bound >= needed)
         before = after

@@ -1,66 +1,117 @@
-"""The gain of a split, from the sums on its left.
+"""The criteria: how the gain of a split is computed from the sums on its left side.
 
-A gain is a sum of terms, one for each part: a class's weight, or the sum of residuals. A term must
-be convex in (left part, left weight), because `bounds.py` looks for its peak at corners only.
+A gain is a sum of terms, one for each *part*. In classification a part is the weight of one class.
+In regression there is a single part, the sum of the residuals. Every term takes the part and the
+weight on the left, and then the same two for the whole node. A node with 4 rows of class A and 4 of
+class B, of which 3 A and 1 B go left, has the terms term(3, 4, 4, 8) and term(1, 4, 4, 8).
+
+To add a classification criterion:
+
+1. Here, give it a code, a term, a branch in `class_term` and an entry in `CRITERIA`.
+2. Add its name to `Criterion` in `config/model.py`.
+
+Its terms must add up to the drop in weight × impurity. Each must be convex in (part, weight),
+because `refine.py` looks for a term's maximum only at the corners of a region. A term must also be
+finite when one side is empty.
 """
 
-from trees.kernels.runtime.arithmetic import log2_lanes, to_floats
+from collections.abc import Callable
+from typing import NamedTuple
+
+import numpy as np
+
+from trees.arrays import Floats, total
+from trees.kernels.runtime.arithmetic import log2, log2_lanes, to_floats
 from trees.kernels.runtime.jit import inlined
 from trees.kernels.runtime.lanes import Lanes, greater, spread
 
 from .state import Record, Rules, Work
 
+# The codes that kernels know criteria by. Gini is the squared error of one-hot classes, so those
+# two share a code. It has shortcuts of its own, and all other codes take one general path.
+SQUARED, ENTROPY = range(2)
+
 # Gains this close, relative to their size, differ by rounding alone and count as tied.
 TIE = 2.0**-46
 
 
+class Definition(NamedTuple):
+    code: int
+    # From class shares of shape (nodes, classes) to each node's impurity. None for regression,
+    # where the impurity is the variance that the leaves store.
+    impurity: Callable[[Floats], Floats] | None
+
+    @property
+    def is_for_classes(self) -> bool:
+        return self.impurity is not None
+
+
+CRITERIA = {
+    "gini": Definition(SQUARED, lambda p: total(p * (1 - p))),
+    "entropy": Definition(ENTROPY, lambda p: 0.0 - total(p * log2(np.where(p > 0, p, 1)))),
+    "squared_error": Definition(SQUARED, None),
+}
+
+
+@inlined
+def class_term(
+    criterion: int, part: Lanes, weight: Lanes, total_part: float, total_weight: float
+) -> Lanes:
+    """One class's term under the criterion with this code."""
+    if criterion == ENTROPY:
+        return _entropy_term(part, weight, total_part, total_weight)
+    return squared_term(part, weight, total_part, total_weight)
+
+
+@inlined
+def squared_term(part: Lanes, weight: Lanes, total_part: float, total_weight: float) -> Lanes:
+    """The drop in the sum of squared errors, multiplied by the node's weight to save a division."""
+    gap = squared_gap(part, weight, total_part, total_weight)
+    return gap / _weight_product(weight, total_weight)
+
+
 @inlined
 def squared_gap(part: Lanes, weight: Lanes, total_part: float, total_weight: float) -> Lanes:
-    """Written so that swapping the two sides gives the same bits."""
+    """The numerator of `squared_term`, written so that mirrored splits get the same bits."""
     gap = part * (total_weight - weight) - (total_part - part) * weight
     return gap * gap
 
 
 @inlined
-def balance(weight: Lanes, total_weight: float) -> Lanes:
+def _weight_product(weight: Lanes, total_weight: float) -> Lanes:
+    """Left weight × right weight, kept above zero so that it can be divided by."""
     return greater(weight * (total_weight - weight), 1.0)
 
 
 @inlined
-def squared_term(part: Lanes, weight: Lanes, total_part: float, total_weight: float) -> Lanes:
-    """The drop in squared error, times the total weight. Gini is this, summed over classes."""
-    return squared_gap(part, weight, total_part, total_weight) / balance(weight, total_weight)
+def _entropy_term(part: Lanes, weight: Lanes, total_part: float, total_weight: float) -> Lanes:
+    left = _entropy_side(part, weight, total_part, total_weight)
+    return left + _entropy_side(total_part - part, total_weight - weight, total_part, total_weight)
 
 
 @inlined
-def _surprise(part: Lanes, weight: Lanes, total_part: float, total_weight: float) -> Lanes:
+def _entropy_side(part: Lanes, weight: Lanes, total_part: float, total_weight: float) -> Lanes:
+    """part × log2(the class's share of this side ÷ its share of the node)."""
     return part * log2_lanes(greater(part * total_weight, 1.0) / greater(weight * total_part, 1.0))
 
 
 @inlined
-def entropy_term(part: Lanes, weight: Lanes, total_part: float, total_weight: float) -> Lanes:
-    """One class's share of the drop in entropy, times the total weight."""
-    left = _surprise(part, weight, total_part, total_weight)
-    return left + _surprise(total_part - part, total_weight - weight, total_part, total_weight)
-
-
-@inlined
 def class_gain(rules: Rules, work: Work, node: Record, cell: int, weight: Lanes) -> Lanes:
-    """The gain for any number of classes, whose left masses start at `cell` of the histogram."""
+    """Sum the terms of all classes. Their masses on the left start at `work.histogram[cell]`."""
     gain = spread(0.0)
     for channel in range(node.channels):
         part = to_floats(work.histogram[cell + channel] >> node.row_bits)
-        if rules.entropy:
-            gain += entropy_term(part, weight, work.totals[channel], node.weight)
-        else:
+        if rules.criterion == SQUARED:  # its terms share a denominator, so divide once
             gain += squared_gap(part, weight, work.totals[channel], node.weight)
-    return gain if rules.entropy else gain / balance(weight, node.weight)
+        else:
+            gain += class_term(rules.criterion, part, weight, work.totals[channel], node.weight)
+    return gain / _weight_product(weight, node.weight) if rules.criterion == SQUARED else gain
 
 
 @inlined
 def weighted_decrease(rules: Rules, node: Record, gain: float) -> float:
-    """A gain as the drop in impurity times the node's weight, in the user's units."""
-    if rules.entropy:
+    """Convert a gain to the drop in weight × impurity, undoing the scaling of `tally.py`."""
+    if rules.criterion != SQUARED:
         return gain / node.unit
-    classes_per_term = 2 if node.channels == 2 else 1
+    classes_per_term = 2 if node.channels == 2 else 1  # of two equal terms, only one was computed
     return gain * classes_per_term / node.weight / node.scale / node.scale / node.unit

@@ -50,7 +50,7 @@ class Table(NamedTuple):
 class Rules(NamedTuple):
     """The settings, as numbers."""
 
-    entropy: bool
+    criterion: int  # a code from `criteria.py`
     max_depth: int
     min_leaf: int
     min_leaf_share: float  # of the tree's weight

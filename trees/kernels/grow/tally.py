@@ -5,7 +5,7 @@ from trees.kernels.runtime.jit import helper, inlined
 from trees.kernels.runtime.lanes import as_bits, as_float, greater, lesser, lowest_bit
 from trees.kernels.runtime.spans import Span
 
-from .criteria import TIE
+from .criteria import SQUARED, TIE
 from .state import LABEL_SHIFT, LOW_HALF, MOST_DRAWS, Record, Rules, Table, Work
 
 
@@ -72,8 +72,8 @@ def tally_classes(table: Table, rules: Rules, work: Work, node: Record, start: i
         for i in range(size):
             work.channels[i] = work.channel_of[work.channels[i]]
     node.weight, node.channels, node.scale = total, channels, 1.0
-    node.one_part = channels == 2 and not rules.entropy
-    node.slack = node.weight * TIE if rules.entropy else 0.0
+    node.one_part = channels == 2 and rules.criterion == SQUARED
+    node.slack = 0.0 if rules.criterion == SQUARED else node.weight * TIE
     return channels > 1
 
 
