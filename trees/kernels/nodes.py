@@ -4,10 +4,12 @@ from typing import NamedTuple
 
 import numpy as np
 
+from trees.arrays import Array, Ints
+from trees.kernels.runtime.jit import inlined
 from trees.kernels.runtime.spans import Span
 
 # `child` is the distance to the left child, whose sibling follows it; 0 makes a leaf.
-# `question` is (column + 1) << COLUMN_SHIFT, or 0 at a leaf, plus the flags below. `value` is:
+# `question` is (column + 1) << _COLUMN_SHIFT, or 0 at a leaf, plus the flags below. `value` is:
 #
 #   question            value
 #   a threshold         the threshold: x <= value goes left
@@ -20,7 +22,7 @@ NODE = np.dtype([("value", "f8"), ("question", "u4"), ("child", "u4")], align=Tr
 POOLED = 1
 IS_SET = 2
 MISSING_LEFT = 4
-COLUMN_SHIFT = 3
+_COLUMN_SHIFT = 3
 
 # The most levels whose bits fit in `value`, beside the bit for "missing".
 MASK_LEVELS = 63
@@ -46,3 +48,40 @@ class Rows(NamedTuple):
     first: int
     number: int
     has_missing: bool  # may be true even if there is no NaN
+
+
+@inlined
+def read_cell(rows: Rows, row: int, column: int) -> float:
+    """The value in a column of one of the rows, which count from 0."""
+    return rows.values[(rows.first + row) * rows.row_step + column * rows.column_step]
+
+
+@inlined
+def pack_question(column: int, flags: int) -> int:
+    return (column + 1) << _COLUMN_SHIFT | flags
+
+
+@inlined
+def question_column(question: int) -> int:
+    """The column that a node splits on, or -1 at a leaf."""
+    return (question >> _COLUMN_SHIFT) - 1
+
+
+@inlined
+def question_cell(question: int, has_missing: bool) -> int:
+    """Which cell a node reads of a row that `walk.copy_row` has copied.
+
+    That is column + 1, or 2 × (column + 1) + missing left if values may be missing. MISSING_LEFT is
+    the highest flag, so either is a single shift.
+    """
+    return question >> _COLUMN_SHIFT - has_missing
+
+
+def pack_questions(columns: Ints, flags: Array) -> Array:
+    """`pack_question` for NumPy arrays."""
+    return (columns.astype(np.uint32) + 1) << _COLUMN_SHIFT | flags
+
+
+def question_columns(questions: Array) -> Ints:
+    """`question_column` for a NumPy array."""
+    return (questions >> _COLUMN_SHIFT).astype(np.int64) - 1

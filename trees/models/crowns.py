@@ -3,7 +3,7 @@
 import numpy as np
 
 from trees.arrays import Array, Floats, Ints
-from trees.kernels.nodes import COLUMN_SHIFT, IS_SET, MISSING_LEFT, Rows, Trees
+from trees.kernels.nodes import IS_SET, MISSING_LEFT, Rows, Trees, question_columns
 from trees.kernels.predict.crown import (
     BLOCK,
     EXITS,
@@ -73,7 +73,7 @@ def build_crowns(trees: Trees, leaf_rows: Ints, has_missing: bool, threads: int)
 def _list_terms(trees: Trees, nodes: Array, has_missing: bool) -> tuple[Floats, Ints, Ints, Ints]:
     """The cuts and where each column's start; then each term's node, ascending, and its cut."""
     flags = nodes["question"]
-    columns = (flags >> COLUMN_SHIFT).astype(np.intp) - 1
+    columns = question_columns(flags)
     thresholds, sets = np.flatnonzero(flags & IS_SET == 0), np.flatnonzero(flags & IS_SET)
 
     # Level k is passed by values from just below it: a new level lies 0.25 below the next.

@@ -20,7 +20,7 @@ from trees.kernels.grow.state import (
     TALLY,
     Output,
     Rules,
-    Table,
+    TrainingData,
     Work,
 )
 from trees.kernels.nodes import NODE
@@ -108,13 +108,13 @@ def _grow(
     jobs: int | None,
 ) -> Forest:
     criterion = resolve_criterion(tree.criterion, training.n_classes)
-    table = training.as_table(tree, forest)
+    data = training.for_grower(tree, forest)
     growers: dict[int, Grower] = {}
 
     def grow_batch(batch: range) -> Forest:
         thread = threading.get_ident()
         if thread not in growers:
-            growers[thread] = Grower(training.ranked, table, rules, criterion)
+            growers[thread] = Grower(training.ranked, data, rules, criterion)
         grown = growers[thread].grow(batch)
         if tree.max_leaf_nodes:
             grown = keep_best_leaves(grown, tree.max_leaf_nodes)
@@ -127,24 +127,21 @@ def _grow(
     return Forest.concatenate(ordered_map(grow_batch, batches, threads), len(trees))
 
 
-# MERGED Drive the grower kernel: give it memory, and collect the trees that it writes.
-
-
 class Grower:
     """One thread's scratch space, reused for each batch of trees."""
 
     def __init__(
-        self, ranked: RankedTable, table: Table, rules: Rules, criterion: Criterion
+        self, ranked: RankedTable, data: TrainingData, rules: Rules, criterion: Criterion
     ) -> None:
-        self._ranked, self._table, self._rules, self._criterion = ranked, table, rules, criterion
-        self._work = _allocate_work(table)
-        self._output = _allocate_output(table, nodes=1 << 14, pooled=1 << 12)
+        self._ranked, self._data, self._rules, self._criterion = ranked, data, rules, criterion
+        self._work = _allocate_work(data)
+        self._output = _allocate_output(data, nodes=1 << 14, pooled=1 << 12)
 
     def grow(self, trees: range) -> Forest:
-        table, work = self._table, self._work
+        data, work = self._data, self._work
         work.progress[0] = 0
         self._output = self._output._replace(roots=np.empty(len(trees) + 1, np.int64))
-        while not grow_trees(table, self._rules, work, self._output, trees.start):
+        while not grow_trees(data, self._rules, work, self._output, trees.start):
             stop_if_cancelled()
             self._make_room()
 
@@ -155,7 +152,7 @@ class Grower:
         count = finish_trees(output, *flatten(self._ranked.X))
         leaves = Leaves(
             rows=output.rows[:count].copy(),
-            weight=output.weights[:count].astype(np.float64 if len(table.weights) else np.uint32),
+            weight=output.weights[:count].astype(np.float64 if len(data.weights) else np.uint32),
             variance=output.variances[:count].copy(),
         )
         pool = output.pool[: progress["pooled"]].copy()
@@ -164,8 +161,8 @@ class Grower:
             output.roots,
             pool,
             leaves,
-            table.levels,
-            table.n_classes,
+            data.levels,
+            data.n_classes,
             self._criterion,
             self._ranked.spacing,
             self._ranked.has_gaps,
@@ -175,33 +172,33 @@ class Grower:
         """Keep the output at most half full."""
         old, progress = self._output, self._work.progress[0]
         nodes, pooled = int(progress["nodes"]), int(progress["pooled"])
-        if 2 * nodes > len(old.nodes) or 2 * pooled > len(old.pool) - _pool_margin(self._table):
-            new = _allocate_output(self._table, max(4 * nodes, len(old.nodes)), 4 * pooled + 4096)
+        if 2 * nodes > len(old.nodes) or 2 * pooled > len(old.pool) - _pool_margin(self._data):
+            new = _allocate_output(self._data, max(4 * nodes, len(old.nodes)), 4 * pooled + 4096)
             for source, target in zip(old[1:-1], new[1:-1], strict=True):
                 target[:nodes] = source[:nodes]
             new.pool[:pooled] = old.pool[:pooled]
             self._output = new._replace(roots=old.roots)
 
 
-def _pool_margin(table: Table) -> int:
+def _pool_margin(data: TrainingData) -> int:
     """More than any one node adds to the pool."""
-    return int(table.levels.max()) + 2 * table.n_classes + 4
+    return int(data.levels.max()) + 2 * data.n_classes + 4
 
 
-def _allocate_output(table: Table, nodes: int, pooled: int) -> Output:
+def _allocate_output(data: TrainingData, nodes: int, pooled: int) -> Output:
     return Output(
         roots=np.empty(0, np.int64),
         nodes=np.empty(nodes, NODE),
         rows=np.empty(nodes, np.uint32),
         weights=np.empty(nodes),
-        variances=np.empty(0 if table.n_classes else nodes),
-        pool=np.empty(pooled + _pool_margin(table)),
+        variances=np.empty(0 if data.n_classes else nodes),
+        pool=np.empty(pooled + _pool_margin(data)),
     )
 
 
-def _allocate_work(table: Table) -> Work:
-    rows, columns, channels = len(table.rows), len(table.levels), max(table.n_classes, 3)
-    levels = int(table.levels.max()) + 2
+def _allocate_work(data: TrainingData) -> Work:
+    rows, columns, channels = len(data.rows), len(data.levels), max(data.n_classes, 3)
+    levels = int(data.levels.max()) + 2
     bins = max(MAX_BINS, levels)
     left_masses = empty_lanes(bins + 1, np.int64)
     left_masses[0] = 0

@@ -34,9 +34,6 @@ def sum_importances(forest: Forest) -> Floats:
     return total
 
 
-# MERGED How a forest's votes change when its columns are shuffled, one at a time.
-
-
 def shuffled_vote_changes(
     forest: Forest, X: Floats, donors: Ints, leaves: Ints, voting: Voting
 ) -> Floats:

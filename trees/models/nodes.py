@@ -9,7 +9,7 @@ from trees.arrays import Array, Flags, Floats, Ints
 from trees.config.model import Criterion
 from trees.kernels.analyze.node_sums import measure_gaps, sum_downwards, sum_upwards
 from trees.kernels.grow.criteria import CRITERIA, SQUARED
-from trees.kernels.nodes import COLUMN_SHIFT, IS_SET, MISSING_LEFT, POOLED
+from trees.kernels.nodes import IS_SET, MISSING_LEFT, POOLED, question_columns
 
 from .flat import places_in_runs
 
@@ -68,7 +68,7 @@ class NodeTable:
         self.is_leaf: Flags = packed["child"] == 0
         self.left: Ints = np.where(self.is_leaf, -1, np.arange(len(packed)) + packed["child"])
         self.right: Ints = self.left + ~self.is_leaf
-        self.feature: Ints = (packed["question"] >> COLUMN_SHIFT).astype(np.int64) - 1
+        self.feature: Ints = question_columns(packed["question"])
         self._inner, self._outer = np.flatnonzero(~self.is_leaf), np.flatnonzero(self.is_leaf)
 
     def __len__(self) -> int:

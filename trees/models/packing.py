@@ -4,7 +4,7 @@ import numpy as np
 
 from trees.arrays import Array, Flags, Floats, Ints
 from trees.config.model import Criterion
-from trees.kernels.nodes import COLUMN_SHIFT, IS_SET, MASK_LEVELS, MISSING_LEFT, NODE, POOLED
+from trees.kernels.nodes import IS_SET, MASK_LEVELS, MISSING_LEFT, NODE, POOLED, pack_questions
 
 from .flat import ForestLists, starts_of
 from .forest import Forest
@@ -25,7 +25,7 @@ def pack_forest(
     is_set = (set_levels > 0)[lists.column]
     flags = np.where(is_set, np.uint32(IS_SET), lists.missing_left * np.uint32(MISSING_LEFT))
     packed["child"][inner] = lists.child
-    packed["question"][inner] = (lists.column.astype(np.uint32) + 1) << COLUMN_SHIFT | flags
+    packed["question"][inner] = pack_questions(lists.column, flags)
     packed["value"][inner[~is_set]] = lists.threshold
     is_long = set_levels[lists.column[is_set]] > MASK_LEVELS
     pool = _pack_sets(packed, inner[is_set], lists, lists.missing_left[is_set], is_long)

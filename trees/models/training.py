@@ -9,7 +9,7 @@ from trees.arrays import Array, Floats, Ints
 from trees.config.model import Criterion, ForestSettings, MaxFeatures, TreeSettings
 from trees.errors import TreesError
 from trees.kernels.grow.criteria import CRITERIA
-from trees.kernels.grow.state import SLOT_BITS, Table, Urn
+from trees.kernels.grow.state import SLOT_BITS, TrainingData, Urn
 
 from .ranks import RankedTable
 
@@ -55,11 +55,11 @@ class TrainingSet:
                     f"Remove that row, or give the {name}s in a larger unit.",
                 )
 
-    def as_table(self, tree: TreeSettings, forest: ForestSettings | None = None) -> Table:
+    def for_grower(self, tree: TreeSettings, forest: ForestSettings | None = None) -> TrainingData:
         """What the grower needs, under these settings."""
         ranked, levels = self.ranked, self._set_levels(tree.text_splits)
         urn, weights = self.sampling(tree, forest)
-        return Table(
+        return TrainingData(
             ranks=ranked.packed,
             rank_bytes=ranked.rank_bytes,
             n_rows=len(self.targets),

@@ -3,12 +3,11 @@
 import numpy as np
 
 from trees.arrays import Array, Floats
-from trees.kernels.nodes import COLUMN_SHIFT, IS_SET, Rows, Trees
+from trees.kernels.nodes import IS_SET, Rows, Trees, question_columns
 from trees.kernels.predict.crown import Crowns
 from trees.kernels.predict.grades import MIDDLE, Grading
 from trees.kernels.predict.twig_cutting import BRANCH, LEAST_BYTES, MOST_OUTPUTS, Draft, cut_twigs
-from trees.kernels.predict.twig_votes import vote_by_twigs
-from trees.kernels.predict.twigs import MOST_BYTES, Steps, Twigs
+from trees.kernels.predict.twigs import MOST_BYTES, Steps, Twigs, vote_by_twigs
 from trees.kernels.predict.walk import WALKS
 from trees.kernels.runtime.lanes import LANES
 from trees.kernels.runtime.shorts import MOST_CHOICES, SHORTS
@@ -19,13 +18,14 @@ from .flat import starts_of
 from .memory import make_walks
 
 _MOST_LEFT_OVER = 1 / 8  # beyond this share of walks, the plain walk alone is quicker
+_SAMPLES_PER_COLUMN = 300  # nodes sampled to find where a column's thresholds lie
 
 
 def build_twigs(
     trees: Trees, crowns: Crowns, majority: bool, sample: Rows, threads: int
 ) -> Twigs | None:
     """None if rows are too wide for twigs, or grades too coarse for many of the `sample` rows."""
-    grading = choose_grading(trees)
+    grading = _choose_grading(trees)
     if grading is None:
         return None
     first_tree = trees._replace(roots=trees.roots[:2])
@@ -85,12 +85,7 @@ def _cut(
     return twigs
 
 
-# MERGED Choose how `kernels.grades` scales each column. Any choice is exact, and a good one is fast.
-
-_SAMPLES_PER_COLUMN = 300
-
-
-def choose_grading(trees: Trees) -> Grading | None:
+def _choose_grading(trees: Trees) -> Grading | None:
     """Spread the middle grades over most of a column's thresholds. None if rows are too wide."""
     widths = trees.levels // SHORTS + 1
     if widths.sum() > MOST_CHOICES:
@@ -113,8 +108,9 @@ def _find_usual_thresholds(trees: Trees) -> tuple[Floats, Floats]:
     n_columns = len(trees.levels)
     nodes = trees.nodes[:: len(trees.nodes) // (_SAMPLES_PER_COLUMN * n_columns) | 1]
     flags, values = nodes["question"], nodes["value"]
-    kept = (flags >> COLUMN_SHIFT > 0) & (flags & IS_SET == 0) & np.isfinite(values)
-    columns, values = (flags[kept] >> COLUMN_SHIFT) - 1, values[kept]
+    columns = question_columns(flags)
+    kept = (columns >= 0) & (flags & IS_SET == 0) & np.isfinite(values)
+    columns, values = columns[kept], values[kept]
     values = np.append(values[np.lexsort((values, columns))], 0)
     counts = np.bincount(columns, minlength=n_columns)
     starts, outer = starts_of(counts), counts // 50

@@ -40,11 +40,6 @@ def measure_gaps(left_children: Span, width: int, per_node: Span, out: Span) -> 
             gaps[node] = squares
 
 
-# MERGED Sums over the rows that pass through each node, from which any cut of a tree can be scored.
-# MERGED
-# MERGED A parent's number is below its children's, and the root's parent is -1.
-
-
 @kernel
 def add_errors(
     parent: Ints,

@@ -22,10 +22,10 @@ from trees.kernels.runtime.lanes import (
     where,
     widen,
 )
-from trees.kernels.runtime.spans import add_to_lanes
+from trees.kernels.runtime.spans import Record, add_to_lanes
 
 from .keys import close_gaps, close_gaps_in_lane
-from .state import MAX_BINS, SMALL_NODE, Record, Table, Work
+from .state import MAX_BINS, SMALL_NODE, TrainingData, Work
 
 # Bins cost time by their number and channels, and looking inside them by their rows. The two
 # balance at a multiple of the square root of rows / channels.
@@ -87,12 +87,12 @@ def choose_bins(
 
 
 @helper
-def fill_bins(table: Table, work: Work, node: Record, bins: Bins, used: int) -> None:
+def fill_bins(data: TrainingData, work: Work, node: Record, bins: Bins, used: int) -> None:
     size, channels, histogram = node.size, node.channels, work.histogram
     keys, origin, shift = bins.keys, bins.origin, bins.shift
     for cell in range((bins.number + 1) * channels):
         histogram[cell] = spread(0)
-    regression = table.n_classes == 0
+    regression = data.n_classes == 0
     for i in range(size):
         cells = (work.keys[keys + i] - origin >> shift) * channels
         add_to_lanes(histogram, channels + work.channels[i], cells, work.amounts[i], used)

@@ -24,8 +24,12 @@ from trees.arrays import Floats, total
 from trees.kernels.runtime.arithmetic import log2, log2_lanes, to_floats
 from trees.kernels.runtime.jit import inlined
 from trees.kernels.runtime.lanes import Lanes, greater, spread
+from trees.kernels.runtime.spans import Record
 
-from .state import Record, Rules, Work
+from .state import Rules, Work
+from .words import (
+    mass_weight,
+)
 
 # The codes that kernels know criteria by. Gini is the squared error of one-hot classes, so those
 # two share a code. It has shortcuts of its own, and all other codes take one general path.
@@ -100,7 +104,7 @@ def class_gain(rules: Rules, work: Work, node: Record, cell: int, weight: Lanes)
     """Sum the terms of all classes. Their masses on the left start at `work.histogram[cell]`."""
     gain = spread(0.0)
     for channel in range(node.channels):
-        part = to_floats(work.histogram[cell + channel] >> node.row_bits)
+        part = to_floats(mass_weight(work.histogram[cell + channel], node.row_bits))
         if rules.criterion == SQUARED:  # its terms share a denominator, so divide once
             gain += squared_gap(part, weight, work.totals[channel], node.weight)
         else:

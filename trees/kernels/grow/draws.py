@@ -6,6 +6,7 @@ side. So tree k is the same in any batch or thread, and a node is the same at an
 
 import numpy as np
 
+from trees.kernels.runtime.bits import low_half
 from trees.kernels.runtime.jit import helper, inlined, kernel
 from trees.kernels.runtime.spans import Span, spans
 
@@ -33,7 +34,7 @@ def tree_key(seed: int, tree: int) -> int:
 def draw_below(key: int, counter: int, bound: int) -> int:
     """A whole number from 0 to bound − 1."""
     bits = derive(key, counter)
-    high, low = (bits >> 32) & 0xFFFFFFFF, bits & 0xFFFFFFFF
+    high, low = low_half(bits >> 32), low_half(bits)  # the shift alone would keep the sign
     return (high * bound + (low * bound >> 32)) >> 32
 
 

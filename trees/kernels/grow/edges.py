@@ -19,22 +19,32 @@ from trees.kernels.runtime.lanes import (
     where,
     widen,
 )
-from trees.kernels.runtime.spans import flat
+from trees.kernels.runtime.spans import Record, flat
 
 from .bins import Bins
 from .criteria import TIE, class_gain, squared_term
-from .state import NO_CHOICE, Record, Rules, Table, Work
+from .state import Rules, TrainingData, Work
+from .words import (
+    NO_CHOICE,
+    choice_lane,
+    mass_rows,
+    mass_weight,
+    pack_choice,
+    pack_mass,
+)
 
 
 @inlined
 def enough_on_left(rules: Rules, node: Record, left_mass: Lanes) -> Lanes:
-    rows = left_mass & (1 << node.row_bits) - 1
-    return (rows > rules.min_leaf - 1) & (left_mass > node.least_weight << node.row_bits)
+    """Whether the left side has the rows and the weight that a leaf needs."""
+    has_rows = mass_rows(left_mass, node.row_bits) > rules.min_leaf - 1
+    return has_rows & (left_mass > pack_mass(node.least_weight, 0, node.row_bits))
 
 
 @inlined
 def enough_on_right(rules: Rules, node: Record, left_mass: Lanes) -> Lanes:
-    return enough_on_left(rules, node, (int(node.weight) << node.row_bits | node.size) - left_mass)
+    node_mass = pack_mass(int(node.weight), node.size, node.row_bits)
+    return enough_on_left(rules, node, node_mass - left_mass)
 
 
 @inlined
@@ -59,10 +69,10 @@ def _sum_one_part(work: Work, node: Record, n_bins: int, regression: bool) -> No
         if regression:
             mass, part = mass + histogram[cell + 2], first + second
         else:
-            mass, part = first + second, first >> row_bits
+            mass, part = first + second, mass_weight(first, row_bits)
         work.left_masses[edge] = mass
         work.edge_gains[edge] = squared_term(
-            to_floats(part), to_floats(mass >> row_bits), total_part, total_weight
+            to_floats(part), to_floats(mass_weight(mass, row_bits)), total_part, total_weight
         )
 
 
@@ -76,17 +86,17 @@ def _sum_classes(rules: Rules, work: Work, node: Record, n_bins: int) -> None:
             mass += histogram[cell]
         work.left_masses[edge] = mass
         work.edge_gains[edge] = class_gain(
-            rules, work, node, edge * channels, to_floats(mass >> node.row_bits)
+            rules, work, node, edge * channels, to_floats(mass_weight(mass, node.row_bits))
         )
 
 
 @helper
 def score_edges(
-    table: Table, rules: Rules, work: Work, node: Record, bins: Bins, used: int
+    data: TrainingData, rules: Rules, work: Work, node: Record, bins: Bins, used: int
 ) -> None:
     """Offer the best edge of the first `used` lanes."""
     if node.one_part:
-        _sum_one_part(work, node, bins.number, table.n_classes == 0)
+        _sum_one_part(work, node, bins.number, data.n_classes == 0)
     else:
         _sum_classes(rules, work, node, bins.number)
 
@@ -103,8 +113,8 @@ def score_edges(
     gain = greatest(top_gain)
     if gain > -np.inf:
         last_keys = widen(bins.origin + (1 << bins.shift) - 1) + (top_edge - 1 << widen(bins.shift))
-        choices = bins.candidates << 34 | last_keys << 2 | lane_numbers()
+        choices = pack_choice(bins.candidates, last_keys, lane_numbers())
         choice = least(where(top_gain >= gain * (1 - TIE) - slack, choices, NO_CHOICE))
-        lane = choice & (LANES - 1)
+        lane = choice_lane(choice)
         left_mass = flat(work.left_masses)[LANES * top_edge[lane] + lane]
         offer(work.best[0], slack, gain, choice, left_mass, bins.keys)

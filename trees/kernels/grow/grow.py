@@ -2,60 +2,63 @@
 
 from trees.kernels.runtime.jit import helper, inlined, kernel
 from trees.kernels.runtime.lanes import lesser
-from trees.kernels.runtime.spans import spans
+from trees.kernels.runtime.spans import Record, spans
 
 from .criteria import TIE, weighted_decrease
 from .draws import TREE_COLUMNS, derive, draw_bootstrap, draw_column, tree_key
 from .search import find_split
 from .split import split, write_leaf
-from .state import LABEL_SHIFT, MOST_DRAWS, Output, Record, Rules, Table, Work
+from .state import Output, Rules, TrainingData, Work
 from .tally import choose_units, tally_classes, tally_targets
+from .words import MOST_DRAWS, pack_entry
 
 # Cells to look at before returning to Python, which can then notice Ctrl-C: about 50 ms.
 _STINT = 20_000_000
 
 
 @kernel
-def grow_trees(data: Table, rules: Rules, scratch: Work, arrays: Output, first_tree: int) -> bool:
+def grow_trees(
+    inputs: TrainingData, rules: Rules, scratch: Work, arrays: Output, first_tree: int
+) -> bool:
     """Grow a tree for each of `arrays.roots` but the last, carrying on from `scratch.progress`.
 
     Returns False when it stops early: its stint is over, or the output needs more room.
     """
-    table, work, output = spans(data), spans(scratch), spans(arrays)
+    data, work, output = spans(inputs), spans(scratch), spans(arrays)
     progress, node = work.progress[0], work.node[0]
-    pool_room = len(output.pool) - len(work.seen) - 2 * table.n_classes
+    pool_room = len(output.pool) - len(work.seen) - 2 * data.n_classes
     stint = _STINT
     while stint > 0 and progress.nodes + 2 < len(output.nodes) and progress.pooled < pool_room:
         if progress.waiting == 0:
             output.roots[progress.trees] = progress.nodes
             if progress.trees + 1 == len(output.roots):
                 return True
-            _plant(table, rules, work, tree_key(rules.seed, first_tree + progress.trees))
+            _plant(data, rules, work, tree_key(rules.seed, first_tree + progress.trees))
 
         branch = work.stack[progress.waiting - 1]
         stint -= (branch.size + 16) * rules.node_columns
-        column = _choose_column(table, rules, work, branch)
+        column = _choose_column(data, rules, work, branch)
         if column >= 0:
-            split(table, work, output, node, column)
+            split(data, work, output, node, column)
         else:
-            write_leaf(table, work, output, node, branch)
+            write_leaf(data, work, output, node, branch)
             progress.waiting -= 1
     return False
 
 
 @helper
-def _plant(table: Table, rules: Rules, work: Work, key: int) -> None:
+def _plant(data: TrainingData, rules: Rules, work: Work, key: int) -> None:
     """Draw a tree's rows and columns, and put its root on the stack."""
-    n_rows, n_columns = len(table.rows), len(table.levels)
+    n_rows, n_columns = len(data.rows), len(data.levels)
     for i in range(n_rows):
         work.draws[i] = not rules.bootstrap
     if rules.bootstrap:
-        draw_bootstrap(key, table.urn, work.draws, 0, n_rows)
+        draw_bootstrap(key, data.urn, work.draws, 0, n_rows)
     size = 0
     for i in range(n_rows):
-        row = table.rows[i]
-        label = int(table.targets[row]) if table.n_classes else 0
-        work.entries[size] = label << LABEL_SHIFT | lesser(work.draws[i], MOST_DRAWS) << 32 | row
+        row = data.rows[i]
+        label = int(data.targets[row]) if data.n_classes else 0
+        work.entries[size] = pack_entry(label, lesser(work.draws[i], MOST_DRAWS), row)
         size += work.draws[i] > 0
     for column in range(n_columns):
         work.columns[column] = column
@@ -72,14 +75,14 @@ def _plant(table: Table, rules: Rules, work: Work, key: int) -> None:
 
 
 @inlined
-def _choose_column(table: Table, rules: Rules, work: Work, branch: Record) -> int:
+def _choose_column(data: TrainingData, rules: Rules, work: Work, branch: Record) -> int:
     """Tally a node, and search it if the rules allow. Returns -1 if it is to be a leaf."""
     progress, node = work.progress[0], work.node[0]
-    choose_units(table, work, node, branch.start, branch.size)
-    if table.n_classes:
-        impure = tally_classes(table, rules, work, node, branch.start)
+    choose_units(data, work, node, branch.start, branch.size)
+    if data.n_classes:
+        impure = tally_classes(data, rules, work, node, branch.start)
     else:
-        impure = tally_targets(table, work, node, branch.start)
+        impure = tally_targets(data, work, node, branch.start)
     if branch.depth == 0:
         progress.root_weight = node.weight / node.unit
     if not (impure & (branch.size >= rules.min_split) & (branch.depth < rules.max_depth)):
@@ -87,7 +90,7 @@ def _choose_column(table: Table, rules: Rules, work: Work, branch: Record) -> in
 
     least = lesser(rules.min_leaf_share * progress.root_weight * node.unit, node.weight)
     node.least_weight = int(least) + (int(least) < least)
-    column = find_split(table, rules, work, branch)
+    column = find_split(data, rules, work, branch)
     if column >= 0 and rules.min_decrease > 0:
         decrease = weighted_decrease(rules, node, work.best[0].gain) / progress.root_weight
         return column if decrease * (1 + TIE) >= rules.min_decrease else -1

@@ -8,10 +8,14 @@ import numpy as np
 
 from trees.kernels.runtime.jit import helper, inlined
 from trees.kernels.runtime.lanes import LANES, Lanes, greater, lanes_of, lesser, spread, where
-from trees.kernels.runtime.spans import flat, read_int32
+from trees.kernels.runtime.spans import Record, flat, read_int32
 
-from .sort import TAG, TAG_BITS, sort_tagged
-from .state import LOW_HALF, Record, Table, Work
+from .ranking import rank_mask
+from .sort import pack_tagged, sort_key_of, sort_tagged, tag_of
+from .state import TrainingData, Work
+from .words import (
+    entry_row,
+)
 
 _NO_KEY = np.int32(2**31 - 1)
 
@@ -21,22 +25,22 @@ _SPARSE = 16
 
 @helper
 def gather_ranks(
-    table: Table, work: Work, branch: Record, columns: Lanes, keys: int
+    data: TrainingData, work: Work, branch: Record, columns: Lanes, keys: int
 ) -> tuple[Lanes, Lanes, Lanes]:
     """Copy four columns' ranks to `work.keys`, from index `keys`.
 
     Returns the lowest, the lowest but for missing values, and the highest.
     """
-    start, size, width = branch.start, branch.size, table.rank_bytes
-    row_step, starts = width, columns * (table.n_rows * width)
-    if size * _SPARSE < table.n_rows:
-        row_step = len(table.levels) * width
-        starts = columns * width + table.n_rows * row_step
+    start, size, width = branch.start, branch.size, data.rank_bytes
+    row_step, starts = width, columns * (data.n_rows * width)
+    if size * _SPARSE < data.n_rows:
+        row_step = len(data.levels) * width
+        starts = columns * width + data.n_rows * row_step
     a, b, c, d = starts[0], starts[1], starts[2], starts[3]
-    ranks, mask = table.ranks, (1 << 8 * width) - 1
+    ranks, mask = data.ranks, rank_mask(width)
     low, below_present, high = spread(_NO_KEY), spread(_NO_KEY), spread(np.int32(0))
     for i in range(size):
-        at = (work.entries[start + i] & LOW_HALF) * row_step
+        at = entry_row(work.entries[start + i]) * row_step
         key = mask & lanes_of(
             read_int32(ranks, a + at),
             read_int32(ranks, b + at),
@@ -80,11 +84,11 @@ def close_gaps_in_lane(work: Work, size: int, first_key: int, key_bits: int) -> 
     """Number one lane's distinct keys from 0, at any size of node. Returns the highest."""
     keys, numbers = flat(work.keys), flat(work.sorting)
     for i in range(size):
-        numbers[i] = keys[first_key + LANES * i] << TAG_BITS | i
+        numbers[i] = pack_tagged(keys[first_key + LANES * i], i)
     first = sort_tagged(work.sorting, size, key_bits)
     highest = previous = -1
     for at in range(first, first + size):
-        highest += numbers[at] >> TAG_BITS != previous
-        keys[first_key + LANES * (numbers[at] & TAG)] = highest
-        previous = numbers[at] >> TAG_BITS
+        highest += sort_key_of(numbers[at]) != previous
+        keys[first_key + LANES * tag_of(numbers[at])] = highest
+        previous = sort_key_of(numbers[at])
     return highest

@@ -6,11 +6,12 @@ they go by their share of the node's largest class. "Missing" is a level like an
 
 from trees.kernels.runtime.jit import helper, inlined
 from trees.kernels.runtime.lanes import LANES, greater, where
-from trees.kernels.runtime.spans import flat
+from trees.kernels.runtime.spans import Record, flat
 
 from .bins import Bins
-from .sort import TAG, TAG_BITS, sort_tagged
-from .state import Record, Table, Work
+from .sort import pack_tagged, sort_tagged, tag_of
+from .state import TrainingData, Work
+from .words import mass_weight
 
 _MEAN_BITS = 34
 _MEAN_STEPS = 2.0 ** (_MEAN_BITS - 1)
@@ -26,11 +27,11 @@ def _largest_class(work: Work, channels: int) -> int:
 
 
 @helper
-def order_levels(table: Table, work: Work, node: Record, lane: int, n_bins: int) -> None:
+def order_levels(data: TrainingData, work: Work, node: Record, lane: int, n_bins: int) -> None:
     """Rearrange one lane of the histogram, and note each bin's new place in `work.places`."""
     cells, means, held = flat(work.histogram), flat(work.sorting), work.held_cells
-    channels, row_bits, regression = node.channels, node.row_bits, table.n_classes == 0
-    largest = _largest_class(work, channels) if table.n_classes > 2 else 0
+    channels, row_bits, regression = node.channels, node.row_bits, data.n_classes == 0
+    largest = _largest_class(work, channels) if data.n_classes > 2 else 0
     lowest = -node.steepest_down if regression else 0.0
     steps = _MEAN_STEPS / (node.steepest_up - lowest) if regression else _MEAN_STEPS
     count = 0
@@ -43,19 +44,18 @@ def order_levels(table: Table, work: Work, node: Record, lane: int, n_bins: int)
         if regression:
             mass, part = held[first + 2], held[first] + held[first + 1]
         else:
-            part = held[first + largest] >> row_bits
-        mean = part / greater(mass >> row_bits, 1)
-        means[count] = int((mean - lowest) * steps) << TAG_BITS | level
+            part = mass_weight(held[first + largest], row_bits)
+        mean = part / greater(mass_weight(mass, row_bits), 1)
+        means[count] = pack_tagged(int((mean - lowest) * steps), level)
         count += mass > 0
 
     ordered = sort_tagged(work.sorting, count, _MEAN_BITS) if count > 2 else 0  # two part one way
     for place in range(count):
-        level = means[ordered + place] & TAG
+        level = tag_of(means[ordered + place])
         flat(work.places)[LANES * level + lane] = place
+        source, target = level * channels, (place + 1) * channels
         for channel in range(channels):
-            cells[LANES * ((place + 1) * channels + channel) + lane] = held[
-                level * channels + channel
-            ]
+            cells[LANES * (target + channel) + lane] = held[source + channel]
 
 
 @inlined

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from trees.kernels.runtime.jit import kernel
+from trees.kernels.runtime.jit import inlined, kernel
 from trees.kernels.runtime.lanes import lesser, where
 from trees.kernels.runtime.spans import Span, spans, write_int32
 
@@ -54,3 +54,9 @@ def pack_ranks(by_column: Span, n_rows: int, width: int, out: Span) -> None:
         for column in range(n_columns):
             write_int32(packed, at, ranks[column * n_rows + row])
             at += width
+
+
+@inlined
+def rank_mask(width: int) -> int:
+    """Ranks are read four bytes at a time. This mask keeps the `width` bytes of the first."""
+    return (1 << 8 * width) - 1

@@ -1,15 +1,126 @@
 """Try every threshold inside the live bins of one lane."""
 
-from trees.kernels.runtime.arithmetic import bit_length
+from trees.kernels.runtime.arithmetic import bit_length, to_floats
 from trees.kernels.runtime.jit import helper, inlined
-from trees.kernels.runtime.lanes import LANES, greater, lane_bits, lane_numbers, spread, widen
-from trees.kernels.runtime.spans import flat
+from trees.kernels.runtime.lanes import (
+    LANES,
+    Lanes,
+    greater,
+    lane_bits,
+    lane_numbers,
+    spread,
+    widen,
+)
+from trees.kernels.runtime.spans import Record, flat
 
 from .bins import Bins
-from .criteria import TIE, class_gain, squared_term
+from .criteria import TIE, class_gain, class_term, squared_gap, squared_term
 from .edges import enough_on_left, enough_on_right, offer
-from .sort import TAG, TAG_BITS, sort_tagged
-from .state import Record, Rules, Table, Work
+from .sort import pack_tagged, sort_key_of, sort_tagged, tag_of
+from .state import Rules, TrainingData, Work
+from .words import mass_rows, mass_weight, pack_choice
+
+# Far more than rounding can move a bound.
+_MARGIN = 1e-9
+
+
+@inlined
+def _excess(part: Lanes, weight: Lanes, total: float, total_weight: float, needed: float) -> Lanes:
+    """Has the sign of `squared_term` − `needed`, without the slow division."""
+    return squared_gap(part, weight, total, total_weight) - needed * (
+        weight * (total_weight - weight)
+    )
+
+
+@inlined
+def _mark_residuals(work: Work, node: Record, n_bins: int, needed: float) -> None:
+    """The sum is highest with just a bin's positive residuals, and lowest with its negative ones.
+
+    No row is steeper than the node's extremes, so the way there and back takes some weight.
+    """
+    total, weight, row_bits = work.totals[0], node.weight, node.row_bits
+    weight_per_rise, weight_per_fall = 1 / node.steepest_up, 1 / node.steepest_down
+    before = up_before = down_before = spread(0.0)
+    for edge in range(1, n_bins + 1):
+        after = to_floats(mass_weight(work.left_masses[edge], row_bits))
+        up, down = to_floats(work.histogram[3 * edge]), to_floats(work.histogram[3 * edge + 1])
+        rise, fall = (up - up_before) * weight_per_rise, (down_before - down) * weight_per_fall
+        highest, lowest = up + down_before, up_before + down
+        excess = _excess(highest, before + rise, total, weight, needed)
+        excess = greater(excess, _excess(highest, after - fall, total, weight, needed))
+        excess = greater(excess, _excess(lowest, before + fall, total, weight, needed))
+        excess = greater(excess, _excess(lowest, after - rise, total, weight, needed))
+        work.live[edge - 1] = lane_bits((excess > 0.0) | (needed <= 0))
+        before, up_before, down_before = after, up, down
+
+
+@inlined
+def _mark_two_classes(work: Work, node: Record, n_bins: int, needed: float) -> None:
+    """The other corners are where a bin's rows of one class come all first, or all last."""
+    total, weight, row_bits = work.totals[0], node.weight, node.row_bits
+    first_before = second_before = spread(0.0)
+    for edge in range(1, n_bins + 1):
+        first = to_floats(mass_weight(work.histogram[2 * edge], row_bits))
+        second = to_floats(mass_weight(work.histogram[2 * edge + 1], row_bits))
+        excess = _excess(first, first + second_before, total, weight, needed)
+        excess = greater(
+            excess, _excess(first_before, first_before + second, total, weight, needed)
+        )
+        work.live[edge - 1] = lane_bits((excess > 0.0) | (needed <= 0))
+        first_before, second_before = first, second
+
+
+@inlined
+def _mark_classes(rules: Rules, work: Work, node: Record, n_bins: int, needed: float) -> None:
+    """Each class's term may peak at a corner of its own, so their peaks are added up."""
+    weight, channels, row_bits = node.weight, node.channels, node.row_bits
+    before = spread(0.0)
+    for edge in range(1, n_bins + 1):
+        after, bound = to_floats(mass_weight(work.left_masses[edge], row_bits)), spread(0.0)
+        for channel in range(channels):
+            start = to_floats(
+                mass_weight(work.histogram[(edge - 1) * channels + channel], row_bits)
+            )
+            end = to_floats(mass_weight(work.histogram[edge * channels + channel], row_bits))
+            total, inside, peak = work.totals[channel], end - start, spread(-weight)
+            for part, left in (
+                (start, before),
+                (end, before + inside),
+                (start, after - inside),
+                (end, after),
+            ):
+                peak = greater(peak, class_term(rules.criterion, part, left, total, weight))
+            bound += peak
+        work.live[edge - 1] = lane_bits(bound >= needed)
+        before = after
+
+
+@helper
+def mark_live_bins(data: TrainingData, rules: Rules, work: Work, node: Record, bins: Bins) -> int:
+    """Fill `work.live`. Returns a bit for each lane that has a live bin."""
+    needed = work.best[0].gain * (1 - _MARGIN) - 16 * node.slack
+    if data.n_classes == 0:
+        _mark_residuals(work, node, bins.number, needed)
+    elif node.one_part:
+        _mark_two_classes(work, node, bins.number, needed)
+    else:
+        _mark_classes(rules, work, node, bins.number, needed)
+
+    # A bin of one key or one row has no inside. An edge that leaves too few rows on one side was
+    # never offered, so it can be a bin's best corner.
+    wide_lanes, row_bits = lane_bits(bins.shift > 0), node.row_bits
+    work.live[0] = live_lanes = 0
+    for index in range(1, bins.number):
+        before, after = work.left_masses[index], work.left_masses[index + 1]
+        live = work.live[index] & lane_bits(mass_rows(after - before, row_bits) > 1)
+        if rules.min_leaf > 1 or node.least_weight:
+            live |= lane_bits(greater(work.edge_gains[index], work.edge_gains[index + 1]) >= needed)
+            live &= lane_bits(
+                enough_on_left(rules, node, after) & enough_on_right(rules, node, before)
+            )
+        work.live[index] = live
+        live_lanes |= live
+    return live_lanes & wide_lanes
 
 
 @helper
@@ -39,24 +150,24 @@ def _pick_live_rows(work: Work, listed: int, bins: Bins, lane: int) -> int:
     for k in range(listed):
         i = work.shortlist[k]
         key = keys[first_key + LANES * i] - origin
-        picked[count] = key << TAG_BITS | i
+        picked[count] = pack_tagged(key, i)
         count += live[key >> shift] >> lane & 1
     return count
 
 
 @helper
 def refine(
-    table: Table, rules: Rules, work: Work, node: Record, bins: Bins, lane: int, listed: int
+    data: TrainingData, rules: Rules, work: Work, node: Record, bins: Bins, lane: int, listed: int
 ) -> None:
     """Move the live rows to the left one by one, each bin starting from the sums at its edge."""
     origin, shift, candidate = bins.origin[lane], bins.shift[lane], bins.candidates[lane]
     count = _pick_live_rows(work, listed, bins, lane)
     first = sort_tagged(work.sorting, count, shift + bit_length(float(bins.number - 1)))
     picked, cells, best = flat(work.sorting), flat(work.histogram), work.best[0]
-    row_bits, channels, regression = node.row_bits, node.channels, table.n_classes == 0
+    row_bits, channels, regression = node.row_bits, node.channels, data.n_classes == 0
     edge, mass, part = -1, 0, 0
     for at in range(first, first + count - 1):
-        key, i = picked[at] >> TAG_BITS, picked[at] & TAG
+        key, i = sort_key_of(picked[at]), tag_of(picked[at])
         if key >> shift != edge:
             edge = key >> shift
             mass = flat(work.left_masses)[LANES * edge + lane]
@@ -66,21 +177,16 @@ def refine(
         mass += work.masses[i] if regression else amount
         if node.one_part:
             part += amount if regression else amount & (channel - 1)
-            left = float(part if regression else part >> row_bits)
-            gain = squared_term(left, float(mass >> row_bits), work.totals[0], node.weight)
+            left = float(part if regression else mass_weight(part, row_bits))
+            gain = squared_term(
+                left, float(mass_weight(mass, row_bits)), work.totals[0], node.weight
+            )
         else:
             cells[LANES * (edge * channels + channel) + lane] += amount
-            gain = class_gain(rules, work, node, edge * channels, spread(float(mass >> row_bits)))[
-                lane
-            ]
-        if gain < best.gain * (1 - TIE) - node.slack or picked[at + 1] >> TAG_BITS == key:
+            weight = spread(float(mass_weight(mass, row_bits)))
+            gain = class_gain(rules, work, node, edge * channels, weight)[lane]
+        if gain < best.gain * (1 - TIE) - node.slack or sort_key_of(picked[at + 1]) == key:
             continue
         if enough_on_left(rules, node, mass) & enough_on_right(rules, node, mass):
-            offer(
-                best,
-                node.slack,
-                gain,
-                candidate << 34 | key + origin << 2 | lane,
-                mass,
-                bins.keys,
-            )
+            choice = pack_choice(candidate, key + origin, lane)
+            offer(best, node.slack, gain, choice, mass, bins.keys)

@@ -5,6 +5,7 @@ A candidate is a column and a side for its missing values.
 
 import numpy as np
 
+from trees.kernels.runtime.bits import pop_bit
 from trees.kernels.runtime.jit import inlined
 from trees.kernels.runtime.lanes import (
     LANES,
@@ -12,19 +13,25 @@ from trees.kernels.runtime.lanes import (
     lane_bits,
     lane_numbers,
     lesser,
-    lowest_bit,
     where,
 )
-from trees.kernels.runtime.spans import pick
+from trees.kernels.runtime.spans import Record, pick
 
 from .bins import choose_bins, fill_bins
-from .bounds import mark_live_bins
 from .draws import draw_column
 from .edges import score_edges
 from .keys import gather_ranks, place_missing
 from .levels import order_levels, rekey_levels
-from .refine import refine, shortlist_rows
-from .state import NO_CHOICE, Record, Rules, Table, Work
+from .refine import mark_live_bins, refine, shortlist_rows
+from .state import Rules, TrainingData, Work
+from .words import (
+    NO_CHOICE,
+    candidate_missing_left,
+    candidate_place,
+    choice_candidate,
+    choice_lane,
+    pack_candidate,
+)
 
 
 @inlined
@@ -35,58 +42,58 @@ def _column_bits(columns: Lanes, holds: Lanes) -> int:
 
 
 @inlined
-def _count_candidates(table: Table, branch: Record, column: int) -> int:
+def _count_candidates(data: TrainingData, branch: Record, column: int) -> int:
     """None if it is known to be constant here; a second if missing values might do better left."""
     bit = 1 << lesser(column, 63)
-    has_gaps = table.gaps[column] & (branch.complete & bit == 0)
+    has_gaps = data.gaps[column] & (branch.complete & bit == 0)
     return where(branch.constant & bit != 0, 0, 1 + has_gaps)
 
 
 @inlined
 def try_candidates(
-    table: Table, rules: Rules, work: Work, branch: Record, candidates: Lanes, used: int
+    data: TrainingData, rules: Rules, work: Work, branch: Record, candidates: Lanes, used: int
 ) -> None:
     """Offer the best split of the first `used` lanes; the others repeat the last of those."""
     node, best, used_lanes = work.node[0], work.best[0], (1 << used) - 1
-    size, columns = node.size, pick(work.columns, candidates >> 1)
+    size, columns = node.size, pick(work.columns, candidate_place(candidates))
     keys = where(best.keys == 0, size, 0)  # beside those of the best so far
-    low, lowest_present, high = gather_ranks(table, work, branch, columns, keys)
+    low, lowest_present, high = gather_ranks(data, work, branch, columns, keys)
     branch.constant |= _column_bits(columns, low == high)
     branch.complete |= _column_bits(columns, low > 0)
     if not lane_bits(low < high):
         return
 
-    is_set = pick(table.levels, columns) > 0
+    is_set = pick(data.levels, columns) > 0
     gaps = lane_bits((low == 0) & (low < high)) & ~lane_bits(is_set)
     if gaps:
-        missing_left = (candidates & 1 == 1) | is_set
+        missing_left = candidate_missing_left(candidates) | is_set
         low, high = place_missing(work, size, keys, low, lowest_present, high, missing_left)
     unordered = is_set & (low + 1 < high) & (size > 2)
     bins = choose_bins(work, node, candidates, keys, low, high, unordered)
-    fill_bins(table, work, node, bins, used)
+    fill_bins(data, work, node, bins, used)
 
     reordered = lanes = lane_bits(unordered) & used_lanes
     while lanes:
-        lane, lanes = lowest_bit(lanes), lanes & (lanes - 1)
-        order_levels(table, work, node, lane, bins.last[lane] + 1)
-    score_edges(table, rules, work, node, bins, used)
+        lane, lanes = pop_bit(lanes)
+        order_levels(data, work, node, lane, bins.last[lane] + 1)
+    score_edges(data, rules, work, node, bins, used)
 
     if lane_bits(bins.shift > 0):
-        lanes = mark_live_bins(table, rules, work, node, bins) & used_lanes
+        lanes = mark_live_bins(data, rules, work, node, bins) & used_lanes
         listed = shortlist_rows(work, size, bins, lanes) if lanes else 0
         while lanes:
-            lane, lanes = lowest_bit(lanes), lanes & (lanes - 1)
-            refine(table, rules, work, node, bins, lane, listed)
+            lane, lanes = pop_bit(lanes)
+            refine(data, rules, work, node, bins, lane, listed)
 
     if best.keys == keys:  # one of these four is now the best
-        lane = best.choice & (LANES - 1)
+        lane = choice_lane(best.choice)
         best.missing_seen = gaps >> lane & 1
         if reordered >> lane & 1:
             rekey_levels(work, size, bins, lane)
 
 
 @inlined
-def find_split(table: Table, rules: Rules, work: Work, branch: Record) -> int:
+def find_split(data: TrainingData, rules: Rules, work: Work, branch: Record) -> int:
     """Leave the best split in `work.best`. Returns its column, or -1 if no column can split."""
     best, queue, columns = work.best[0], work.queue, work.columns
     best.gain, best.choice, best.keys = -np.inf, NO_CHOICE, -1
@@ -95,13 +102,13 @@ def find_split(table: Table, rules: Rules, work: Work, branch: Record) -> int:
         while (drawn < wanted) & (queued < tried + LANES):
             if rules.shuffle:
                 work.swaps[drawn] = draw_column(columns, branch.key, drawn, rules.tree_columns)
-            queue[queued], queue[queued + 1] = 2 * drawn, 2 * drawn + 1
-            queued += _count_candidates(table, branch, columns[drawn])
+            queue[queued], queue[queued + 1] = pack_candidate(drawn, 0), pack_candidate(drawn, 1)
+            queued += _count_candidates(data, branch, columns[drawn])
             drawn += 1
         if tried < queued:
             used = lesser(queued - tried, LANES)
             candidates = pick(queue, tried + lesser(lane_numbers(), used - 1))
-            try_candidates(table, rules, work, branch, candidates, used)
+            try_candidates(data, rules, work, branch, candidates, used)
             if (branch.size == 2) & (best.choice != NO_CHOICE):
                 break  # two rows split one way only, and ties go to the earlier column
             tried += used
@@ -110,7 +117,10 @@ def find_split(table: Table, rules: Rules, work: Work, branch: Record) -> int:
         else:
             break
 
-    column = -1 if best.choice == NO_CHOICE else columns[best.choice >> 35]
+    column = -1
+    if best.choice != NO_CHOICE:
+        column = columns[candidate_place(choice_candidate(best.choice))]
+    # Put the columns back in order, so that no node's draws depend on the nodes grown before it.
     for undone in range(drawn * rules.shuffle):
         place, other = drawn - 1 - undone, work.swaps[drawn - 1 - undone]
         columns[place], columns[other] = columns[other], columns[place]

@@ -1,14 +1,27 @@
 """Sorting with no branch that depends on the data."""
 
 from trees.kernels.runtime.arithmetic import bit_length
-from trees.kernels.runtime.jit import helper
+from trees.kernels.runtime.jit import helper, inlined
 from trees.kernels.runtime.lanes import LANES, lesser, spread, widen
 from trees.kernels.runtime.spans import Span, flat
 
-# A number to sort is key << TAG_BITS | tag, and tags are listed in ascending order.
-TAG_BITS = 28
-TAG = (1 << TAG_BITS) - 1
-DIGIT_BITS = 10
+_TAG_BITS = 28
+DIGIT_BITS = 10  # the most that one pass of the radix sort takes
+
+
+@inlined
+def pack_tagged(key: int, tag: int) -> int:
+    return key << _TAG_BITS | tag
+
+
+@inlined
+def sort_key_of(tagged: int) -> int:
+    return tagged >> _TAG_BITS
+
+
+@inlined
+def tag_of(tagged: int) -> int:
+    return tagged & (1 << _TAG_BITS) - 1
 
 
 @helper
@@ -30,7 +43,7 @@ def sort_tagged(sorting: Span, count: int, key_bits: int) -> int:
     # A radix sort, lowest digit first, with about as many buckets as numbers.
     passes = (key_bits - 1) // lesser(bit_length(float(count)), DIGIT_BITS) + 1
     digit_bits = (key_bits - 1) // passes + 1
-    buckets, mask, shift = 2 * target, (1 << digit_bits) - 1, TAG_BITS
+    buckets, mask, shift = 2 * target, (1 << digit_bits) - 1, _TAG_BITS
     for _ in range(passes):
         for bucket in range(buckets, buckets + mask + 1):
             numbers[bucket] = 0

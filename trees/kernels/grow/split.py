@@ -2,27 +2,112 @@
 
 import numpy as np
 
-from trees.kernels.nodes import COLUMN_SHIFT, IS_SET, MASK_LEVELS, MISSING_LEFT, POOLED
+from trees.kernels.nodes import (
+    IS_SET,
+    MASK_LEVELS,
+    MISSING_LEFT,
+    POOLED,
+    pack_question,
+    question_column,
+)
+from trees.kernels.runtime.bits import high_half, low_half, pack_pair
 from trees.kernels.runtime.jit import helper, inlined, kernel
 from trees.kernels.runtime.lanes import LANES, as_bits, as_float, greater, lesser, where
-from trees.kernels.runtime.spans import Span, flat, read_int32, spans
+from trees.kernels.runtime.spans import Record, Span, flat, read_int32, spans
 
 from .draws import LEFT_CHILD, RIGHT_CHILD, derive
-from .sort import TAG_BITS, sort_tagged
-from .state import LOW_HALF, NO_CHOICE, Output, Record, Table, Work
+from .ranking import rank_mask
+from .sort import pack_tagged, sort_key_of, sort_tagged
+from .state import Output, TrainingData, Work
+from .words import (
+    candidate_missing_left,
+    choice_candidate,
+    choice_key,
+    choice_lane,
+    entry_row,
+    mass_rows,
+    mass_weight,
+)
+
+_LARGEST = 2**63 - 1
 
 
 @inlined
-def write_leaf(table: Table, work: Work, output: Output, node: Record, branch: Record) -> None:
+def split(data: TrainingData, work: Work, output: Output, node: Record, column: int) -> None:
+    """Replace the branch on top of the stack by its children: the low keys and the high ones."""
+    progress, best = work.progress[0], work.best[0]
+    top = progress.waiting - 1
+    parent = work.stack[top]
+    index, start, size, key = parent.node, parent.start, parent.size, parent.key
+    low_size = mass_rows(best.left_mass, node.row_bits)
+    low_is_heavier = 2 * mass_weight(best.left_mass, node.row_bits) > node.weight
+    half = len(work.entries) >> 1
+    low_start = where(start < half, start + half, start - half)
+    below, above = _partition(work, start, size, low_start, low_start + low_size)
+
+    # The smaller child is grown first, which keeps the stack short on the deepest tree.
+    low_first = 2 * low_size < size
+    low, high = work.stack[top + low_first], work.stack[top + 1 - low_first]
+    low.depth = high.depth = parent.depth + 1
+    low.constant = high.constant = parent.constant
+    low.complete = high.complete = parent.complete
+    low.start, high.start = low_start, low_start + low_size
+    low.size, high.size = low_size, size - low_size
+    low.key, high.key = derive(key, LEFT_CHILD), derive(key, RIGHT_CHILD)
+
+    # What this node never saw goes to the heavier child. So a set lists the lighter, as left.
+    if data.levels[column]:
+        low.node, high.node = progress.nodes + low_is_heavier, progress.nodes + 1 - low_is_heavier
+        lighter = work.stack[top + (low_first != low_is_heavier)]
+        _write_set(data, work, output, index, column, lighter)
+    else:
+        low.node, high.node = progress.nodes, progress.nodes + 1
+        as_tried = candidate_missing_left(choice_candidate(best.choice))
+        missing_left = as_tried if best.missing_seen else low_is_heavier
+        _write_threshold(output.nodes[index], column, missing_left, below, above)
+    output.nodes[index].child = progress.nodes - index
+    progress.nodes += 2
+    progress.waiting += 1
+
+
+@helper
+def _partition(work: Work, start: int, size: int, low: int, high: int) -> tuple[int, int]:
+    """Copy a node's entries, in order, to its children, which start at `low` and `high`.
+
+    Returns the rows on either side of the threshold. Distances from the boundary wrap around, so
+    those two are the farthest and the nearest. With keys up to 5 going low, and M for 2**31:
+
+        key         2      9    5      7
+        distance    M − 4  3    M − 1  1
+    """
+    best, keys = work.best[0], flat(work.keys)
+    first_key = LANES * best.keys + choice_lane(best.choice)
+    boundary = choice_key(best.choice) + 1
+    nearest, farthest = _LARGEST, 0
+    for i in range(size):
+        entry, distance = work.entries[start + i], keys[first_key + LANES * i] - boundary
+        goes_low = distance < 0
+        work.entries[where(goes_low, low, high)] = entry
+        low += goes_low
+        high += 1 - goes_low
+        wrapped = pack_pair(distance, entry_row(entry)) & _LARGEST
+        nearest, farthest = lesser(nearest, wrapped), greater(farthest, wrapped)
+    return low_half(farthest), low_half(nearest)
+
+
+@inlined
+def write_leaf(
+    data: TrainingData, work: Work, output: Output, node: Record, branch: Record
+) -> None:
     index, progress = branch.node, work.progress[0]
     leaf = output.nodes[index]
     leaf.question = leaf.child = 0
     output.rows[index], output.weights[index] = node.size, node.weight / node.unit
-    if table.n_classes == 0:
+    if data.n_classes == 0:
         squares = 0.0
         for i in range(node.size):
-            residual = table.targets[work.entries[branch.start + i] & LOW_HALF] - node.mean
-            squares += residual * residual * (work.masses[i] >> node.row_bits)
+            residual = data.targets[entry_row(work.entries[branch.start + i])] - node.mean
+            squares += residual * residual * mass_weight(work.masses[i], node.row_bits)
         leaf.value, output.variances[index] = node.mean, squares / node.weight
     elif node.channels == 1:
         leaf.value = work.class_of[0]
@@ -36,40 +121,40 @@ def write_leaf(table: Table, work: Work, output: Output, node: Record, branch: R
 
 
 @helper
-def write_set(
-    table: Table, work: Work, output: Output, index: int, column: int, left: Record
+def _write_set(
+    data: TrainingData, work: Work, output: Output, index: int, column: int, left: Record
 ) -> None:
     """Ask for the levels that the rows of the `left` branch have."""
-    seen, listed, width = work.seen, flat(work.sorting), table.rank_bytes
+    seen, listed, width = work.seen, flat(work.sorting), data.rank_bytes
     mask = count = 0
     for i in range(left.start, left.start + left.size):
-        cell = column * table.n_rows + (work.entries[i] & LOW_HALF)
-        rank = read_int32(table.ranks, cell * width) & ((1 << 8 * width) - 1)
-        if table.levels[column] <= MASK_LEVELS:
+        cell = column * data.n_rows + entry_row(work.entries[i])
+        rank = read_int32(data.ranks, cell * width) & rank_mask(width)
+        if data.levels[column] <= MASK_LEVELS:
             mask |= 1 << rank
         elif not seen[rank]:
-            seen[rank], listed[count] = 1, rank << TAG_BITS
+            seen[rank], listed[count] = 1, pack_tagged(rank, 0)
             count += 1
     node, progress = output.nodes[index], work.progress[0]
-    node.question, node.value = (column + 1) << COLUMN_SHIFT | IS_SET, as_float(mask)
+    node.question, node.value = pack_question(column, IS_SET), as_float(mask)
     if count:
         first, at = sort_tagged(work.sorting, count, 8 * width), progress.pooled
         node.question, node.value, output.pool[at] = node.question | POOLED, at, count
         for k in range(count):
-            output.pool[at + 1 + k] = listed[first + k] >> TAG_BITS
-            seen[listed[first + k] >> TAG_BITS] = 0
+            output.pool[at + 1 + k] = sort_key_of(listed[first + k])
+            seen[sort_key_of(listed[first + k])] = 0
         progress.pooled += 1 + count
 
 
 @inlined
-def write_threshold(node: Record, column: int, missing_left: bool, below: int, above: int) -> None:
+def _write_threshold(node: Record, column: int, missing_left: bool, below: int, above: int) -> None:
     """Note the rows on either side of the threshold, for `finish_trees` to look up."""
-    node.question = (column + 1) << COLUMN_SHIFT | MISSING_LEFT * missing_left
-    node.value = as_float(below << 32 | above)
+    node.question = pack_question(column, MISSING_LEFT * missing_left)
+    node.value = as_float(pack_pair(below, above))
 
 
 @inlined
-def halfway(below: float, above: float) -> float:
+def _halfway(below: float, above: float) -> float:
     """A threshold with below <= threshold < above. Above a missing value, every number is below."""
     if above != above:
         return np.inf
@@ -93,72 +178,7 @@ def finish_trees(arrays: Output, cells: Span, row_step: int, column_step: int) -
                 output.variances[leaves] = output.variances[index]
             leaves += 1
         elif not node.question & IS_SET:
-            first, rows = ((node.question >> COLUMN_SHIFT) - 1) * column_step, as_bits(node.value)
-            below, above = (rows >> 32) * row_step, (rows & LOW_HALF) * row_step
-            node.value = halfway(values[first + below], values[first + above])
+            first, rows = question_column(node.question) * column_step, as_bits(node.value)
+            below, above = high_half(rows) * row_step, low_half(rows) * row_step
+            node.value = _halfway(values[first + below], values[first + above])
     return leaves
-
-
-# MERGED Carry out the best split: part the node's rows, write its question, and stack its children.
-
-
-@helper
-def _partition(work: Work, start: int, size: int, low: int, high: int) -> tuple[int, int]:
-    """Copy a node's entries, in order, to its children, which start at `low` and `high`.
-
-    Returns the rows on either side of the threshold. Distances from the boundary wrap around, so
-    those two are the farthest and the nearest. With keys up to 5 going low, and M for 2**31:
-
-        key         2      9    5      7
-        distance    M − 4  3    M − 1  1
-    """
-    best, keys = work.best[0], flat(work.keys)
-    first_key = LANES * best.keys + (best.choice & (LANES - 1))
-    boundary = ((best.choice >> 2) & LOW_HALF) + 1
-    nearest, farthest = NO_CHOICE, 0
-    for i in range(size):
-        entry, distance = work.entries[start + i], keys[first_key + LANES * i] - boundary
-        goes_low = distance < 0
-        work.entries[where(goes_low, low, high)] = entry
-        low += goes_low
-        high += 1 - goes_low
-        wrapped = (distance << 32 | entry & LOW_HALF) & NO_CHOICE
-        nearest, farthest = lesser(nearest, wrapped), greater(farthest, wrapped)
-    return farthest & LOW_HALF, nearest & LOW_HALF
-
-
-@inlined
-def split(table: Table, work: Work, output: Output, node: Record, column: int) -> None:
-    """Replace the branch on top of the stack by its children: the low keys and the high ones."""
-    progress, best = work.progress[0], work.best[0]
-    top = progress.waiting - 1
-    parent = work.stack[top]
-    index, start, size, key = parent.node, parent.start, parent.size, parent.key
-    low_size = best.left_mass & ((1 << node.row_bits) - 1)
-    low_is_heavier = 2 * (best.left_mass >> node.row_bits) > node.weight
-    half = len(work.entries) >> 1
-    low_start = where(start < half, start + half, start - half)
-    below, above = _partition(work, start, size, low_start, low_start + low_size)
-
-    # The smaller child is grown first, which keeps the stack short on the deepest tree.
-    low_first = 2 * low_size < size
-    low, high = work.stack[top + low_first], work.stack[top + 1 - low_first]
-    low.depth = high.depth = parent.depth + 1
-    low.constant = high.constant = parent.constant
-    low.complete = high.complete = parent.complete
-    low.start, high.start = low_start, low_start + low_size
-    low.size, high.size = low_size, size - low_size
-    low.key, high.key = derive(key, LEFT_CHILD), derive(key, RIGHT_CHILD)
-
-    # What this node never saw goes to the heavier child. So a set lists the lighter, as left.
-    if table.levels[column]:
-        low.node, high.node = progress.nodes + low_is_heavier, progress.nodes + 1 - low_is_heavier
-        lighter = work.stack[top + (low_first != low_is_heavier)]
-        write_set(table, work, output, index, column, lighter)
-    else:
-        low.node, high.node = progress.nodes, progress.nodes + 1
-        missing_left = (best.choice >> 34) & 1 == 1 if best.missing_seen else low_is_heavier
-        write_threshold(output.nodes[index], column, missing_left, below, above)
-    output.nodes[index].child = progress.nodes - index
-    progress.nodes += 2
-    progress.waiting += 1

@@ -1,19 +1,12 @@
 """What the grower is given, and what it keeps while it works."""
 
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
 
 from trees.kernels.runtime.spans import Span
 
-Record = Any  # for annotations: one item of a structured array, held by reference
-
-# An entry is one training row of the current tree: label << 53 | times drawn << 32 | row.
-LOW_HALF = 0xFFFFFFFF
-LABEL_SHIFT = 53
-MOST_DRAWS = 2**21 - 1
 SLOT_BITS = 24
-NO_CHOICE = 2**63 - 1
 MAX_BINS = 4096
 SMALL_NODE = 40
 
@@ -32,7 +25,7 @@ class Urn(NamedTuple):
     unit_of: Span  # per training row; empty if each row is a unit
 
 
-class Table(NamedTuple):
+class TrainingData(NamedTuple):
     """The training data. A rank counts from 1 in its column; 0 is a missing value."""
 
     ranks: Span  # bytes: all ranks column by column, then again row by row

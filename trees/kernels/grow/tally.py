@@ -1,35 +1,32 @@
 """Turn a node's weights and targets into integers, so that every later sum is exact."""
 
 from trees.kernels.runtime.arithmetic import SUM_BITS, bit_length, power_of_two
+from trees.kernels.runtime.bits import pop_bit
 from trees.kernels.runtime.jit import helper, inlined
-from trees.kernels.runtime.lanes import as_bits, as_float, greater, lesser, lowest_bit
-from trees.kernels.runtime.spans import Span
+from trees.kernels.runtime.lanes import as_bits, as_float, greater, lesser
+from trees.kernels.runtime.spans import Record, Span
 
 from .criteria import SQUARED, TIE
-from .state import LABEL_SHIFT, LOW_HALF, MOST_DRAWS, Record, Rules, Table, Work
+from .state import Rules, TrainingData, Work
+from .words import entry_draws, entry_label, entry_row, pack_mass
 
 
 @inlined
-def times_drawn(entry: int) -> int:
-    return (entry >> 32) & MOST_DRAWS
-
-
-@inlined
-def row_weight(weights: Span, entry: int, unit: float) -> int:
+def _row_weight(weights: Span, entry: int, unit: float) -> int:
     """One draw's weight as an integer, never rounded down to nothing."""
-    return greater(int(weights[entry & LOW_HALF] * unit + 0.5), 1) if len(weights) else 1
+    return greater(int(weights[entry_row(entry)] * unit + 0.5), 1) if len(weights) else 1
 
 
 @inlined
-def choose_units(table: Table, work: Work, node: Record, start: int, size: int) -> None:
+def choose_units(data: TrainingData, work: Work, node: Record, start: int, size: int) -> None:
     """Scale weights by a power of two, which keeps whole numbers exact, to fill their bits."""
     node.size = size
     node.row_bits = bit_length(float(size))
     node.unit = 1.0
-    if len(table.weights):
+    if len(data.weights):
         total = 0.0
         for i in range(start, start + size):
-            total += table.weights[work.entries[i] & LOW_HALF] * times_drawn(work.entries[i])
+            total += data.weights[entry_row(work.entries[i])] * entry_draws(work.entries[i])
         node.unit = power_of_two(lesser(SUM_BITS, 63 - node.row_bits) - 1 - bit_length(total))
 
 
@@ -41,34 +38,35 @@ def _list_class(work: Work, label: int, channel: int, weight: int) -> int:
 
 
 @helper
-def tally_classes(table: Table, rules: Rules, work: Work, node: Record, start: int) -> bool:
+def tally_classes(data: TrainingData, rules: Rules, work: Work, node: Record, start: int) -> bool:
     """Give each class that is present a channel, in order. Returns whether there are several."""
-    size, row_bits, unit, two_classes = node.size, node.row_bits, node.unit, table.n_classes == 2
+    size, row_bits, unit, two_classes = node.size, node.row_bits, node.unit, data.n_classes == 2
     # Bit g of `groups` says that some class with label >> group_bits == g is present.
-    group_bits = greater(bit_length(float(table.n_classes)) - 6, 0)
+    group_bits = greater(bit_length(float(data.n_classes)) - 6, 0)
     total = second = groups = 0
     for i in range(size):
         entry = work.entries[start + i]
-        label, weight = entry >> LABEL_SHIFT, times_drawn(entry)
-        if len(table.weights):
-            weight *= row_weight(table.weights, entry, unit)
+        label, weight = entry_label(entry), entry_draws(entry)
+        if len(data.weights):
+            weight *= _row_weight(data.weights, entry, unit)
         total += weight
         if two_classes:
             second += weight & -label
         else:
             work.class_weights[label] += weight
             groups |= 1 << (label >> group_bits)
-        work.amounts[i], work.channels[i] = weight << row_bits | 1, label
+        work.amounts[i], work.channels[i] = pack_mass(weight, 1, row_bits), label
 
     channels = 0
     if two_classes:
         channels = _list_class(work, 1, _list_class(work, 0, channels, total - second), second)
     while groups:
-        first, groups = lowest_bit(groups) << group_bits, groups & (groups - 1)
-        for label in range(first, lesser(first + (1 << group_bits), table.n_classes)):
+        group, groups = pop_bit(groups)
+        first = group << group_bits
+        for label in range(first, lesser(first + (1 << group_bits), data.n_classes)):
             channels = _list_class(work, label, channels, work.class_weights[label])
             work.class_weights[label] = 0
-    if 1 < channels < table.n_classes:
+    if 1 < channels < data.n_classes:
         for i in range(size):
             work.channels[i] = work.channel_of[work.channels[i]]
     node.weight, node.channels, node.scale = total, channels, 1.0
@@ -78,18 +76,18 @@ def tally_classes(table: Table, rules: Rules, work: Work, node: Record, start: i
 
 
 @helper
-def tally_targets(table: Table, work: Work, node: Record, start: int) -> bool:
+def tally_targets(data: TrainingData, work: Work, node: Record, start: int) -> bool:
     """Find the mean, and each row's residual from near it. Returns whether the targets differ."""
     size, row_bits, unit = node.size, node.row_bits, node.unit
-    low = high = first = table.targets[work.entries[start] & LOW_HALF]
+    low = high = first = data.targets[entry_row(work.entries[start])]
     total, excess = 0, 0.0
     for i in range(size):
         entry = work.entries[start + i]
-        target = table.targets[entry & LOW_HALF]
-        weight = row_weight(table.weights, entry, unit) * times_drawn(entry)
+        target = data.targets[entry_row(entry)]
+        weight = _row_weight(data.weights, entry, unit) * entry_draws(entry)
         low, high = lesser(low, target), greater(high, target)
         excess += (target - first) * weight
-        work.masses[i] = (weight << row_bits) + 1
+        work.masses[i] = pack_mass(weight, 1, row_bits)
         work.amounts[i] = as_bits(target)
         total += weight
     node.weight = total
@@ -106,7 +104,7 @@ def tally_targets(table: Table, work: Work, node: Record, start: int) -> bool:
     for i in range(size):
         entry = work.entries[start + i]
         residual = (as_float(work.amounts[i]) - low - centre) * scale
-        amount = int(residual * row_weight(table.weights, entry, unit)) * times_drawn(entry)
+        amount = int(residual * _row_weight(data.weights, entry, unit)) * entry_draws(entry)
         work.amounts[i] = amount
         work.channels[i] = amount < 0
         total += amount

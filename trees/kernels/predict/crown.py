@@ -17,7 +17,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from trees.kernels.nodes import IS_SET, POOLED, Rows, Trees
+from trees.kernels.nodes import IS_SET, POOLED, Rows, Trees, read_cell
 from trees.kernels.runtime.jit import helper, inlined, kernel
 from trees.kernels.runtime.lanes import LANES, lanes_of, lesser, spread, where
 from trees.kernels.runtime.spans import Span, flat, spans
@@ -49,7 +49,7 @@ class Crowns(NamedTuple):
     questions: Span  # EXITS per tree
     sizes: Span  # per tree: how many questions it has
     partings: Span  # EXITS per tree: the slot of the question that parts exit k from exit k + 1
-    exits: Span  # EXITS per tree: for each Gray code, node << 1 | whether it has children
+    exits: Span  # EXITS per tree: for each Gray code, see `_pack_exit`
     cuts: Span  # column by column, ascending
     column_starts: Span
     levels: Span  # per column: above 0 if it splits into sets
@@ -66,6 +66,26 @@ class Sets(NamedTuple):
     passing: Span  # per slot: the rows that pass a cut. Many cuts share a slot.
     beyond: Span
     bits: Span  # per bit of the Gray code
+
+
+@inlined
+def gray_code(number: int) -> int:
+    return number ^ number >> 1
+
+
+@inlined
+def _pack_exit(node: int, has_children: bool) -> int:
+    return node << 1 | has_children
+
+
+@inlined
+def exit_node(packed: int) -> int:
+    return packed >> 1
+
+
+@inlined
+def exit_has_children(packed: int) -> int:
+    return packed & 1
 
 
 @inlined
@@ -104,13 +124,8 @@ def choose_crowns(
     last_tree: int,
 ) -> None:
     """Shape some trees' crowns, and note in `chosen` the node of each question."""
-    trees, leaf_rows, room, crowns, asked = (
-        spans(forest),
-        spans(rows),
-        spans(scratch),
-        spans(out),
-        spans(chosen),
-    )
+    trees, leaf_rows, room = spans(forest), spans(rows), spans(scratch)
+    crowns, asked = spans(out), spans(chosen)
     nodes, questions = trees.nodes, crowns.questions
     for tree in range(first_tree, last_tree):
         root, end, first = trees.roots[tree], trees.roots[tree + 1], tree * EXITS
@@ -126,26 +141,19 @@ def choose_crowns(
             )
             if node.child and not is_long and room[at - root] >= least and size < EXITS - 1:
                 asked[first + size], question = at, questions[first + size]
-                question.own, question.left, question.right, question.depth = (
-                    size + 2,
-                    left,
-                    right,
-                    depth,
-                )
+                question.own, question.depth = size + 2, depth
+                question.left, question.right = left, right
                 room[top], top = size, top + 1
                 at, right, depth, size = at + node.child, size + 2, depth + 1, size + 1
                 continue
-            crowns.exits[first + (exits ^ exits >> 1)] = at << 1 | (node.child != 0)
+            crowns.exits[first + gray_code(exits)] = _pack_exit(at, node.child != 0)
             if top == stack:
                 break
             top -= 1
             parent = first + room[top]
             at = asked[parent] + nodes[asked[parent]].child + 1
-            left, right, depth = (
-                questions[parent].own,
-                questions[parent].right,
-                questions[parent].depth + 1,
-            )
+            above = questions[parent]
+            left, right, depth = above.own, above.right, above.depth + 1
             crowns.partings[first + exits] = left
             exits += 1
         crowns.sizes[tree] = size
@@ -204,10 +212,8 @@ def _transpose(bits: Span) -> None:
         for low in range(8 * HALVES):
             if not low & step:
                 differing = (bits[low] >> step ^ bits[low + step]) & mask
-                bits[low], bits[low + step] = (
-                    bits[low] ^ differing << step,
-                    bits[low + step] ^ differing,
-                )
+                bits[low] ^= differing << step
+                bits[low + step] ^= differing
 
 
 @helper
@@ -218,11 +224,8 @@ def _find_exits(crowns: Crowns, sets: Sets, tree: int) -> None:
     low = high = spread(0)
     for k in range(crowns.term_starts[tree], crowns.term_starts[tree + 1]):
         term = crowns.terms[k]
-        kept, at, own = (
-            -np.int64(term.continues),
-            HALVES * sets.slot_of_cut[term.cut],
-            HALVES * term.question,
-        )
+        kept = -np.int64(term.continues)  # all ones, or zero at a question's first term
+        at, own = HALVES * sets.slot_of_cut[term.cut], HALVES * term.question
         low, high = low & kept | passing[at], high & kept | passing[at + 1]
         passing[own], passing[own + 1] = low, high
 
@@ -257,9 +260,8 @@ def cross_crowns(forest: Crowns, block: Rows, scratch: Sets, out: Span) -> None:
         count, slot = lesser(rows.number - first, BLOCK), _NO_ROWS + 1
         for column in range(len(crowns.column_starts) - 1):
             if crowns.column_starts[column] < crowns.column_starts[column + 1]:
-                start = (rows.first + first) * rows.row_step + column * rows.column_step
                 for row in range(count):
-                    flat(sets.values)[row] = rows.values[start + row * rows.row_step]
+                    flat(sets.values)[row] = read_cell(rows, first + row, column)
                 slot = _find_passing_rows(crowns, sets, column, count, slot)
         for tree in range(n_trees):
             _find_exits(crowns, sets, tree)

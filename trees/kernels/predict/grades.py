@@ -9,7 +9,7 @@ A column that splits into sets becomes the bit of its level, in as many cells as
 
 from typing import NamedTuple
 
-from trees.kernels.nodes import Rows, Trees
+from trees.kernels.nodes import Rows, Trees, read_cell
 from trees.kernels.runtime.arithmetic import PIVOT
 from trees.kernels.runtime.jit import helper, inlined
 from trees.kernels.runtime.lanes import LANES, Lanes, as_bits, greater, lanes_of, lesser, where
@@ -49,14 +49,13 @@ def grade(x: Lanes, scale: float, centre: float) -> Lanes:
 def _grade_numbers(
     rows: Rows, grading: Grading, column: int, first: int, last: int, out: Span
 ) -> None:
-    values, start = rows.values, rows.first * rows.row_step + column * rows.column_step
     scale, centre, cell = grading.scales[column], grading.centres[column], grading.cells[column]
     for row in range(first, last + 1, LANES):
         four = lanes_of(
-            values[start + row * rows.row_step],
-            values[start + lesser(row + 1, last) * rows.row_step],
-            values[start + lesser(row + 2, last) * rows.row_step],
-            values[start + lesser(row + 3, last) * rows.row_step],
+            read_cell(rows, row, column),
+            read_cell(rows, lesser(row + 1, last), column),
+            read_cell(rows, lesser(row + 2, last), column),
+            read_cell(rows, lesser(row + 3, last), column),
         )
         grades = grade(four, scale, centre)
         for lane in range(LANES):
@@ -73,7 +72,7 @@ def grade_rows(trees: Trees, rows: Rows, grading: Grading, out: Span) -> None:
                 _grade_numbers(rows, grading, column, first, last, out)
                 continue
             for row in range(first, last + 1):
-                code = rows.values[(rows.first + row) * rows.row_step + column * rows.column_step]
+                code = read_cell(rows, row, column)
                 rank = level_rank(code, trees.levels[column])
                 cell = row * grading.n_cells + grading.cells[column] + (greater(rank, 0) >> 4)
                 write_int16(out, 2 * cell, where(rank < 0, 0, 1 << (rank & 15)))

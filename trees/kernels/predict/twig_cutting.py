@@ -4,16 +4,28 @@ from typing import NamedTuple
 
 import numpy as np
 
-from trees.kernels.grow.state import LOW_HALF, Record
-from trees.kernels.nodes import COLUMN_SHIFT, IS_SET, MISSING_LEFT, POOLED, Trees
+from trees.kernels.nodes import IS_SET, MISSING_LEFT, POOLED, Trees, question_column
+from trees.kernels.runtime.bits import high_half, low_half, pack_pair
 from trees.kernels.runtime.jit import helper, inlined, kernel
 from trees.kernels.runtime.lanes import as_bits, lesser, where
 from trees.kernels.runtime.shorts import SHORTS, as_choice, read_shorts, write_shorts
-from trees.kernels.runtime.spans import Span, spans, write_float, write_int16, write_int32
+from trees.kernels.runtime.spans import Record, Span, spans, write_float, write_int16, write_int32
 
-from .crown import EXITS, Crowns
+from .crown import EXITS, Crowns, exit_node, gray_code
 from .grades import Grading, grade
-from .twigs import MISSING_PASSES, MOST_QUESTIONS, NODE, TWIG, ZEROS, Twigs
+from .twigs import (
+    MISSING_PASSES,
+    MOST_QUESTIONS,
+    ZEROS,
+    Twigs,
+    cells_start,
+    class_target,
+    needs_start,
+    node_target,
+    targets_start,
+    twig_bytes,
+    twig_target,
+)
 from .walk import vote
 
 MOST_OUTPUTS = 8
@@ -35,13 +47,13 @@ class Draft(NamedTuple):
     outputs: Span  # of one leaf
     branches: Span
     leaves: Span  # per node of the tree: how many are below it
-    waiting: Span  # node << 32 | the byte that is to hold its target
+    waiting: Span  # pairs of (node, the byte that is to hold its target)
 
 
 @inlined
 def _ask(trees: Trees, grading: Grading, node: Record, draft: Draft, n: int) -> int:
     """Draft a node's questions after the first `n`. Returns how many there would then be."""
-    column = (node.question >> COLUMN_SHIFT) - 1
+    column = question_column(node.question)
     cell = grading.cells[column]
     if not node.question & IS_SET:
         write_int16(
@@ -114,14 +126,14 @@ def _link(
     if not twigs.n_outputs:
         is_one_class = node.question == 0
         label = int(where(is_one_class, node.value, 0.0))
-        target = where(is_one_class, label << 2, at << 2 | NODE)
+        target = where(is_one_class, class_target(label), node_target(at))
     elif node.child:
-        target = at << 2 | NODE
+        target = node_target(at)
     else:
         vote(trees, node, twigs.majority, draft.outputs, 0)
         target, free = free, _move_outputs(twigs, draft, start, free)
     write_int32(twigs.data, start + holder, target)
-    draft.waiting[waiting] = at << 32 | holder
+    draft.waiting[waiting] = pack_pair(at, holder)
     return free, waiting + (node.child != 0)
 
 
@@ -136,23 +148,21 @@ def _cut_tree(trees: Trees, crowns: Crowns, twigs: Twigs, draft: Draft, tree: in
 
     free, waiting = _move_outputs(twigs, draft, start, ZEROS), 0
     for number in range(crowns.sizes[tree] + 1):
-        code = number ^ number >> 1
-        at = (crowns.exits[tree * EXITS + code] >> 1) - root
+        code = gray_code(number)
+        at = exit_node(crowns.exits[tree * EXITS + code]) - root
         free, waiting = _link(trees, twigs, draft, tree, at, 4 * code, free, waiting)
     while waiting and start + free + _ROOM_FOR_A_TWIG <= twigs.starts[tree + 1]:
         waiting -= 1
-        at, holder = draft.waiting[waiting] >> 32, draft.waiting[waiting] & LOW_HALF
+        at, holder = high_half(draft.waiting[waiting]), low_half(draft.waiting[waiting])
         n = _draft_twig(trees, twigs.grading, draft, root, at)
         if n:  # or else its set is too long for a twig
-            write_int32(data, start + holder, free << 3 | n << 1 | TWIG)
+            write_int32(data, start + holder, twig_target(free, n))
+            # Each write is 16 shorts long, and the next one covers what it wrote too many.
+            needs = read_shorts(draft.needs, 0) | read_shorts(draft.flags, 0)
             write_shorts(data, start + free, read_shorts(draft.asked, 0))
-            write_shorts(data, start + free + 2 * n, read_shorts(draft.cells, 0))
-            write_shorts(
-                data,
-                start + free + 4 * n,
-                read_shorts(draft.needs, 0) | read_shorts(draft.flags, 0),
-            )
-            holder, free, k = free + 6 * n + 2, free + (10 * n + 9 & -4), 0
+            write_shorts(data, cells_start(start + free, n), read_shorts(draft.cells, 0))
+            write_shorts(data, needs_start(start + free, n), needs)
+            holder, free, k = targets_start(free, n), free + twig_bytes(n), 0
             while draft.exits[k] >= 0:
                 at = draft.exits[k]
                 free, waiting = _link(trees, twigs, draft, tree, at, holder + 4 * k, free, waiting)

@@ -16,9 +16,10 @@ from typing import NamedTuple
 
 from numba import types
 
-from trees.kernels.nodes import Rows
-from trees.kernels.runtime.jit import helper, inlined
-from trees.kernels.runtime.lanes import LanesType, lane_bits, lowest_bit
+from trees.kernels.nodes import Rows, Trees
+from trees.kernels.runtime.bits import high_half, low_half, pack_pair, pop_bit
+from trees.kernels.runtime.jit import helper, inlined, kernel
+from trees.kernels.runtime.lanes import LanesType, lane_bits, lesser, lowest_bit
 from trees.kernels.runtime.shorts import (
     SHORTS,
     as_choice,
@@ -30,13 +31,16 @@ from trees.kernels.runtime.spans import (
     Span,
     define_byte_access,
     prefetch,
+    read_float,
     read_int16,
     read_int32,
+    spans,
     write_int32,
 )
 
 from .crown import EXITS
-from .grades import MISSING, Grading
+from .grades import MISSING, Grading, grade_rows
+from .walk import WALKS, Walks, copy_row, descend, pack_place, vote
 
 MOST_QUESTIONS = 15
 MISSING_PASSES = 1 << MOST_QUESTIONS  # that flag
@@ -51,6 +55,7 @@ TWIG, NODE = 1, 2
 ZEROS = 4 * EXITS  # the byte of outputs that add nothing
 MOST_BYTES = 1 << 28  # per tree
 
+_NO_CLASS = -4  # a target that is neither a twig nor a node
 _TWICE = 1 | 1 << SHORTS  # a factor that repeats 16 bits
 _read_64_targets, _ = define_byte_access(LanesType(types.int32, 64))
 
@@ -70,7 +75,50 @@ class Steps(NamedTuple):
     reached: Span  # as bytes, zeros at first: each row's latest target
     at_twigs: Span  # the rows whose target is a twig
     failed: Span  # for those: the questions that they fail, then those that they may fail, as bits
-    left_over: Span  # row of the table << 32 | node, of those for the plain walk
+    left_over: Span  # pairs of (row of the table, node) for the plain walk to finish
+
+
+@inlined
+def twig_target(byte: int, n: int) -> int:
+    return byte << 3 | n << 1 | TWIG
+
+
+@inlined
+def node_target(node: int) -> int:
+    return node << 2 | NODE
+
+
+@inlined
+def class_target(label: int) -> int:
+    return label << 2
+
+
+@inlined
+def _target_number(target: int) -> int:
+    """The node of a `node_target`, or the class of a `class_target`."""
+    return target >> 2
+
+
+@inlined
+def cells_start(twig: int, n: int) -> int:
+    """Where the cells start, in a twig of `n` questions whose first byte is `twig`."""
+    return twig + 2 * n
+
+
+@inlined
+def needs_start(twig: int, n: int) -> int:
+    return twig + 4 * n
+
+
+@inlined
+def targets_start(twig: int, n: int) -> int:
+    return twig + 6 * n + 2
+
+
+@inlined
+def twig_bytes(n: int) -> int:
+    """The size of a twig of `n` questions, 10 n + 6, rounded up to a multiple of four."""
+    return 10 * n + 9 & -4
 
 
 @inlined
@@ -81,7 +129,7 @@ def _find_twig(steps: Steps, start: int, row: int) -> tuple[int, int]:
 
 
 @inlined
-def find_targets(steps: Steps, kind: int, first: int) -> int:
+def _find_targets(steps: Steps, kind: int, first: int) -> int:
     """A bit for each of 64 rows: whether its target is a TWIG, or once none is, a NODE."""
     return lane_bits(_read_64_targets(steps.reached, 4 * first) & kind == kind)
 
@@ -90,9 +138,10 @@ def find_targets(steps: Steps, kind: int, first: int) -> int:
 def _list_rows_at_twigs(twigs: Twigs, steps: Steps, start: int, n_rows: int) -> int:
     count = 0
     for first in range(0, n_rows, 64):
-        going_on = find_targets(steps, TWIG, first)
+        going_on = _find_targets(steps, TWIG, first)
         while going_on:
-            row, going_on = first + lowest_bit(going_on), going_on & (going_on - 1)
+            bit, going_on = pop_bit(going_on)
+            row = first + bit
             steps.at_twigs[count], count = row, count + 1
             at, _ = _find_twig(steps, start, row)
             for ahead in range(0, 192, 64):
@@ -106,11 +155,11 @@ def _ask(twigs: Twigs, steps: Steps, rows: Rows, start: int, first_row: int, cou
     for k in range(count):
         row = steps.at_twigs[k]
         at, n = _find_twig(steps, start, row)
-        asked, cells = read_shorts(data, at), read_shorts(data, at + 2 * n)
+        asked, cells = read_shorts(data, at), read_shorts(data, cells_start(at, n))
         answers = choose_shorts(steps.grades, 2 * n_cells * (first_row + row), n_cells, cells)
         failed = both_lane_bits(answers > asked, answers > asked & -2)
         if rows.has_missing:
-            passes = (answers == MISSING) & (read_shorts(data, at + 4 * n) < 0)
+            passes = (answers == MISSING) & (read_shorts(data, needs_start(at, n)) < 0)
             failed &= ~(lane_bits(passes) * _TWICE)
         if n_numbers < n_cells:
             bits = both_lane_bits(cells >= as_choice(n_numbers), answers & asked == 0)
@@ -125,17 +174,17 @@ def _take_exits(twigs: Twigs, steps: Steps, start: int, count: int) -> None:
     for k in range(count):
         row, failed = steps.at_twigs[k], steps.failed[k]
         at, n = _find_twig(steps, start, row)
-        taken = lowest_bit(lane_bits(read_shorts(twigs.data, at + 4 * n) & failed == 0))
-        target = read_int32(twigs.data, at + 6 * n + 2 + 4 * taken)
+        taken = lowest_bit(lane_bits(read_shorts(twigs.data, needs_start(at, n)) & failed == 0))
+        target = read_int32(twigs.data, targets_start(at, n) + 4 * taken)
         write_int32(steps.reached, 4 * row, target)
         prefetch(twigs.data, start + (target >> 3 * (target & TWIG)))  # a twig, or outputs
         unsure = failed >> SHORTS & ~failed
-        if unsure and unsure & read_int16(twigs.data, at + 4 * n + 2 * taken):
-            write_int32(steps.reached, 4 * row, NODE)  # the root
+        if unsure and unsure & read_int16(twigs.data, needs_start(at, n) + 2 * taken):
+            write_int32(steps.reached, 4 * row, node_target(0))  # walk again from the root
 
 
 @helper
-def follow_twigs(
+def _follow_twigs(
     twigs: Twigs, steps: Steps, rows: Rows, codes: Span, tree: int, first: int, n_rows: int
 ) -> None:
     """Take some rows of the block from their exits of a crown to targets that are not twigs."""
@@ -149,3 +198,92 @@ def follow_twigs(
             return
         _ask(twigs, steps, rows, start, first, count)
         _take_exits(twigs, steps, start, count)
+
+
+@helper
+def _vote_nodes(
+    trees: Trees,
+    twigs: Twigs,
+    steps: Steps,
+    tree: int,
+    first: int,
+    count: int,
+    totals: Span,
+    n_left: int,
+) -> int:
+    """Let leaves among the nodes vote, and list the rest. Returns how many are now listed."""
+    for start in range(0, count, 64):
+        at_nodes = _find_targets(steps, NODE, start)
+        while at_nodes:
+            bit, at_nodes = pop_bit(at_nodes)
+            k = start + bit
+            node = trees.roots[tree] + _target_number(read_int32(steps.reached, 4 * k))
+            write_int32(steps.reached, 4 * k, ZEROS if twigs.n_outputs else _NO_CLASS)
+            if trees.nodes[node].child:
+                steps.left_over[n_left], n_left = pack_pair(first + k, node), n_left + 1
+            else:
+                vote(trees, trees.nodes[node], twigs.majority, totals, first + k)
+    return n_left
+
+
+@helper
+def _vote_outputs(
+    twigs: Twigs, steps: Steps, tree: int, first: int, count: int, totals: Span
+) -> None:
+    for output in range(twigs.n_outputs):
+        start = twigs.starts[tree] + 8 * output
+        for k in range(count):
+            amount = read_float(twigs.data, start + read_int32(steps.reached, 4 * k))
+            totals[(first + k) * twigs.n_outputs + output] += amount
+
+
+@helper
+def _vote_classes(steps: Steps, n_classes: int, first: int, count: int, totals: Span) -> None:
+    for k in range(count):
+        target = read_int32(steps.reached, 4 * k)
+        if target != _NO_CLASS:
+            totals[(first + k) * n_classes + _target_number(target)] += 1.0
+
+
+@helper
+def _walk_left_over(
+    trees: Trees, rows: Rows, walks: Walks, listed: Span, n_left: int, majority: bool, totals: Span
+) -> None:
+    for first in range(0, n_left, WALKS):
+        count = lesser(WALKS, n_left - first)
+        for k in range(count):
+            at = k * walks.row_cells
+            copy_row(trees, rows, high_half(listed[first + k]) - rows.first, walks.cells, at)
+            walks.nodes[k], walks.places[k] = low_half(listed[first + k]), pack_place(k, at)
+        descend(trees, rows.has_missing, walks, count)
+        for k in range(count):
+            vote(trees, trees.nodes[walks.ends[k]], majority, totals, high_half(listed[first + k]))
+
+
+@kernel
+def vote_by_twigs(
+    forest: Trees,
+    prepared: Twigs,
+    block: Rows,
+    exit_codes: Span,
+    scratch: Steps,
+    plain: Walks,
+    sums: Span,
+) -> int:
+    """Add a block's votes to `sums`, tree by tree. Returns how many walks were left over."""
+    trees, twigs, rows, codes = spans(forest), spans(prepared), spans(block), spans(exit_codes)
+    steps, walks, totals, all_left = spans(scratch), spans(plain), spans(sums), 0
+    grade_rows(trees, rows, twigs.grading, steps.grades)
+    for tree in range(len(trees.roots) - 1):
+        n_left = 0
+        for row in range(0, rows.number, WALKS):
+            first, count = rows.first + row, lesser(WALKS, rows.number - row)
+            _follow_twigs(twigs, steps, rows, codes, tree, row, count)
+            n_left = _vote_nodes(trees, twigs, steps, tree, first, count, totals, n_left)
+            if twigs.n_outputs:
+                _vote_outputs(twigs, steps, tree, first, count, totals)
+            else:
+                _vote_classes(steps, trees.n_classes, first, count, totals)
+        _walk_left_over(trees, rows, walks, steps.left_over, n_left, twigs.majority, totals)
+        all_left += n_left
+    return all_left

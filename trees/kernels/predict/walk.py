@@ -8,13 +8,36 @@ from typing import NamedTuple
 
 import numpy as np
 
-from trees.kernels.grow.state import LOW_HALF, Record
-from trees.kernels.nodes import COLUMN_SHIFT, IS_SET, MASK_LEVELS, POOLED, Rows, Trees
+from trees.kernels.nodes import IS_SET, MASK_LEVELS, POOLED, Rows, Trees, question_cell, read_cell
+from trees.kernels.runtime.bits import high_half, low_half, pack_pair, pop_bit
 from trees.kernels.runtime.jit import helper, inlined, kernel
-from trees.kernels.runtime.lanes import as_bits, as_float, lesser, lowest_bit, where
-from trees.kernels.runtime.spans import Span, prefetch, spans
+from trees.kernels.runtime.lanes import as_bits, as_float, lesser, where
+from trees.kernels.runtime.spans import Record, Span, prefetch, spans
 
-from .crown import EXITS
+from .crown import EXITS, exit_has_children, exit_node
+
+WALKS = 256  # at a time
+_STEPS = 3  # between two sweeps for finished walks
+
+# A place is a pair: the number of a walk, and where its row starts in `Walks.cells`.
+pack_place, _place_walk, _place_first_cell = pack_pair, high_half, low_half
+
+
+class Walks(NamedTuple):
+    """Scratch space. `nodes` and `places` list just the walks that have yet to reach a leaf."""
+
+    cells: Span
+    row_cells: int
+    ends: Span  # per walk: the node that it has come to
+    nodes: Span
+    places: Span  # per unfinished walk: see `pack_place`
+
+
+class Exits(NamedTuple):
+    """Where rows come out of the crowns. If it is empty, walks start at the roots."""
+
+    nodes: Span  # as in `Crowns.exits`
+    codes: Span  # tree by tree, a byte for each row
 
 
 @inlined
@@ -38,7 +61,7 @@ def copy_row(trees: Trees, rows: Rows, row: int, cells: Span, at: int) -> None:
     twins = int(rows.has_missing)
     cells[at] = -np.inf
     for column in range(len(trees.levels)):
-        value = rows.values[(rows.first + row) * rows.row_step + column * rows.column_step]
+        value = read_cell(rows, row, column)
         cell = at + (column + 1 << twins)
         if trees.most_levels and trees.levels[column]:
             cells[cell] = _level_cell(value, trees.levels[column])
@@ -64,13 +87,21 @@ def _is_listed(pool: Span, at: int, rank: float) -> bool:
 
 
 @inlined
-def goes_right(trees: Trees, node: Record, cell: float) -> bool:
+def _goes_right(trees: Trees, node: Record, cell: float) -> bool:
     if trees.most_levels == 0:
         return not cell <= node.value
     if trees.most_levels > MASK_LEVELS and node.question & (IS_SET | POOLED) == IS_SET | POOLED:
         return not _is_listed(trees.pool, int(node.value), cell)
     outside = as_bits(cell) & as_bits(node.value) == 0
     return where(node.question & IS_SET != 0, outside, not cell <= node.value) != 0
+
+
+@inlined
+def next_node(trees: Trees, at: int, cells: Span, first_cell: int, has_missing: bool) -> int:
+    """One step down from node `at`, for the row at `first_cell`. A leaf steps to itself."""
+    node = trees.nodes[at]
+    cell = cells[first_cell + question_cell(node.question, has_missing)]
+    return at + node.child + _goes_right(trees, node, cell)
 
 
 @inlined
@@ -91,32 +122,6 @@ def vote(trees: Trees, leaf: Record, majority: bool, totals: Span, row: int) -> 
         totals[first + winner] += majority
 
 
-# MERGED Send rows down trees, and add up what their leaves say.
-# MERGED
-# MERGED A walk is one row in one tree. Walks advance together, a level at a time, so that their reads of
-# MERGED memory overlap. Those still going on are noted as bits, which costs no unpredictable branch.
-
-WALKS = 256  # at a time
-_STEPS = 3  # between two sweeps for finished walks
-
-
-class Walks(NamedTuple):
-    """Scratch space. `nodes` and `places` list just the walks that have yet to reach a leaf."""
-
-    cells: Span
-    row_cells: int
-    ends: Span  # per walk: the node that it has come to
-    nodes: Span
-    places: Span  # walk << 32 | where its row starts in `cells`
-
-
-class Exits(NamedTuple):
-    """Where rows come out of the crowns. If it is empty, walks start at the roots."""
-
-    nodes: Span  # as in `Crowns.exits`
-    codes: Span  # tree by tree, a byte for each row
-
-
 @inlined
 def _start_at_roots(
     trees: Trees, walks: Walks, tree: int, n_trees: int, row: int, n_rows: int
@@ -124,10 +129,8 @@ def _start_at_roots(
     walk = 0
     for root in range(tree, tree + n_trees):
         for at in range(row, row + n_rows):
-            walks.nodes[walk], walks.places[walk] = (
-                trees.roots[root],
-                walk << 32 | at * walks.row_cells,
-            )
+            walks.nodes[walk] = trees.roots[root]
+            walks.places[walk] = pack_place(walk, at * walks.row_cells)
             walk += 1
     return walk
 
@@ -141,34 +144,35 @@ def _start_at_exits(
         going_on = 0
         for walk in range(lesser(first + 64, n_rows) - 1, first - 1, -1):
             start = exits.nodes[tree * EXITS + exits.codes[first_code + walk]]
-            walks.ends[walk], going_on = start >> 1, 2 * going_on + (start & 1)
+            walks.ends[walk], going_on = exit_node(start), 2 * going_on + exit_has_children(start)
         while going_on:
-            walk, going_on = first + lowest_bit(going_on), going_on & (going_on - 1)
+            bit, going_on = pop_bit(going_on)
+            walk = first + bit
             walks.nodes[count] = walks.ends[walk]
-            walks.places[count] = walk << 32 | (row + walk) * walks.row_cells
+            walks.places[count] = pack_place(walk, (row + walk) * walks.row_cells)
             prefetch(trees.nodes, walks.ends[walk])
             count += 1
     return count
 
 
 @helper
-def descend(trees: Trees, shift: int, walks: Walks, unfinished: int) -> None:
+def descend(trees: Trees, has_missing: bool, walks: Walks, unfinished: int) -> None:
     nodes, at, places = trees.nodes, walks.nodes, walks.places
     while unfinished:
         count, unfinished = unfinished, 0
         for _ in range(_STEPS):
             for k in range(count):
-                node = nodes[at[k]]
-                cell = walks.cells[(places[k] & LOW_HALF) + (node.question >> shift)]
-                at[k] = following = at[k] + node.child + goes_right(trees, node, cell)
+                first_cell = _place_first_cell(places[k])
+                at[k] = following = next_node(trees, at[k], walks.cells, first_cell, has_missing)
                 prefetch(nodes, following)
         for first in range(0, count, 64):
             going_on = 0
             for k in range(lesser(first + 64, count) - 1, first - 1, -1):
-                walks.ends[places[k] >> 32] = at[k]
+                walks.ends[_place_walk(places[k])] = at[k]
                 going_on = 2 * going_on + (nodes[at[k]].child != 0)
             while going_on:
-                k, going_on = first + lowest_bit(going_on), going_on & (going_on - 1)
+                bit, going_on = pop_bit(going_on)
+                k = first + bit
                 at[unfinished], places[unfinished] = at[k], places[k]
                 unfinished += 1
 
@@ -205,7 +209,7 @@ def walk_rows(
                 unfinished = _start_at_exits(trees, walks, exits, tree, row, count)
             else:
                 unfinished = _start_at_roots(trees, walks, tree, group, row, count)
-            descend(trees, COLUMN_SHIFT - rows.has_missing, walks, unfinished)
+            descend(trees, rows.has_missing, walks, unfinished)
             for k in range(group):
                 if len(totals):
                     _add_votes(
@@ -229,5 +233,6 @@ def vote_leaves(
             for row in range(lesser(start + 64, n_rows) - 1, start - 1, -1):
                 rows = 2 * rows + (len(wanted) == 0 or wanted[first + row])
             while rows:
-                row, rows = start + lowest_bit(rows), rows & (rows - 1)
+                bit, rows = pop_bit(rows)
+                row = start + bit
                 vote(trees, trees.nodes[reached[first + row]], majority, totals, row)

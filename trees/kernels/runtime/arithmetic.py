@@ -12,6 +12,10 @@ from .spans import Span, spans
 SUM_BITS = 51
 PIVOT = 1.5 * 2.0**52  # adding it rounds a float, and leaves that integer in the last bits
 
+_ROOT_HALF = 0.7071067811865476
+_TWO_OVER_LN2 = 2.8853900817779268
+_SHIFTED_INTEGERS = 2.0**52
+
 
 @inlined
 def to_floats(integers: Lanes) -> Lanes:
@@ -29,13 +33,6 @@ def bit_length(number: float) -> int:
 def power_of_two(exponent: int) -> float:
     """2**exponent, kept finite and above zero."""
     return as_float((greater(lesser(exponent, 1000), -1000) + 1023) << 52)
-
-
-# MERGED A logarithm built from + − × ÷, because libm's last digit differs between machines.
-
-_ROOT_HALF = 0.7071067811865476
-_TWO_OVER_LN2 = 2.8853900817779268
-_SHIFTED_INTEGERS = 2.0**52
 
 
 @inlined

@@ -17,6 +17,7 @@ from numba.extending import intrinsic, lower_builtin, models, register_model, ty
 from .lanes import LANES, LanesType, pack
 
 Span = Any  # for annotations: an array when Python makes it, a span in compiled code
+Record = Any  # for annotations: one item of a structured array, held by reference
 
 
 class SpanType(types.Type):
