@@ -1,1 +1,10 @@
-"""The compiled code: arrays in, arrays out."""
+"""The compiled code. Kernels take arrays and fill arrays; `trees.models` gives them their memory.
+
+    runtime/   what kernels are written with; imports none of the others
+    nodes.py   how a fitted forest lies in memory; start here
+    grow/      fitting: the exact split search
+    predict/   sending rows down fitted trees
+    analyze/   passes over fitted nodes, for pruning and scoring
+
+The last three never import each other.
+"""

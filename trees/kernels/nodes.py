@@ -1,4 +1,28 @@
-"""How a fitted tree lies in memory. The grower writes it, and the walk reads it."""
+"""How a fitted forest lies in memory. The grower writes this form, and prediction reads it.
+
+A node is 16 bytes. `child` is the distance to its left child, or 0 at a leaf; the right child comes
+just after the left. `question` holds the column that it splits on and three flags. The tree fitted
+to x = 1, 2, 3, 4 and y = 10, 20, 50, 50, which other modules use as their example too, is:
+
+    node   value   question   child   meaning
+    0      2.5     8          1       column 0 <= 2.5 ? node 1 : node 2
+    1      1.5     8          2       column 0 <= 1.5 ? node 3 : node 4
+    2      50      0          0       a leaf
+    3      10      0          0       a leaf
+    4      20      0          0       a leaf
+
+What does not fit in `value` goes in the *pool*, one array of floats for the whole forest:
+
+    node                   value
+    a threshold            the threshold: x <= value goes left
+    IS_SET                 a bit for each level that goes left, after bit 0 for "missing":
+                           levels 0 and 2 are 0b1010
+    IS_SET and POOLED      where the pool lists those bits' numbers, after their count:
+                           levels 0 and 99 are 2, 1, 100
+    a leaf                 its mean target, or its only class
+    a POOLED leaf          where the pool lists its classes and shares, after their count:
+                           a quarter class 0 and the rest class 3 is 2, 0, 0.25, 3, 0.75
+"""
 
 from typing import NamedTuple
 
@@ -8,17 +32,9 @@ from trees.arrays import Array, Ints
 from trees.kernels.runtime.jit import inlined
 from trees.kernels.runtime.spans import Span
 
-# `child` is the distance to the left child, whose sibling follows it; 0 makes a leaf.
-# `question` is (column + 1) << _COLUMN_SHIFT, or 0 at a leaf, plus the flags below. `value` is:
-#
-#   question            value
-#   a threshold         the threshold: x <= value goes left
-#   IS_SET              the bits of the levels that go left; bit 0 is "missing", bit 1 level 0
-#   IS_SET | POOLED     where those bits' numbers are listed in the pool: count, then ascending
-#   a leaf              its mean target, or its only class
-#   a leaf, POOLED      where its classes are listed in the pool: count, then class, share pairs
 NODE = np.dtype([("value", "f8"), ("question", "u4"), ("child", "u4")], align=True)
 
+# The flags of a question. Above them is its column + 1, which is 0 at a leaf.
 POOLED = 1
 IS_SET = 2
 MISSING_LEFT = 4
@@ -32,15 +48,15 @@ class Trees(NamedTuple):
     """A forest, as kernels take it."""
 
     nodes: Span
-    roots: Span
+    roots: Span  # where each tree starts in `nodes`, and where the last one ends
     pool: Span
     levels: Span  # per column: how many levels it has if it splits into sets, else 0
-    n_classes: int
-    most_levels: int
+    n_classes: int  # 0 for regression
+    most_levels: int  # the largest of `levels`
 
 
 class Rows(NamedTuple):
-    """Some consecutive rows of a table, whichever way that lies in memory."""
+    """`number` rows of a table, from row `first`. The steps allow C or Fortran order."""
 
     values: Span
     row_step: int

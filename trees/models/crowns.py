@@ -1,4 +1,4 @@
-"""Prepare a forest's crowns for `kernels.crown`, and send blocks of rows through them."""
+"""Build a forest's crowns (see `kernels/predict/crown.py`), and send rows through them."""
 
 import numpy as np
 
@@ -23,10 +23,11 @@ from .memory import empty_lanes
 from .nodes import read_sets
 from .ranks import as_ordered_integers
 
-_ENDS = np.array([np.inf, np.nan])
+_ENDS = np.array([np.inf, np.nan])  # a column's last cuts: one for any number, one for missing
 
 
 def build_crowns(trees: Trees, leaf_rows: Ints, has_missing: bool, threads: int) -> Crowns:
+    """Choose each tree's busiest splits by `leaf_rows`, and list the cuts that they need."""
     n_trees = len(trees.roots) - 1
     crowns = Crowns(
         questions=np.full(n_trees * EXITS * QUESTION.itemsize, 255, np.uint8).view(QUESTION),
@@ -49,14 +50,15 @@ def build_crowns(trees: Trees, leaf_rows: Ints, has_missing: bool, threads: int)
     asked = np.flatnonzero(np.arange(EXITS) < crowns.sizes[:, None])
     nodes = trees.nodes.take(chosen[asked])
     cuts, column_starts, owners, term_cuts = _list_terms(trees, nodes, has_missing)
-    is_shared = np.bincount(owners)[owners] > 1
+    # A question of one term names its cut. One of several names its union, numbered after the cuts.
+    is_union = np.bincount(owners)[owners] > 1
     questions = asked[owners]
     crowns.questions["cut"][questions] = np.where(
-        is_shared, len(cuts) + questions % EXITS, term_cuts
+        is_union, len(cuts) + questions % EXITS, term_cuts
     )
-    questions = questions[is_shared]
+    questions = questions[is_union]
     terms = np.zeros(len(questions), TERM)
-    terms["cut"], terms["question"] = term_cuts[is_shared], questions % EXITS
+    terms["cut"], terms["question"] = term_cuts[is_union], questions % EXITS
     terms["continues"][1:] = questions[1:] == questions[:-1]
     term_starts = np.searchsorted(questions, np.arange(n_trees + 1) * EXITS)
     by_depth = np.argsort(crowns.questions["depth"].reshape(-1, EXITS), kind="stable")
@@ -71,12 +73,17 @@ def build_crowns(trees: Trees, leaf_rows: Ints, has_missing: bool, threads: int)
 
 
 def _list_terms(trees: Trees, nodes: Array, has_missing: bool) -> tuple[Floats, Ints, Ints, Ints]:
-    """The cuts and where each column's start; then each term's node, ascending, and its cut."""
+    """Express the splits of `nodes` as unions of cuts.
+
+    Returns the cuts, where each column's cuts start, and for each term its node (ascending) and its
+    cut.
+    """
     flags = nodes["question"]
     columns = question_columns(flags)
     thresholds, sets = np.flatnonzero(flags & IS_SET == 0), np.flatnonzero(flags & IS_SET)
 
-    # Level k is passed by values from just below it: a new level lies 0.25 below the next.
+    # Level k gets two cuts, k − 0.125 and k. A level unseen in training is coded 0.25 below a known
+    # one, so it stops at the first cut, which no set uses.
     used = np.flatnonzero(np.bincount(columns))
     extra = [
         np.append(np.arange(count)[:, None] - [0.125, 0], _ENDS) if count else _ENDS

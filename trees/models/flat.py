@@ -1,4 +1,17 @@
-"""A forest as plain lists, free of the layout in which it is walked. A model file holds these."""
+"""A forest as plain lists, as a model file holds it, and the checks that those must pass.
+
+The lists do not depend on how kernels pack nodes. For the tree of `kernels/nodes.py` they include:
+
+    tree_sizes   5
+    is_leaf      no, no, yes, yes, yes
+    column       0, 0
+    child        1, 2
+    threshold    2.5, 1.5
+    rows         2, 1, 1
+    mean         50, 10, 20
+
+Lists of lists are stored as *runs*: the sets {0, 2} and {1} have sizes 2, 1 and members 0, 2, 1.
+"""
 
 from typing import NamedTuple
 
@@ -18,13 +31,13 @@ class ForestLists(NamedTuple):
 
     tree_sizes: Ints
     is_leaf: Flags
-    # For each question:
+    # For each split:
     column: Ints
     child: Ints  # how far on its left child is. The right child is next to it.
     missing_left: Flags
-    # For each question that has a threshold:
+    # For each split that has a threshold:
     threshold: Floats
-    # For each question that has a set: how many levels go left, and then which, ascending.
+    # For each split that has a set: how many levels go left, and then which, ascending.
     set_sizes: Ints
     set_members: Ints
     # For each leaf:
@@ -40,7 +53,7 @@ class ForestLists(NamedTuple):
 
 
 class Damage(Exception):
-    """What makes some lists no forest. Kernels check no index, so they must never see these."""
+    """Lists that are no valid forest. Kernels check no index, so they must never be given these."""
 
 
 def require(condition: object, what: str) -> None:
@@ -49,17 +62,20 @@ def require(condition: object, what: str) -> None:
 
 
 def starts_of(sizes: Ints) -> Ints:
-    """Where each of some consecutive runs starts."""
+    """Where each of some consecutive runs starts: sizes 2, 3 give 0, 2."""
     return np.asarray(sizes.cumsum(dtype=np.int64) - sizes)
 
 
 def places_in_runs(sizes: Ints) -> Ints:
-    """0, 1, 2... within each of some consecutive runs."""
+    """Each item's place within its run: sizes 2, 3 give 0, 1, 0, 1, 2."""
     return np.arange(sizes.sum(dtype=np.int64)) - np.repeat(starts_of(sizes), sizes)
 
 
 def check_lists(lists: ForestLists, schema: Schema, uses_sets: Flags) -> None:
-    """Raise `Damage` unless these are whole trees over such columns. No number is negative."""
+    """Raise `Damage` unless the lists are whole trees over the schema's columns.
+
+    The caller must already have made sure that no whole number is negative.
+    """
     _check_shape(lists)
     _check_questions(lists, schema, uses_sets)
     _check_leaves(lists, len(schema.classes))
@@ -123,7 +139,7 @@ def _check_leaves(lists: ForestLists, n_classes: int) -> None:
 
 
 def _check_runs(sizes: Ints, members: Ints, limits: Ints, what: str) -> None:
-    """Runs of these sizes, each rising and below its limit."""
+    """Require one run for each limit, with members that rise and stay below that limit."""
     require(len(sizes) == len(limits) and sizes.sum() == len(members), what)
     require((members < np.repeat(limits, sizes)).all(), what)
     require(rises_within_runs(members, sizes), what)

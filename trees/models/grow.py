@@ -1,4 +1,4 @@
-"""Fit a tree or a forest."""
+"""Fit a tree or a forest: give the grower kernel its memory, and collect the trees it writes."""
 
 import threading
 
@@ -36,9 +36,9 @@ from .training import TrainingSet, count_features, resolve_criterion
 
 _UNLIMITED = 2**62
 
-# A batch of trees is worth a call from Python at about this many rows in all.
+# Small trees are grown in batches of about this many rows in all, to spread the cost of a call.
 _ROWS_PER_BATCH = 60_000
-_ROWS_FOR_THREADS = 10_000
+_ROWS_FOR_THREADS = 10_000  # rows × trees; less than this is done before threads would start
 
 
 def grow_tree(training: TrainingSet, tree: TreeSettings, jobs: int | None = 1) -> Forest:
@@ -82,7 +82,7 @@ def count_in_bag(
 
 def _rules(training: TrainingSet, tree: TreeSettings) -> Rules:
     n_features = training.ranked.X.shape[1]
-    # A tree of k leaves is under k questions deep.
+    # A tree of k leaves is at most k − 1 splits deep.
     depth = min(tree.max_depth or _UNLIMITED, (tree.max_leaf_nodes or _UNLIMITED) - 1)
     return Rules(
         criterion=CRITERIA[resolve_criterion(tree.criterion, training.n_classes)].code,
@@ -109,12 +109,12 @@ def _grow(
 ) -> Forest:
     criterion = resolve_criterion(tree.criterion, training.n_classes)
     data = training.for_grower(tree, forest)
-    growers: dict[int, Grower] = {}
+    growers: dict[int, _Grower] = {}
 
     def grow_batch(batch: range) -> Forest:
         thread = threading.get_ident()
         if thread not in growers:
-            growers[thread] = Grower(training.ranked, data, rules, criterion)
+            growers[thread] = _Grower(training.ranked, data, rules, criterion)
         grown = growers[thread].grow(batch)
         if tree.max_leaf_nodes:
             grown = keep_best_leaves(grown, tree.max_leaf_nodes)
@@ -127,7 +127,7 @@ def _grow(
     return Forest.concatenate(ordered_map(grow_batch, batches, threads), len(trees))
 
 
-class Grower:
+class _Grower:
     """One thread's scratch space, reused for each batch of trees."""
 
     def __init__(
@@ -146,6 +146,7 @@ class Grower:
             self._make_room()
 
         output, progress = self._output, work.progress[0]
+        # Copied as bytes, since NumPy would copy records field by field.
         output = output._replace(
             nodes=output.nodes[: progress["nodes"]].view(np.uint8).copy().view(NODE)
         )
@@ -169,7 +170,7 @@ class Grower:
         )
 
     def _make_room(self) -> None:
-        """Keep the output at most half full."""
+        """Enlarge the output if it is over half full."""
         old, progress = self._output, self._work.progress[0]
         nodes, pooled = int(progress["nodes"]), int(progress["pooled"])
         if 2 * nodes > len(old.nodes) or 2 * pooled > len(old.pool) - _pool_margin(self._data):

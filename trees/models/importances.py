@@ -1,4 +1,4 @@
-"""How much each column lowered impurity."""
+"""How much each column matters: by its drop in impurity, or by what shuffling it does to votes."""
 
 import math
 
@@ -37,9 +37,9 @@ def sum_importances(forest: Forest) -> Floats:
 def shuffled_vote_changes(
     forest: Forest, X: Floats, donors: Ints, leaves: Ints, voting: Voting
 ) -> Floats:
-    """The change in the sum of votes, (columns, rows, outputs), if row i takes `donors[i]`'s value.
+    """How the sum of votes changes when, in one column, row i takes the value of row `donors[i]`.
 
-    `leaves` is `forest.apply(X)`.
+    The result has shape (columns, rows, outputs). `leaves` is `forest.apply(X)`.
     """
     n_rows, n_columns = X.shape
     gained, lost = sums = np.zeros((2, n_columns, n_rows, max(1, forest.n_classes)))

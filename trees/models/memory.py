@@ -18,7 +18,7 @@ def empty_lanes(count: int, dtype: DTypeLike) -> Array:
 
 
 def count_row_cells(trees: Trees, has_missing: bool) -> int:
-    """How many cells `kernels.steps.copy_row` makes of a row."""
+    """How many cells `copy_row` in `kernels/predict/walk.py` makes of a row."""
     return (len(trees.levels) + 1) << has_missing
 
 

@@ -23,14 +23,14 @@ class Leaves(NamedTuple):
 
 
 def find_in_pool(pool: Floats, addresses: Floats, width: int) -> tuple[Ints, Ints]:
-    """The counts at these addresses, and where each of the items that follow them is."""
+    """For the lists at these addresses: their lengths, and the address of each of their items."""
     starts = addresses.astype(np.intp)
     counts = pool[starts].astype(np.intp)
     return counts, np.repeat(starts + 1, counts) + width * places_in_runs(counts)
 
 
 def read_shares(leaves: Array, pool: Floats) -> tuple[Ints, Ints, Floats]:
-    """Each class that some packed leaves hold: its leaf, its label and its share."""
+    """Three arrays, with an item for each class in each packed leaf: leaf, label and share."""
     pure, mixed = (np.flatnonzero(leaves["question"] == flag) for flag in (0, POOLED))
     counts, pairs = find_in_pool(pool, leaves["value"][mixed], width=2)
     owners = np.append(pure, np.repeat(mixed, counts))
@@ -39,7 +39,10 @@ def read_shares(leaves: Array, pool: Floats) -> tuple[Ints, Ints, Floats]:
 
 
 def read_sets(questions: Array, pool: Floats) -> tuple[Ints, Ints]:
-    """Each member of some packed sets: its set, and its level plus 1, or 0 for "missing"."""
+    """Two arrays, with an item for each member of each packed set: set, and level + 1.
+
+    "Missing" is member 0.
+    """
     is_long = questions["question"] & POOLED > 0
     masks = np.where(is_long, 0, questions["value"].view(np.uint64)).astype("<u8")
     bits = np.flatnonzero(np.unpackbits(masks.view(np.uint8), bitorder="little").view(bool))
@@ -76,12 +79,12 @@ class NodeTable:
 
     @cached_property
     def is_set(self) -> Flags:
-        """Whether the question asks for a set of levels, and not for a threshold."""
+        """Whether the node splits on a set of levels rather than at a threshold."""
         return np.asarray(self._packed["question"] & IS_SET > 0)
 
     @cached_property
     def threshold(self) -> Floats:
-        """Values up to it go left. It is infinite where the question is just "is it missing?"."""
+        """Values up to it go left. It is infinite where the split is just "is it missing?"."""
         return np.where(self.is_leaf | self.is_set, np.nan, self._packed["value"])
 
     @cached_property
@@ -93,7 +96,7 @@ class NodeTable:
         return left
 
     def left_levels(self, node: int) -> list[int]:
-        """The levels that a set question sends left. All others go right, to the heavier child."""
+        """The levels that a set split sends left. All others go right, to the heavier child."""
         ranks = read_sets(self._packed[node : node + 1], self._pool)[1]
         return [rank - 1 for rank in ranks.tolist() if rank]
 
@@ -153,7 +156,7 @@ class NodeTable:
 
     @cached_property
     def decrease(self) -> Floats:
-        """A question's drop in impurity, times its node's share of the tree's weight."""
+        """A split's drop in impurity, times its node's share of the tree's weight."""
         return np.asarray(self._drop / self.weight[self._roots[self.tree]])
 
     @cached_property

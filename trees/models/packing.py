@@ -1,4 +1,4 @@
-"""Between plain lists and the packed form that `kernels.layout` describes."""
+"""Convert between the plain lists of `flat.py` and the packed nodes of `kernels/nodes.py`."""
 
 import numpy as np
 

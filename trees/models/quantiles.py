@@ -62,14 +62,14 @@ class LeafTargets:
 
     @cached_property
     def _members(self) -> Members:
-        starts, masses = np.append(starts_of(self.counts), len(self.members)), np.empty(0)
+        starts, running = np.append(starts_of(self.counts), len(self.members)), np.empty(0)
         if len(self.weights):
             # Each leaf is scaled to one, so that a light leaf is not lost in the running sum.
             weights = self.weights[self.members]
             owners = np.repeat(np.arange(len(self.counts)), self.counts)
-            masses = np.append(0.0, weights / np.bincount(owners, weights)[owners]).cumsum()
+            running = np.append(0.0, weights / np.bincount(owners, weights)[owners]).cumsum()
         n_ranks = len(self.values)
-        return Members(self.members, starts, masses, n_ranks, len(self.members) // n_ranks)
+        return Members(self.members, starts, running, n_ranks, len(self.members) // n_ranks)
 
 
 def collect_targets(forest: Forest, training: TrainingSet, jobs: int | None) -> LeafTargets:
@@ -79,7 +79,8 @@ def collect_targets(forest: Forest, training: TrainingSet, jobs: int | None) -> 
     def collect(index: int) -> tuple[Ints, Ints]:
         tree = forest.select(range(index, index + 1))
         leaves = _number_leaves(tree)[tree.apply(training.ranked.X)[0, rows]]
-        # Sorting leaf and place as one number is much quicker than a stable argsort.
+        # Sorting leaf and place as one number is much quicker than a stable argsort. The cast
+        # then keeps the low half, which is the place.
         members = np.sort(leaves.astype(np.int64) << 32 | np.arange(len(rows))).astype(np.uint32)
         return np.bincount(leaves).astype(np.uint32), members
 

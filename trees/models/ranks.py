@@ -16,14 +16,14 @@ _CELLS_PER_TASK = 30_000
 
 @dataclass(frozen=True)
 class RankedTable:
-    """`packed` and `rank_bytes` are as `kernels.state.Table` describes them."""
+    """A table with its ranks, in `rank_bytes` bytes each, as `kernels/grow/ranking.py` shows."""
 
     X: Floats
     level_counts: Ints
     packed: Array
     rank_bytes: int
     spacing: Floats  # per column: the least difference between two of its values
-    has_gaps: Flags
+    has_gaps: Flags  # per column: whether it has missing values
 
 
 def flatten(X: Floats) -> tuple[Floats, int, int]:
@@ -69,10 +69,10 @@ def rank_table(X: Floats, level_counts: Sequence[int], jobs: int | None = None) 
 
 
 def _rank_numbers(columns: Floats) -> tuple[Ints, Array]:
-    """The ranks in each row of `columns`, and its FACTS.
+    """The ranks and the FACTS of some columns, each of which is a row of the array `columns`.
 
-    Sorting is several times faster than argsort. So each value's last bits give way to its row
-    number, and the few values that this puts out of order are mended afterwards.
+    Sorting is several times faster than argsort. So the last bits of each value are replaced by its
+    row number before a plain sort, and the kernel mends the few values that this puts out of order.
     """
     n_rows = columns.shape[1]
     row_mask = (1 << n_rows.bit_length()) - 1

@@ -56,7 +56,7 @@ class TrainingSet:
                 )
 
     def for_grower(self, tree: TreeSettings, forest: ForestSettings | None = None) -> TrainingData:
-        """What the grower needs, under these settings."""
+        """The training set as the grower kernel takes it, under these settings."""
         ranked, levels = self.ranked, self._set_levels(tree.text_splits)
         urn, weights = self.sampling(tree, forest)
         return TrainingData(
@@ -111,7 +111,11 @@ class TrainingSet:
 
 
 def _fill_urn(rows: Ints, weight: Floats | None, group: Ints | None) -> tuple[Urn, Floats | None]:
-    """Rows are drawn by weight. A group is drawn whole, by the mean weight of its rows."""
+    """The urn of a bootstrap that draws rows by weight, and the weights that then remain.
+
+    A group is drawn whole, by the mean weight of its rows, and each row keeps its weight relative
+    to that mean. Without groups, drawing uses the weights up, and none remain.
+    """
     chances, unit_of, left = None if weight is None else weight[rows], _NONE, None
     size = len(rows)
     if group is not None:

@@ -1,4 +1,4 @@
-"""Prepare a forest's twigs for `kernels.twigs`, and send blocks of rows through them."""
+"""Build a forest's twigs (see `kernels/predict/twigs.py`), and send rows through them."""
 
 import numpy as np
 
@@ -24,7 +24,10 @@ _SAMPLES_PER_COLUMN = 300  # nodes sampled to find where a column's thresholds l
 def build_twigs(
     trees: Trees, crowns: Crowns, majority: bool, sample: Rows, threads: int
 ) -> Twigs | None:
-    """None if rows are too wide for twigs, or grades too coarse for many of the `sample` rows."""
+    """The twigs, or None if they would not help.
+
+    That is when rows are too wide, or the first tree leaves too many `sample` rows undecided.
+    """
     grading = _choose_grading(trees)
     if grading is None:
         return None
@@ -39,6 +42,7 @@ def build_twigs(
 
 
 def vote_block(trees: Trees, twigs: Twigs, rows: Rows, exit_codes: Array, sums: Floats) -> int:
+    """Add the rows' votes to `sums`. Returns how many walks were left to the plain walk."""
     steps = Steps(
         grades=np.zeros(2 * ((rows.number + LANES) * twigs.grading.n_cells + SHORTS), np.uint8),
         reached=np.zeros(4 * WALKS, np.uint8),
@@ -51,7 +55,11 @@ def vote_block(trees: Trees, twigs: Twigs, rows: Rows, exit_codes: Array, sums: 
 
 
 def _count_stored_outputs(trees: Trees) -> int:
-    """Twigs hold means, and the shares of a few classes if a tenth or more of leaves mix them."""
+    """How many floats twigs store for each leaf.
+
+    One for a mean. A share for each class, if classes are few and about a tenth or more of the
+    leaves mix them. Otherwise none, and a pure leaf's class goes in its target.
+    """
     if not trees.n_classes:
         return 1
     is_mixed = len(trees.pool) >= len(trees.nodes) / 4
@@ -86,7 +94,11 @@ def _cut(
 
 
 def _choose_grading(trees: Trees) -> Grading | None:
-    """Spread the middle grades over most of a column's thresholds. None if rows are too wide."""
+    """Scale each column so that the evenly spaced grades cover most of its thresholds.
+
+    Any scale gives exact results, and a good one leaves few rows undecided. Each is a power of ten
+    times 1, 2, 4 or 8, so that round decimals get even grades. None if rows need too many cells.
+    """
     widths = trees.levels // SHORTS + 1
     if widths.sum() > MOST_CHOICES:
         return None
@@ -104,7 +116,7 @@ def _choose_grading(trees: Trees) -> Grading | None:
 
 
 def _find_usual_thresholds(trees: Trees) -> tuple[Floats, Floats]:
-    """Per column, the bounds of all but the outermost of a sample; zeros if that has none."""
+    """Per column, the range of the middle 96% of a sample of its thresholds; 0 if it has none."""
     n_columns = len(trees.levels)
     nodes = trees.nodes[:: len(trees.nodes) // (_SAMPLES_PER_COLUMN * n_columns) | 1]
     flags, values = nodes["question"], nodes["value"]

@@ -18,7 +18,8 @@ from .memory import count_row_cells, make_walks
 from .ranks import flatten
 from .twigs import build_twigs, vote_block
 
-# Each tree takes a whole block of rows while its nodes are in cache.
+# Rows go in blocks. Each tree takes a whole block while its nodes are in cache, and a block is
+# small enough to stay in cache from one tree to the next.
 _BYTES_PER_BLOCK = 1 << 22
 _WALKS_PER_BLOCK = 1 << 22
 _WALKS_PER_THREAD = 12_500  # at least
@@ -33,6 +34,8 @@ _NO_EXITS = Exits(np.empty(0, np.uint32), np.empty(0, np.uint8))
 
 
 class Walker:
+    """Predicts for one forest. It keeps crowns by `has_missing`, and twigs by `majority`."""
+
     def __init__(self, trees: Trees, leaf_rows: Ints) -> None:
         self.trees, self._leaf_rows = trees, leaf_rows
         self._n_trees, self._rows_seen = len(trees.roots) - 1, 0
@@ -45,6 +48,7 @@ class Walker:
         if X.shape != (n_rows, n_columns):
             raise ValueError(f"expected {n_columns} columns, got an array of shape {X.shape}")
         cells = flatten(X)
+        # For a few rows, allowing for missing values costs less than looking for them.
         has_missing = n_rows < 8 or bool(np.isnan(cells[0].min()))
         threads = min(count_threads(jobs), max(1, n_rows * self._n_trees // _WALKS_PER_THREAD))
         self._rows_seen += n_rows

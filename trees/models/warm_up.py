@@ -1,4 +1,4 @@
-"""Compile the kernels that use a model on another core, while a first run compiles the grower."""
+"""Shorten a first run: while it compiles the grower, a second process compiles the rest."""
 
 import subprocess
 import sys
@@ -27,6 +27,7 @@ def warm_up_alongside() -> None:
 
 
 def use_a_model() -> None:
+    """Call the kernels that experiments use, on a one-leaf model that needs no grower."""
     X, rows = np.zeros((10_000, 1)), np.arange(10_000)
     one_leaf = Forest(
         packed=np.zeros(1, NODE),

@@ -1,4 +1,8 @@
-"""Passes over the nodes of fitted trees. A parent always comes before its children."""
+"""Sums over the nodes of fitted trees, from which any pruned version of a tree can be scored.
+
+A parent's number is below its children's, so a backward loop visits children first and a forward
+loop parents first. A leaf's left child is -1, and so is a root's parent.
+"""
 
 import numpy as np
 
@@ -63,11 +67,12 @@ def add_errors(
 def count_ordered_pairs(
     ranks: Ints, positive: Floats, negative: Floats, below: Floats, pairs: Floats
 ) -> None:
-    """Add or remove groups of rows one by one, keeping count of the pairs in the right order.
+    """Track the numerator of ROC AUC while groups of rows are added and removed one by one.
 
-    Group i has `positive[i]` and `negative[i]` weight (below zero to remove it) at `ranks[i]`.
-    `pairs[i]` becomes the weight of the pairs, after it, whose positive row outranks the
-    negative one; a tie counts half. `below` holds two Fenwick trees, and starts at zero.
+    Group i has `positive[i]` and `negative[i]` weight at the score ranked `ranks[i]`; weights below
+    zero remove it. `pairs[i]` becomes the weight, after step i, of the pairs whose positive row
+    outranks the negative one. A tie counts half. `below` starts at zero, and holds a Fenwick tree
+    of each class's weight by rank.
     """
     count = positives = 0.0
     for group in range(len(ranks)):

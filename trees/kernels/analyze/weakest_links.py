@@ -1,8 +1,12 @@
-"""The whole cost-complexity path of each tree, in one pass up and one pass down.
+"""The whole cost-complexity pruning path of each tree, in one pass up and one pass down.
 
-A subtree's pruning is a series of steps, each giving up some drop in impurity to save some leaves,
-at alpha = drop / leaves. Going up, a node joins its children's steps in a heap, and absorbs those
-that would come no sooner than its own: it is cut first, and takes them along.
+Making a leaf of a node gives up some drop in impurity and saves some leaves. It pays from alpha =
+drop ÷ leaves saved. Going up, each node keeps the pruning steps below it in a heap. A step whose
+alpha is at least the node's own never happens by itself, because the node is cut first, so the node
+absorbs its drop and its leaves. Going down, each alpha is capped by its parent's.
+
+In the tree of `nodes.py`, node 1 drops 12.5 and the root 306.25. Each saves one leaf, so those are
+their alphas. Had the root dropped only 2.5, it would absorb node 1, and both would get 15 ÷ 2.
 """
 
 from trees.kernels.runtime.jit import inlined, kernel
@@ -12,7 +16,11 @@ from trees.kernels.runtime.spans import Span, spans
 
 @inlined
 def _merge(alphas: Span, links: Span, first: int, second: int) -> int:
-    """Join two skew heaps, largest alpha on top. Node k's links are 3k + 1 and 3k + 2."""
+    """Join two skew heaps, with the largest alpha on top, and return the top. -1 is an empty heap.
+
+    `links[3 * k]` is the top of the heap for node k's subtree, and the next two items are k's
+    children in its heap. The last item of `links` is scratch space.
+    """
     slot = len(links) - 1
     while first >= 0 and second >= 0:
         if alphas[second] > alphas[first]:
@@ -25,7 +33,10 @@ def _merge(alphas: Span, links: Span, first: int, second: int) -> int:
 
 @kernel
 def find_alphas(left_children: Span, decreases: Span, ones: Span, heaps: Span, out: Span) -> None:
-    """Write the alpha at which each inner node stops being split. `heaps` starts as all -1."""
+    """Write to `out` the alpha from which each inner node is pruned.
+
+    `heaps` starts as all -1 and `ones` as all 1. They and `decreases` are overwritten.
+    """
     lefts, drops, saved = spans(left_children), spans(decreases), spans(ones)
     links, alphas = spans(heaps), spans(out)
     for node in range(len(lefts) - 1, -1, -1):

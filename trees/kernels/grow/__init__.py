@@ -1,1 +1,15 @@
-"""Growing a tree: the exact split search."""
+"""Growing a tree by an exact split search.
+
+`ranking.py` replaces values by ranks, once for a table. Then `grow.py` takes each node through:
+
+    tally.py      turn its weights and targets into integers
+    search.py     draw columns, and for four at a time:
+      keys.py       gather the rows' ranks
+      bins.py       sum the rows into a histogram
+      levels.py     put a category's bins in order
+      edges.py      score the splits between bins, by `criteria.py`
+      refine.py     score the splits inside the few bins that could hold a better one
+    split.py      partition the rows, and write the node
+
+`state.py` and `words.py` describe the data that these share.
+"""

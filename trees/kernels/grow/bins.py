@@ -1,6 +1,16 @@
-"""Choose bins for four candidates' keys, and sum the node's rows into them.
+"""Choose bins over each candidate's range of keys, and sum the node's rows into a histogram.
 
-Bin b is summed into row b + 1 of the histogram. A row has one cell for each channel.
+Bin b is row b + 1 of the histogram, and row 0 stays zero. A row has a cell for each channel, and a
+cell has a lane for each candidate. Take one lane, with origin 7 and shift 2, and rows of classes A
+and B at the keys 10 A, 10 A, 11 B, 14 A, 15 B and 18 B:
+
+    histogram row   bin   keys       weight of A   weight of B
+    0                                0             0
+    1               0     7 to 10    2             0
+    2               1     11 to 14   1             1
+    3               2     15 to 18   0             2
+
+`edges.py` and `refine.py` continue this example. A real node so small gets a bin for each key.
 """
 
 from typing import NamedTuple
@@ -24,25 +34,25 @@ from trees.kernels.runtime.lanes import (
 )
 from trees.kernels.runtime.spans import Record, add_to_lanes
 
-from .keys import close_gaps, close_gaps_in_lane
+from .keys import renumber_keys, renumber_lane
 from .state import MAX_BINS, SMALL_NODE, TrainingData, Work
 
-# Bins cost time by their number and channels, and looking inside them by their rows. The two
-# balance at a multiple of the square root of rows / channels.
+# More bins take longer to score, and fewer leave more rows to sort in `refine.py`. The two costs
+# balance at about this many bins times the square root of rows ÷ channels.
 _BINS_PER_ROOT = 12
-_ROWS_PER_BIN = 4
-_MOST_SINGLE_KEYS = 512
+_ROWS_PER_BIN = 4  # at least, on average
+_MOST_SINGLE_KEYS = 512  # the widest range of keys that may get a bin for each
 
 
 class Bins(NamedTuple):
     """Key k is in bin (k − origin) >> shift."""
 
     candidates: Lanes
-    keys: int  # where they start in `Work.keys`
+    keys: int  # where their keys start in `Work.keys`
     origin: Lanes
     shift: Lanes
     last: Lanes  # each lane's last bin
-    number: int
+    number: int  # of bins, in the lane that has most
 
 
 @inlined
@@ -55,21 +65,25 @@ def choose_bins(
     high: Lanes,
     unordered: Lanes,
 ) -> Bins:
-    """A bin for every key where that is cheap, or the keys are levels; else wider bins."""
+    """Give each key its own bin where that is cheap, and otherwise 2**shift keys to a bin.
+
+    In the `unordered` lanes the keys are levels of a category, which never share a bin.
+    """
     size, zero = node.size, spread(np.int32(0))
     widest = greatest(high - low)
     if widest < lesser(size + 4, _MOST_SINGLE_KEYS):
         return Bins(candidates, keys, low, zero, high - low, widest + 1)
     if size <= SMALL_NODE:
-        close_gaps(work, size, keys)
+        renumber_keys(work, size, keys)
         return Bins(candidates, keys, zero, zero, zero + (size - 1), size)
 
+    # A category with more levels than the node has rows would leave most of its bins empty.
     scattered = lane_bits(unordered & (high - low >= size))
     if scattered:
         for lane in range(LANES):
             if scattered >> lane & 1:
                 key_bits = bit_length(float(high[lane]))
-                highest = close_gaps_in_lane(work, size, LANES * keys + lane, key_bits)
+                highest = renumber_lane(work, size, LANES * keys + lane, key_bits)
                 low, high = (
                     where(lane_numbers() == lane, 0, low),
                     where(lane_numbers() == lane, highest, high),
@@ -88,6 +102,7 @@ def choose_bins(
 
 @helper
 def fill_bins(data: TrainingData, work: Work, node: Record, bins: Bins, used: int) -> None:
+    """Clear the histogram, and add each row's amount to its bin in every lane that is used."""
     size, channels, histogram = node.size, node.channels, work.histogram
     keys, origin, shift = bins.keys, bins.origin, bins.shift
     for cell in range((bins.number + 1) * channels):

@@ -12,7 +12,7 @@ from trees.kernels.runtime.spans import Span, spans
 
 from .state import SLOT_BITS, Urn
 
-# What a key is asked for. Draws of rows and columns count upwards from zero.
+# Counters that derive one key from another. They are negative, since draws count up from zero.
 LEFT_CHILD, RIGHT_CHILD, BOOTSTRAP, TREE_COLUMNS = -1, -2, -3, -4
 
 
@@ -40,7 +40,10 @@ def draw_below(key: int, counter: int, bound: int) -> int:
 
 @inlined
 def draw_column(columns: Span, key: int, drawn: int, pool: int) -> int:
-    """Swap a random undrawn column into place `drawn`. Returns where it was."""
+    """One step of a Fisher-Yates shuffle of the first `pool` columns.
+
+    Swaps a random undrawn column into place `drawn`, and returns where it was.
+    """
     place = drawn + draw_below(key, drawn, pool - drawn)
     columns[drawn], columns[place] = columns[place], columns[drawn]
     return place
@@ -59,7 +62,8 @@ def draw_bootstrap(key: int, urn: Urn, counts: Span, start: int, n_rows: int) ->
                 unit += 1
         counts[start + unit] += 1
     if len(urn.unit_of):
-        # From the last row back, since no row's unit has a higher number than the row.
+        # Give each row its group's count. No group's number is above its rows', so going backwards
+        # never overwrites a count that is still needed.
         for back in range(n_rows):
             row = n_rows - 1 - back
             counts[start + row] = counts[start + urn.unit_of[row]]

@@ -1,7 +1,14 @@
-"""Score the edges between bins, and keep the best split.
+"""Score the splits at the edges between bins, and keep the best.
 
-Edge e has bins 0 to e − 1 on its left. The histogram's rows are accumulated on the way, so that
-row e ends up holding everything left of edge e.
+Edge e has bins 0 to e − 1 on its left. The histogram is turned into running totals on the way, so
+that its row e holds everything left of edge e. For the example of `bins.py`, under Gini:
+
+    edge   A on the left   B on the left   gain
+    1      2               0               4.5
+    2      3               1               4.5
+    3      3               3               not a split
+
+The two splits tie, so edge 1 wins by its lower key.
 """
 
 import numpy as np
@@ -49,7 +56,7 @@ def enough_on_right(rules: Rules, node: Record, left_mass: Lanes) -> Lanes:
 
 @inlined
 def offer(best: Record, slack: float, gain: float, choice: int, left_mass: int, keys: int) -> None:
-    """Keep a split if it gains more than the best, or as much and comes earlier."""
+    """Make a split the best if it gains more, or gains the same and has the lower choice."""
     gains_more = gain > best.gain * (1 + TIE) + slack
     if gains_more | ((gain >= best.gain * (1 - TIE) - slack) & (choice < best.choice)):
         best.gain, best.choice, best.left_mass, best.keys = gain, choice, left_mass, keys
@@ -57,7 +64,7 @@ def offer(best: Record, slack: float, gain: float, choice: int, left_mass: int, 
 
 @inlined
 def _sum_one_part(work: Work, node: Record, n_bins: int, regression: bool) -> None:
-    """Regression, or Gini on two classes: the gain is one term, and the sums stay in registers."""
+    """Fill in running totals and gains where the gain is one term, so sums stay in registers."""
     histogram, channels, row_bits = work.histogram, node.channels, node.row_bits
     total_part, total_weight = work.totals[0], node.weight
     first = second = mass = spread(0)
@@ -78,6 +85,7 @@ def _sum_one_part(work: Work, node: Record, n_bins: int, regression: bool) -> No
 
 @inlined
 def _sum_classes(rules: Rules, work: Work, node: Record, n_bins: int) -> None:
+    """Fill in running totals and gains for any number of classes and any criterion."""
     histogram, channels = work.histogram, node.channels
     for edge in range(1, n_bins + 1):
         mass = spread(0)
@@ -100,6 +108,7 @@ def score_edges(
     else:
         _sum_classes(rules, work, node, bins.number)
 
+    # Each lane's best edge. A later edge must win by more than rounding.
     slack = node.slack
     top_edge, top_gain, to_beat = spread(0), spread(-np.inf), spread(-np.inf)
     for edge in range(1, bins.number):

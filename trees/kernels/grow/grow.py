@@ -13,7 +13,7 @@ from .tally import choose_units, tally_classes, tally_targets
 from .words import MOST_DRAWS, pack_entry
 
 # Cells to look at before returning to Python, which can then notice Ctrl-C: about 50 ms.
-_STINT = 20_000_000
+_CELLS_PER_CALL = 20_000_000
 
 
 @kernel
@@ -22,21 +22,21 @@ def grow_trees(
 ) -> bool:
     """Grow a tree for each of `arrays.roots` but the last, carrying on from `scratch.progress`.
 
-    Returns False when it stops early: its stint is over, or the output needs more room.
+    Returns False when it stops early: its budget of cells is spent, or the output needs more room.
     """
     data, work, output = spans(inputs), spans(scratch), spans(arrays)
     progress, node = work.progress[0], work.node[0]
     pool_room = len(output.pool) - len(work.seen) - 2 * data.n_classes
-    stint = _STINT
-    while stint > 0 and progress.nodes + 2 < len(output.nodes) and progress.pooled < pool_room:
+    budget = _CELLS_PER_CALL
+    while budget > 0 and progress.nodes + 2 < len(output.nodes) and progress.pooled < pool_room:
         if progress.waiting == 0:
             output.roots[progress.trees] = progress.nodes
             if progress.trees + 1 == len(output.roots):
                 return True
-            _plant(data, rules, work, tree_key(rules.seed, first_tree + progress.trees))
+            _start_tree(data, rules, work, tree_key(rules.seed, first_tree + progress.trees))
 
         branch = work.stack[progress.waiting - 1]
-        stint -= (branch.size + 16) * rules.node_columns
+        budget -= (branch.size + 16) * rules.node_columns
         column = _choose_column(data, rules, work, branch)
         if column >= 0:
             split(data, work, output, node, column)
@@ -47,7 +47,7 @@ def grow_trees(
 
 
 @helper
-def _plant(data: TrainingData, rules: Rules, work: Work, key: int) -> None:
+def _start_tree(data: TrainingData, rules: Rules, work: Work, key: int) -> None:
     """Draw a tree's rows and columns, and put its root on the stack."""
     n_rows, n_columns = len(data.rows), len(data.levels)
     for i in range(n_rows):
@@ -59,7 +59,7 @@ def _plant(data: TrainingData, rules: Rules, work: Work, key: int) -> None:
         row = data.rows[i]
         label = int(data.targets[row]) if data.n_classes else 0
         work.entries[size] = pack_entry(label, lesser(work.draws[i], MOST_DRAWS), row)
-        size += work.draws[i] > 0
+        size += work.draws[i] > 0  # the next entry overwrites that of a row that was not drawn
     for column in range(n_columns):
         work.columns[column] = column
     if rules.tree_columns < n_columns:
@@ -76,7 +76,7 @@ def _plant(data: TrainingData, rules: Rules, work: Work, key: int) -> None:
 
 @inlined
 def _choose_column(data: TrainingData, rules: Rules, work: Work, branch: Record) -> int:
-    """Tally a node, and search it if the rules allow. Returns -1 if it is to be a leaf."""
+    """Find the best split of a node. Returns its column, or -1 if the node is to be a leaf."""
     progress, node = work.progress[0], work.node[0]
     choose_units(data, work, node, branch.start, branch.size)
     if data.n_classes:
@@ -89,7 +89,7 @@ def _choose_column(data: TrainingData, rules: Rules, work: Work, branch: Record)
         return -1
 
     least = lesser(rules.min_leaf_share * progress.root_weight * node.unit, node.weight)
-    node.least_weight = int(least) + (int(least) < least)
+    node.least_weight = int(least) + (int(least) < least)  # rounded up
     column = find_split(data, rules, work, branch)
     if column >= 0 and rules.min_decrease > 0:
         decrease = weighted_decrease(rules, node, work.best[0].gain) / progress.root_weight

@@ -1,7 +1,12 @@
-"""Give each row of a node a key in each of four candidates: its place in that candidate's order.
+"""Give each row of a node a *key* for each of four candidates: its place in that one's order.
 
-Numbers, missing values and categories all end up as keys, so the search knows one kind of split:
-the rows up to some key go left.
+Numbers, missing values and categories all become keys, so the search needs only one kind of split:
+the rows up to some key go left. A key starts as the row's rank. For a node of four rows:
+
+    rank (0 is missing)           7   0   4   9
+    key, with missing left        7   3   4   9
+    key, with missing right       7  10   4   9
+    that, after `renumber_keys`   1   3   0   2
 """
 
 import numpy as np
@@ -27,9 +32,9 @@ _SPARSE = 16
 def gather_ranks(
     data: TrainingData, work: Work, branch: Record, columns: Lanes, keys: int
 ) -> tuple[Lanes, Lanes, Lanes]:
-    """Copy four columns' ranks to `work.keys`, from index `keys`.
+    """Copy the node's ranks in four columns to `work.keys`, from index `keys` on.
 
-    Returns the lowest, the lowest but for missing values, and the highest.
+    Returns each lane's lowest rank, its lowest rank that is not missing, and its highest.
     """
     start, size, width = branch.start, branch.size, data.rank_bytes
     row_step, starts = width, columns * (data.n_rows * width)
@@ -49,7 +54,7 @@ def gather_ranks(
         )
         work.keys[keys + i] = key
         low, high = lesser(low, key), greater(high, key)
-        below_present = lesser(below_present, key - 1 & _NO_KEY)
+        below_present = lesser(below_present, key - 1 & _NO_KEY)  # a missing 0 wraps to the top
     return low, lesser(below_present, high - 1) + 1, high
 
 
@@ -66,8 +71,8 @@ def place_missing(
 
 
 @inlined
-def close_gaps(work: Work, size: int, keys: int) -> None:
-    """Replace each key by how many are below it: a small node then needs one bin a row."""
+def renumber_keys(work: Work, size: int, keys: int) -> None:
+    """Replace each key by the number of keys below it. Quadratic, so for small nodes only."""
     for i in range(0, size, 2):
         first, second = work.keys[keys + i], work.keys[keys + i + 1]
         below_first = below_second = spread(np.int32(0))
@@ -80,7 +85,7 @@ def close_gaps(work: Work, size: int, keys: int) -> None:
 
 
 @helper
-def close_gaps_in_lane(work: Work, size: int, first_key: int, key_bits: int) -> int:
+def renumber_lane(work: Work, size: int, first_key: int, key_bits: int) -> int:
     """Number one lane's distinct keys from 0, at any size of node. Returns the highest."""
     keys, numbers = flat(work.keys), flat(work.sorting)
     for i in range(size):

@@ -1,7 +1,9 @@
-"""Put a category's levels in order, so that its best set is a run of bins like any other split.
+"""Put a category's levels in order, so that it can be searched like a column of numbers.
 
-Levels go by their mean target, which is optimal for regression and two classes. With more classes
-they go by their share of the node's largest class. "Missing" is a level like any other.
+Levels go by their mean target. If red, green and blue have means 0.8, 0.1 and 0.5, the order is
+green, blue, red, and the splits tried are {green} and {green, blue} against the rest. For
+regression and two classes, the best of all subsets is among those. With more classes, levels go by
+their share of the node's largest class, which is a heuristic. "Missing" is a level like any other.
 """
 
 from trees.kernels.runtime.jit import helper, inlined
@@ -13,13 +15,13 @@ from .sort import pack_tagged, sort_tagged, tag_of
 from .state import TrainingData, Work
 from .words import mass_weight
 
-_MEAN_BITS = 34
+_MEAN_BITS = 34  # means are sorted as integers of this many bits
 _MEAN_STEPS = 2.0 ** (_MEAN_BITS - 1)
 
 
 @inlined
 def _largest_class(work: Work, channels: int) -> int:
-    """Its channel; of classes that tie, the first in sorted order."""
+    """The channel of the class with most weight. Of classes that tie, the first."""
     largest = 0
     for channel in range(1, channels):
         largest = where(work.totals[channel] > work.totals[largest], channel, largest)
@@ -49,7 +51,8 @@ def order_levels(data: TrainingData, work: Work, node: Record, lane: int, n_bins
         means[count] = pack_tagged(int((mean - lowest) * steps), level)
         count += mass > 0
 
-    ordered = sort_tagged(work.sorting, count, _MEAN_BITS) if count > 2 else 0  # two part one way
+    # Two levels split the same way in either order.
+    ordered = sort_tagged(work.sorting, count, _MEAN_BITS) if count > 2 else 0
     for place in range(count):
         level = tag_of(means[ordered + place])
         flat(work.places)[LANES * level + lane] = place
@@ -60,7 +63,7 @@ def order_levels(data: TrainingData, work: Work, node: Record, lane: int, n_bins
 
 @inlined
 def rekey_levels(work: Work, size: int, bins: Bins, lane: int) -> None:
-    """Bring a lane's keys into the order of its bins, for the partition."""
+    """Renumber one lane's keys as `order_levels` moved its bins, ready for the partition."""
     keys, places, origin = flat(work.keys), flat(work.places), bins.origin[lane]
     for i in range(bins.keys, bins.keys + size):
         keys[LANES * i + lane] = origin + places[LANES * (keys[LANES * i + lane] - origin) + lane]

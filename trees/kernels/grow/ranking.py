@@ -1,4 +1,13 @@
-"""Replace values by their ranks, and store those in as few bytes as they need."""
+"""Replace values by their ranks, and store those in as few bytes as they need.
+
+Ranks count distinct values from 1, and a missing value is 0. They are stored twice: by column,
+which suits large nodes, and then by row, which touches fewer cache lines in small ones.
+
+    column 0   2.5  NaN  0.5  2.5     ranks   2 0 1 2
+    column 1   7    8    9    7               1 2 3 1
+
+    bytes      2 0 1 2  1 2 3 1    2 1  0 2  1 3  2 1
+"""
 
 import numpy as np
 
@@ -12,9 +21,10 @@ FACTS = np.dtype([("highest_rank", "i8"), ("spacing", "f8"), ("has_gaps", "?")],
 
 @kernel
 def rank_columns(cells: Span, rough_orders: Span, row_mask: int, out: Span, found: Span) -> bool:
-    """Rank some columns from 1, and NaN as 0, given nearly the order of each one's rows.
+    """Rank some columns, given each one's rows in nearly sorted order.
 
-    Gives up, and returns False, if the orders are too far off to mend quickly.
+    `row_mask` picks the row number out of an item of `rough_orders`. An insertion sort finishes the
+    order. If that would take too long, this gives up and returns False.
     """
     values, order, ranks, facts = spans(cells), spans(rough_orders), spans(out), spans(found)
     n_rows, patience = len(values) // len(facts), 4 * len(values)
@@ -39,7 +49,8 @@ def rank_columns(cells: Span, rough_orders: Span, row_mask: int, out: Span, foun
                 ranks[order[place]], has_gaps = 0, True
         column = facts[first // n_rows]
         column.highest_rank, column.has_gaps = rank, has_gaps
-        column.spacing = 0.0 if previous == np.inf else spacing  # a threshold can then be a value
+        # Below infinity, a threshold is a value itself and not a midpoint, so promise no spacing.
+        column.spacing = 0.0 if previous == np.inf else spacing
     return True
 
 

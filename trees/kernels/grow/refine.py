@@ -1,4 +1,14 @@
-"""Try every threshold inside the live bins of one lane."""
+"""Find the splits inside bins that could beat the best edge. This makes the search exact.
+
+A bin's sums do not say in what order its rows come, but they limit it: as a threshold moves through
+the bin, the point (left weight, left part) stays inside a polygon. Terms of the gain are convex, so
+no split in the bin gains more than the best corner. A bin is *live* if that bound reaches the best
+gain so far. Only the rows of live bins are sorted and scanned, and they are usually few.
+
+In the example of `bins.py`, the best edge gains 4.5, and bin 1 holds one A and one B. If the A came
+first, a split between them would gain 9, so the bin is live. Sorting shows that the B comes first,
+which gains only 1, and the edge stays the best.
+"""
 
 from trees.kernels.runtime.arithmetic import bit_length, to_floats
 from trees.kernels.runtime.jit import helper, inlined
@@ -20,7 +30,7 @@ from .sort import pack_tagged, sort_key_of, sort_tagged, tag_of
 from .state import Rules, TrainingData, Work
 from .words import mass_rows, mass_weight, pack_choice
 
-# Far more than rounding can move a bound.
+# A bin is live if its bound comes this close to the best gain: far more than any rounding error.
 _MARGIN = 1e-9
 
 
@@ -34,9 +44,11 @@ def _excess(part: Lanes, weight: Lanes, total: float, total_weight: float, neede
 
 @inlined
 def _mark_residuals(work: Work, node: Record, n_bins: int, needed: float) -> None:
-    """The sum is highest with just a bin's positive residuals, and lowest with its negative ones.
+    """Mark the live bins of a regression.
 
-    No row is steeper than the node's extremes, so the way there and back takes some weight.
+    The left sum is highest if a bin's positive residuals all come first, and lowest if its negative
+    ones do. No residual exceeds the node's extremes, so reaching either sum takes some least
+    weight, and so does coming back. That gives four corners besides the bin's two edges.
     """
     total, weight, row_bits = work.totals[0], node.weight, node.row_bits
     weight_per_rise, weight_per_fall = 1 / node.steepest_up, 1 / node.steepest_down
@@ -56,7 +68,7 @@ def _mark_residuals(work: Work, node: Record, n_bins: int, needed: float) -> Non
 
 @inlined
 def _mark_two_classes(work: Work, node: Record, n_bins: int, needed: float) -> None:
-    """The other corners are where a bin's rows of one class come all first, or all last."""
+    """Mark live bins for Gini on two classes. At the corners, one class's rows all come first."""
     total, weight, row_bits = work.totals[0], node.weight, node.row_bits
     first_before = second_before = spread(0.0)
     for edge in range(1, n_bins + 1):
@@ -72,7 +84,7 @@ def _mark_two_classes(work: Work, node: Record, n_bins: int, needed: float) -> N
 
 @inlined
 def _mark_classes(rules: Rules, work: Work, node: Record, n_bins: int, needed: float) -> None:
-    """Each class's term may peak at a corner of its own, so their peaks are added up."""
+    """Mark live bins in the general case. The bound is the sum of each class's best corner."""
     weight, channels, row_bits = node.weight, node.channels, node.row_bits
     before = spread(0.0)
     for edge in range(1, n_bins + 1):
@@ -106,8 +118,8 @@ def mark_live_bins(data: TrainingData, rules: Rules, work: Work, node: Record, b
     else:
         _mark_classes(rules, work, node, bins.number, needed)
 
-    # A bin of one key or one row has no inside. An edge that leaves too few rows on one side was
-    # never offered, so it can be a bin's best corner.
+    # A bin of one key or one row has no split inside. An edge that leaves too few rows on one side
+    # was never offered, so its gain can exceed the best and must count as a corner too.
     wide_lanes, row_bits = lane_bits(bins.shift > 0), node.row_bits
     work.live[0] = live_lanes = 0
     for index in range(1, bins.number):
@@ -125,9 +137,10 @@ def mark_live_bins(data: TrainingData, rules: Rules, work: Work, node: Record, b
 
 @helper
 def shortlist_rows(work: Work, size: int, bins: Bins, lanes: int) -> int:
-    """List the rows that are near a live bin in any of some lanes, in one pass for all of them.
+    """List in `work.shortlist` the rows that may be in a live bin of any of `lanes`.
 
-    Bins are taken in 64 groups, so that a lane's live groups are the bits of one number.
+    One pass serves all four lanes. Bins are taken in at most 64 groups, so that a lane's live
+    groups are the bits of one number and need no look-up in memory.
     """
     group_bits, groups = greater(bit_length(float(bins.number)) - 6, 0), spread(0)
     for index in range(bins.number):
@@ -143,7 +156,7 @@ def shortlist_rows(work: Work, size: int, bins: Bins, lanes: int) -> int:
 
 @inlined
 def _pick_live_rows(work: Work, listed: int, bins: Bins, lane: int) -> int:
-    """List the rows of live bins in `work.sorting`, by key less origin. Returns how many."""
+    """List one lane's live rows in `work.sorting`, as (key − origin, row). Returns how many."""
     keys, picked, live = flat(work.keys), flat(work.sorting), work.live
     origin, shift, first_key = bins.origin[lane], bins.shift[lane], LANES * bins.keys + lane
     count = 0
@@ -159,7 +172,10 @@ def _pick_live_rows(work: Work, listed: int, bins: Bins, lane: int) -> int:
 def refine(
     data: TrainingData, rules: Rules, work: Work, node: Record, bins: Bins, lane: int, listed: int
 ) -> None:
-    """Move the live rows to the left one by one, each bin starting from the sums at its edge."""
+    """Offer every split inside the live bins of one lane.
+
+    The rows move to the left side in order of key. Each bin starts from the sums at its left edge.
+    """
     origin, shift, candidate = bins.origin[lane], bins.shift[lane], bins.candidates[lane]
     count = _pick_live_rows(work, listed, bins, lane)
     first = sort_tagged(work.sorting, count, shift + bit_length(float(bins.number - 1)))
@@ -176,7 +192,7 @@ def refine(
         amount, channel = work.amounts[i], work.channels[i]
         mass += work.masses[i] if regression else amount
         if node.one_part:
-            part += amount if regression else amount & (channel - 1)
+            part += amount if regression else amount & (channel - 1)  # channel 0 only
             left = float(part if regression else mass_weight(part, row_bits))
             gain = squared_term(
                 left, float(mass_weight(mass, row_bits)), work.totals[0], node.weight

@@ -1,6 +1,6 @@
-"""The split search: draw candidates, four at a time, and keep the best split of any of them.
+"""The split search of one node: try candidates four at a time, and keep the best split of all.
 
-A candidate is a column and a side for its missing values.
+A candidate is a column and a side for its missing values. Each of the four takes one vector lane.
 """
 
 import numpy as np
@@ -36,27 +36,27 @@ from .words import (
 
 @inlined
 def _column_bits(columns: Lanes, holds: Lanes) -> int:
-    """A bit for each column, of the first 63, in whose lane something holds."""
+    """A set with bit c for each column c in whose lane `holds` is true. Only c < 63 is noted."""
     bits = where(holds & (columns < 63), 1 << (columns & 63), 0)
     return bits[0] | bits[1] | bits[2] | bits[3]
 
 
 @inlined
 def _count_candidates(data: TrainingData, branch: Record, column: int) -> int:
-    """None if it is known to be constant here; a second if missing values might do better left."""
+    """0 for a column known to be constant in this node, 2 if it may have missing values, else 1."""
     bit = 1 << lesser(column, 63)
     has_gaps = data.gaps[column] & (branch.complete & bit == 0)
     return where(branch.constant & bit != 0, 0, 1 + has_gaps)
 
 
 @inlined
-def try_candidates(
+def _try_candidates(
     data: TrainingData, rules: Rules, work: Work, branch: Record, candidates: Lanes, used: int
 ) -> None:
-    """Offer the best split of the first `used` lanes; the others repeat the last of those."""
+    """Update `work.best` from the first `used` lanes. Spare lanes repeat the last candidate."""
     node, best, used_lanes = work.node[0], work.best[0], (1 << used) - 1
     size, columns = node.size, pick(work.columns, candidate_place(candidates))
-    keys = where(best.keys == 0, size, 0)  # beside those of the best so far
+    keys = where(best.keys == 0, size, 0)  # the set of keys that the best split is not using
     low, lowest_present, high = gather_ranks(data, work, branch, columns, keys)
     branch.constant |= _column_bits(columns, low == high)
     branch.complete |= _column_bits(columns, low > 0)
@@ -68,6 +68,7 @@ def try_candidates(
     if gaps:
         missing_left = candidate_missing_left(candidates) | is_set
         low, high = place_missing(work, size, keys, low, lowest_present, high, missing_left)
+    # Two levels, or two rows, split one way only, so they need no ordering.
     unordered = is_set & (low + 1 < high) & (size > 2)
     bins = choose_bins(work, node, candidates, keys, low, high, unordered)
     fill_bins(data, work, node, bins, used)
@@ -78,7 +79,7 @@ def try_candidates(
         order_levels(data, work, node, lane, bins.last[lane] + 1)
     score_edges(data, rules, work, node, bins, used)
 
-    if lane_bits(bins.shift > 0):
+    if lane_bits(bins.shift > 0):  # some bins hold several keys, so splits may lie inside them
         lanes = mark_live_bins(data, rules, work, node, bins) & used_lanes
         listed = shortlist_rows(work, size, bins, lanes) if lanes else 0
         while lanes:
@@ -108,7 +109,7 @@ def find_split(data: TrainingData, rules: Rules, work: Work, branch: Record) -> 
         if tried < queued:
             used = lesser(queued - tried, LANES)
             candidates = pick(queue, tried + lesser(lane_numbers(), used - 1))
-            try_candidates(data, rules, work, branch, candidates, used)
+            _try_candidates(data, rules, work, branch, candidates, used)
             if (branch.size == 2) & (best.choice != NO_CHOICE):
                 break  # two rows split one way only, and ties go to the earlier column
             tried += used

@@ -1,4 +1,8 @@
-"""Sorting with no branch that depends on the data."""
+"""Sorting with no branch that depends on the data, since those are mispredicted half the time.
+
+What is sorted is a *tagged* number: a sort key above a 28-bit tag, such as a row's number. Key 5
+with tag 2 is 0x5000_0002. List the tags in ascending order, and equal keys stay in that order.
+"""
 
 from trees.kernels.runtime.arithmetic import bit_length
 from trees.kernels.runtime.jit import helper, inlined
@@ -30,7 +34,7 @@ def sort_tagged(sorting: Span, count: int, key_bits: int) -> int:
     numbers = flat(sorting)
     source, target = 0, count + LANES
     if count <= 3 * key_bits + 8:
-        # A number's place is how many are below it.
+        # For a few numbers, find each one's place by counting those below it, four at a time.
         for i in range(LANES):
             numbers[count + i] = 2**63 - 1
         for i in range(count):

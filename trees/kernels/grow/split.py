@@ -1,4 +1,4 @@
-"""Write a finished node: a leaf with its outcome, or a question."""
+"""Finish a node: partition its rows and write its split, or write it as a leaf."""
 
 import numpy as np
 
@@ -34,7 +34,10 @@ _LARGEST = 2**63 - 1
 
 @inlined
 def split(data: TrainingData, work: Work, output: Output, node: Record, column: int) -> None:
-    """Replace the branch on top of the stack by its children: the low keys and the high ones."""
+    """Apply `work.best` to the branch on top of the stack, and replace it by its two children.
+
+    The `low` child gets the rows with keys up to the chosen one, and `high` the rest.
+    """
     progress, best = work.progress[0], work.best[0]
     top = progress.waiting - 1
     parent = work.stack[top]
@@ -55,7 +58,8 @@ def split(data: TrainingData, work: Work, output: Output, node: Record, column: 
     low.size, high.size = low_size, size - low_size
     low.key, high.key = derive(key, LEFT_CHILD), derive(key, RIGHT_CHILD)
 
-    # What this node never saw goes to the heavier child. So a set lists the lighter, as left.
+    # Values that this node never saw must go to the heavier child. A set sends whatever it does not
+    # list to the right, so the lighter child becomes the left one.
     if data.levels[column]:
         low.node, high.node = progress.nodes + low_is_heavier, progress.nodes + 1 - low_is_heavier
         lighter = work.stack[top + (low_first != low_is_heavier)]
@@ -74,8 +78,9 @@ def split(data: TrainingData, work: Work, output: Output, node: Record, column: 
 def _partition(work: Work, start: int, size: int, low: int, high: int) -> tuple[int, int]:
     """Copy a node's entries, in order, to its children, which start at `low` and `high`.
 
-    Returns the rows on either side of the threshold. Distances from the boundary wrap around, so
-    those two are the farthest and the nearest. With keys up to 5 going low, and M for 2**31:
+    Returns the two rows next to the threshold. To find them without a branch, each key's distance
+    from the first high key is taken modulo M = 2**31. The last low row then has the largest
+    distance, and the first high row the smallest. With keys up to 5 going low:
 
         key         2      9    5      7
         distance    M − 4  3    M − 1  1
@@ -99,6 +104,7 @@ def _partition(work: Work, start: int, size: int, low: int, high: int) -> tuple[
 def write_leaf(
     data: TrainingData, work: Work, output: Output, node: Record, branch: Record
 ) -> None:
+    """Write a leaf's mean or class shares, and its statistics."""
     index, progress = branch.node, work.progress[0]
     leaf = output.nodes[index]
     leaf.question = leaf.child = 0
@@ -124,7 +130,7 @@ def write_leaf(
 def _write_set(
     data: TrainingData, work: Work, output: Output, index: int, column: int, left: Record
 ) -> None:
-    """Ask for the levels that the rows of the `left` branch have."""
+    """Write a split that sends left the levels found in the rows of the `left` branch."""
     seen, listed, width = work.seen, flat(work.sorting), data.rank_bytes
     mask = count = 0
     for i in range(left.start, left.start + left.size):
@@ -148,14 +154,14 @@ def _write_set(
 
 @inlined
 def _write_threshold(node: Record, column: int, missing_left: bool, below: int, above: int) -> None:
-    """Note the rows on either side of the threshold, for `finish_trees` to look up."""
+    """Write a split whose value is, for now, the two rows next to it. See `finish_trees`."""
     node.question = pack_question(column, MISSING_LEFT * missing_left)
     node.value = as_float(pack_pair(below, above))
 
 
 @inlined
 def _halfway(below: float, above: float) -> float:
-    """A threshold with below <= threshold < above. Above a missing value, every number is below."""
+    """The midpoint, kept to below <= threshold < above. Infinity if `above` is missing."""
     if above != above:
         return np.inf
     middle = below / 2 + above / 2
@@ -164,9 +170,10 @@ def _halfway(below: float, above: float) -> float:
 
 @kernel
 def finish_trees(arrays: Output, cells: Span, row_step: int, column_step: int) -> int:
-    """Look up thresholds, and move the leaves' statistics to the front. Returns the leaf count.
+    """Turn pairs of rows into thresholds, and move the leaves' statistics to the front.
 
-    In a loop of their own, the scattered reads of the table overlap.
+    Returns the number of leaves. Reading the table's values misses the cache, and in a loop of
+    their own those misses overlap, which is why the grower leaves them for this.
     """
     output, values = spans(arrays), spans(cells)
     leaves = 0

@@ -1,4 +1,4 @@
-"""What the grower is given, and what it keeps while it works."""
+"""What the grower is given, and what it keeps while it works. `models/grow.py` allocates it."""
 
 from typing import NamedTuple
 
@@ -6,17 +6,54 @@ import numpy as np
 
 from trees.kernels.runtime.spans import Span
 
-SLOT_BITS = 24
+SLOT_BITS = 24  # see `Urn`
 MAX_BINS = 4096
-SMALL_NODE = 40
+SMALL_NODE = 40  # rows; up to here, every distinct value gets its own bin
+
+
+def _record(integers: str, floats: str = "") -> np.dtype[np.void]:
+    fields = [(name, "i8") for name in integers.split()] + [(name, "f8") for name in floats.split()]
+    return np.dtype(fields, align=True)
+
+
+# How far the grower has come, so that it can return to Python and carry on later: the trees begun,
+# the branches on the stack, and how much of the output's nodes and pool is in use.
+PROGRESS = _record("trees waiting nodes pooled", "root_weight")
+
+# A node that waits to be grown.
+#   node          its index in the output
+#   start, size   its rows in `Work.entries`
+#   key           the seed of its random draws
+#   constant      a bit for each of the first 63 columns known to have one value here
+#   complete      likewise for those known to have no missing value here
+BRANCH = _record("node start size depth key constant complete")
+
+# The current node's totals, as `tally.py` leaves them.
+#   channels      cells per bin of the histogram
+#   row_bits      bits that a mass needs for its count of rows
+#   one_part      whether the gain is a single term: regression, or Gini on two classes
+#   least_weight  the weight that each child must have
+#   unit, scale   what a weight of 1, and a residual of 1, were multiplied by
+#   steepest_up   no row's scaled residual is above this, or below minus `steepest_down`
+#   slack         the absolute rounding error allowed for when gains are compared
+TALLY = _record(
+    "size channels row_bits one_part least_weight",
+    "weight unit scale mean steepest_up steepest_down slack",
+)
+
+# The current node's best split so far. `words.py` explains a choice and a mass.
+#   keys          where in `Work.keys` its candidate's keys are
+#   missing_seen  whether any of the node's rows is missing in its column
+SPLIT = _record("choice left_mass keys missing_seen", "gain")
 
 
 class Urn(NamedTuple):
-    """What a bootstrap draws from, `size` times: units, which are rows or else groups of rows.
+    """What a bootstrap draws from, `size` times. Its units are rows, or else groups of rows.
 
-    For a draw by weight, the units lie along a line of `size` slots, each as long as its weight.
-    Weights 1, 4, 1 give ends of 0.5, 2.5 and 3 slots. A draw picks a slot and a point in it, and
-    steps on from the slot's first unit (0, 1, 1) to the one that ends past the point.
+    To draw by weight without a binary search, the units are laid along a line of `size` equal
+    slots, each unit as long as its share of the weight. Weights 1, 4, 1 end at 0.5, 2.5 and 3
+    slots, and the three slots begin in units 0, 1 and 1. A draw picks a slot and a point in it,
+    then steps from that slot's first unit to the one that covers the point.
     """
 
     size: int
@@ -26,11 +63,11 @@ class Urn(NamedTuple):
 
 
 class TrainingData(NamedTuple):
-    """The training data. A rank counts from 1 in its column; 0 is a missing value."""
+    """The table to learn from. Arrays are indexed by the whole table's row numbers."""
 
-    ranks: Span  # bytes: all ranks column by column, then again row by row
+    ranks: Span  # bytes, laid out as `ranking.py` shows
     rank_bytes: int
-    n_rows: int
+    n_rows: int  # in the whole table
     levels: Span  # per column: how many levels it has if it splits into sets, else 0
     gaps: Span  # per column: 1 if it splits at thresholds and has missing values
     rows: Span  # the training rows
@@ -57,7 +94,11 @@ class Rules(NamedTuple):
 
 
 class Work(NamedTuple):
-    """Scratch space. "Per row" means for each row of the current node, counted from 0."""
+    """One thread's scratch space.
+
+    "Per row" means for each row of the current node, counted from 0. "Lanes" means that an item is
+    four numbers, one for each candidate being tried.
+    """
 
     progress: Span  # one PROGRESS
     stack: Span  # BRANCHes that wait their turn
@@ -67,10 +108,10 @@ class Work(NamedTuple):
     entries: Span  # two halves: a split copies a node's entries from one to the other
     columns: Span  # the tree's columns, in the order drawn so far
     swaps: Span  # how to undo this node's draws
-    queue: Span  # candidates to try: 2 * (place in `columns`) + whether missing goes left
-    keys: Span  # per row, lanes: its place in each candidate's order; twice, to keep the best's
-    places: Span  # per row of a small node, or per level, lanes
-    masses: Span  # per row: weight << row_bits | 1, so that one sum counts weight and rows
+    queue: Span  # the candidates to try
+    keys: Span  # per row, lanes. Two sets, so that the best split's keys survive the next try.
+    places: Span  # per row of a small node, or per level, lanes: its new key
+    masses: Span  # per row: its mass; for regression only
     amounts: Span  # per row: what it adds to its channel of a bin
     channels: Span  # per row: its class among the node's classes, or its residual's sign
     channel_of: Span  # per class
@@ -84,11 +125,11 @@ class Work(NamedTuple):
     shortlist: Span  # rows that may be in a live bin
     held_cells: Span  # one lane of the histogram, while its levels are put in order
     seen: Span  # per level: zero between uses
-    sorting: Span  # two halves, as lanes
+    sorting: Span  # room for `sort_tagged`
 
 
 class Output(NamedTuple):
-    """Where trees are written. The arrays per node are filled at leaves only."""
+    """Where trees are written. `rows`, `weights` and `variances` are per node, set at leaves."""
 
     roots: Span
     nodes: Span
@@ -96,27 +137,3 @@ class Output(NamedTuple):
     weights: Span
     variances: Span
     pool: Span
-
-
-def _record(integers: str, floats: str = "") -> np.dtype[np.void]:
-    fields = [(name, "i8") for name in integers.split()] + [(name, "f8") for name in floats.split()]
-    return np.dtype(fields, align=True)
-
-
-# How far the grower has come, so that it can return to Python and carry on.
-PROGRESS = _record("trees waiting nodes pooled", "root_weight")
-
-# A node yet to be grown. `constant` and `complete` have a bit for each of the first 63 columns that
-# is known to have one value in it, or no missing one.
-BRANCH = _record("node start size depth key constant complete")
-
-# The current node's targets, in integers. `unit` is what a weight of 1 became, and `scale` what
-# a target of 1 became. `steepest_up` and `steepest_down` bound the residuals per unit of weight.
-TALLY = _record(
-    "size channels row_bits one_part least_weight",
-    "weight unit scale mean steepest_up steepest_down slack",
-)
-
-# The best split so far. `choice` settles ties, lowest first: candidate << 34 | key << 2 | lane,
-# where rows up to that key go left. `keys` is where in `Work.keys` that lane was gathered.
-SPLIT = _record("choice left_mass keys missing_seen", "gain")

@@ -1,4 +1,17 @@
-"""Turn a node's weights and targets into integers, so that every later sum is exact."""
+"""Turn a node's weights and targets into integers, so that every later sum is exact.
+
+Each row gets a *channel*, which is the cell of a histogram bin that it adds to, and an *amount* to
+add. In classification there is a channel for each class present in the node, and the amount is the
+row's mass (see `words.py`). In a node of three rows, so with 2 row bits:
+
+    class   times drawn   channel   amount
+    0       1             0         0b1_01
+    3       2             1         0b10_01
+    3       1             1         0b1_01
+
+In regression the amount is weight × residual, scaled to an integer. Positive amounts go to channel
+0 and negative ones to channel 1, since `refine.py` needs the two sums apart. Channel 2 sums masses.
+"""
 
 from trees.kernels.runtime.arithmetic import SUM_BITS, bit_length, power_of_two
 from trees.kernels.runtime.bits import pop_bit
@@ -19,7 +32,10 @@ def _row_weight(weights: Span, entry: int, unit: float) -> int:
 
 @inlined
 def choose_units(data: TrainingData, work: Work, node: Record, start: int, size: int) -> None:
-    """Scale weights by a power of two, which keeps whole numbers exact, to fill their bits."""
+    """Choose `node.unit`: the largest power of two by which weights can safely be multiplied.
+
+    A power of two keeps whole weights exact. The total must fit in a float, and in a mass.
+    """
     node.size = size
     node.row_bits = bit_length(float(size))
     node.unit = 1.0
@@ -41,7 +57,8 @@ def _list_class(work: Work, label: int, channel: int, weight: int) -> int:
 def tally_classes(data: TrainingData, rules: Rules, work: Work, node: Record, start: int) -> bool:
     """Give each class that is present a channel, in order. Returns whether there are several."""
     size, row_bits, unit, two_classes = node.size, node.row_bits, node.unit, data.n_classes == 2
-    # Bit g of `groups` says that some class with label >> group_bits == g is present.
+    # A small node has few of the classes, so note which are present and visit only those. Bit g of
+    # `groups` stands for the labels with label >> group_bits == g.
     group_bits = greater(bit_length(float(data.n_classes)) - 6, 0)
     total = second = groups = 0
     for i in range(size):
@@ -51,7 +68,7 @@ def tally_classes(data: TrainingData, rules: Rules, work: Work, node: Record, st
             weight *= _row_weight(data.weights, entry, unit)
         total += weight
         if two_classes:
-            second += weight & -label
+            second += weight & -label  # the weight if the label is 1, else 0
         else:
             work.class_weights[label] += weight
             groups |= 1 << (label >> group_bits)
@@ -77,7 +94,7 @@ def tally_classes(data: TrainingData, rules: Rules, work: Work, node: Record, st
 
 @helper
 def tally_targets(data: TrainingData, work: Work, node: Record, start: int) -> bool:
-    """Find the mean, and each row's residual from near it. Returns whether the targets differ."""
+    """Find the mean, and each row's amount. Returns whether the targets differ."""
     size, row_bits, unit = node.size, node.row_bits, node.unit
     low = high = first = data.targets[entry_row(work.entries[start])]
     total, excess = 0, 0.0
@@ -88,14 +105,15 @@ def tally_targets(data: TrainingData, work: Work, node: Record, start: int) -> b
         low, high = lesser(low, target), greater(high, target)
         excess += (target - first) * weight
         work.masses[i] = pack_mass(weight, 1, row_bits)
-        work.amounts[i] = as_bits(target)
+        work.amounts[i] = as_bits(target)  # kept here until the second pass
         total += weight
     node.weight = total
     node.mean = first + excess / node.weight
     if low == high:
         return False
 
-    # A centre with few bits, and a scale that is a power of two, keep round targets exact.
+    # Residuals are measured from a centre near the mean, which changes no gain. A centre with few
+    # bits, and a scale that is a power of two, keep round targets exact.
     range_bits = bit_length(high - low)
     grid = power_of_two(range_bits - 16)
     centre = (int((node.mean - low) * power_of_two(16 - range_bits)) + 0.5) * grid

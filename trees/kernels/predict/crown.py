@@ -1,16 +1,23 @@
-"""Send 512 rows at once through the crown of each tree: its 255 busiest questions.
+"""Send 512 rows at once through the *crown* of each tree: up to 255 of its busiest splits.
 
-A set of rows is 512 bits, so asking a question of them all is a few instructions. The crown holds
-most of the steps of most walks. `walk.py` takes each row on from the exit at which it comes out.
+Most steps of most walks are near the root. A set of rows is 512 bits here, so applying a split to
+them all takes a few instructions. Each row leaves the crown at an *exit*: a leaf, or a node from
+which `walk.py` or `twigs.py` carries on. The code calls a crown's splits *questions*.
 
-Number a crown's exits from left to right. Each question parts two neighbouring exits, and has a
-"beyond" set: the rows that come out right of that parting. For the ancestors whose partings are
-nearest on its left and on its right,
+Number the exits from left to right. Between each two neighbours lies one question, their *parting*.
+Its *beyond* set is the rows that come out anywhere to the right of it. That follows from the sets
+of the nearest ancestors on its left and on its right (all rows, and no rows, if there is none):
 
-    beyond = beyond(right ancestor) | beyond(left ancestor) & ~(rows that answer "left")
+    beyond = beyond(right ancestor) | beyond(left ancestor) & ~(rows that the split sends left)
 
-Bit b of the Gray code of a row's exit flips at the partings numbered 2**b times an odd number, so
-it is the exclusive or of those partings' sets.
+Bit b of the Gray code of an exit flips at the partings numbered 2**b times an odd number, so the
+XOR of their sets is that bit for every row. For the tree of `nodes.py` and x = 1, 2, 3, 4:
+
+    row                                1   2   3   4
+    beyond parting 1, x <= 1.5         0   1   1   1     bit 0 of the code
+    beyond parting 2, x <= 2.5         0   0   1   1     bit 1
+    Gray code                          0   1   3   3
+    node at that exit                  3   4   2   2
 """
 
 from typing import NamedTuple
@@ -23,27 +30,31 @@ from trees.kernels.runtime.lanes import LANES, lanes_of, lesser, spread, where
 from trees.kernels.runtime.spans import Span, flat, spans
 
 BLOCK = 512  # rows at a time
-HALVES = 2  # slot s of a set of rows is the two lanes at HALVES * s
-EXITS = 256
-SIZES = 512  # node sizes told apart: the last stands for a sixteenth of the rows or more
+HALVES = 2  # a set of rows is two items of 256 bits; the set in *slot* s starts at item 2 * s
+EXITS = 256  # per tree, at most
+SIZES = 512  # buckets of node size; the last is for nodes with a sixteenth of the rows or more
 _LONGEST_SET = 128  # levels; a longer set costs more here than in the walk
 
-# A question's set goes in slot `own`, and its ancestors' are in `left` and `right`. Slot 0 holds
-# all rows, and slot 1 none. Questions are listed by depth, so that few wait for the one before.
+# `own` is the slot of a question's beyond set, and `left` and `right` those of its ancestors'. Slot
+# 0 holds all rows, and slot 1 none. Questions are listed by depth, so that consecutive ones seldom
+# depend on each other and the processor can overlap them.
 QUESTION = np.dtype(
     [("cut", "u4"), ("own", "u2"), ("left", "u2"), ("right", "u2"), ("depth", "u2")]
 )
 
-# A question of several terms is their union, made in the slot of `passing` with its own number.
+# A split such as "x <= 3 or missing" or "red or blue" is the union of several cuts, its *terms*.
+# The union is built in the slot of `Sets.passing` that has the question's number.
 TERM = np.dtype([("cut", "u4"), ("question", "u1"), ("continues", "u1")], align=True)
-_NO_ROWS = EXITS  # the slot after those
+_NO_ROWS = EXITS  # the slot after those unions, always empty
 
 
 class Crowns(NamedTuple):
-    """The rows that go left at a question are those that pass its cut, or any of its terms' cuts.
+    """The crowns of a forest.
 
-    A row passes a cut in a column of numbers if x <= cut. Where the column splits into sets, it
-    passes only the first such cut. Each column's last cut is passed by just its missing values.
+    A *cut* is a threshold, listed once for all the trees that use it. The rows that go left at a
+    question are those that pass its cut, or any of its terms' cuts. In a column of numbers, a row
+    passes every cut with x <= cut. In a column that splits into sets, it passes only the first such
+    cut, so that a cut stands for one level. Only missing values pass a column's last cut.
     """
 
     questions: Span  # EXITS per tree
@@ -62,7 +73,7 @@ class Sets(NamedTuple):
 
     values: Span  # per row of one column, lanes
     first_cuts: Span  # per row, lanes: the first cut that it passes
-    slot_of_cut: Span  # and then, for a question of several terms, its number
+    slot_of_cut: Span  # per cut: its slot in `passing`. Then the same for each question's union.
     passing: Span  # per slot: the rows that pass a cut. Many cuts share a slot.
     beyond: Span
     bits: Span  # per bit of the Gray code
@@ -92,7 +103,10 @@ def exit_has_children(packed: int) -> int:
 def _least_size(
     nodes: Span, leaf_rows: Span, first: int, last: int, leaves: int, room: Span
 ) -> float:
-    """Count each node's rows into `room`. Returns about the fewest rows with which 255 are left."""
+    """The fewest training rows that a node needs to be in the crown, so that about 255 qualify.
+
+    Leaves each node's count of rows in `room`, followed by a histogram of those counts.
+    """
     for at in range(last - first - 1, -1, -1):
         child = nodes[first + at].child
         leaves -= child == 0
@@ -123,7 +137,11 @@ def choose_crowns(
     first_tree: int,
     last_tree: int,
 ) -> None:
-    """Shape some trees' crowns, and note in `chosen` the node of each question."""
+    """Choose some trees' crowns, and note in `chosen` the node of each question.
+
+    Each tree is visited depth first, left before right, so its exits come in order. The stack of
+    questions whose right side is still to do lies in `scratch`, after the nodes' counts of rows.
+    """
     trees, leaf_rows, room = spans(forest), spans(rows), spans(scratch)
     crowns, asked = spans(out), spans(chosen)
     nodes, questions = trees.nodes, crowns.questions
@@ -161,7 +179,11 @@ def choose_crowns(
 
 @helper
 def _find_passing_rows(crowns: Crowns, sets: Sets, column: int, count: int, slot: int) -> int:
-    """Give each cut of a column the slot of the rows that pass it. Returns the next free slot."""
+    """Find the set of rows that pass each cut of one column. Returns the next free slot.
+
+    A binary search gives each row its first cut. Each cut that is some row's first gets a new slot,
+    and for numbers, each slot then takes in the rows of the slots before it.
+    """
     first, last = crowns.column_starts[column], crowns.column_starts[column + 1]
     cuts, first_cuts, groups = crowns.cuts, flat(sets.first_cuts), (count + LANES - 1) // LANES
     for group in range(groups):
@@ -207,7 +229,7 @@ def _find_passing_rows(crowns: Crowns, sets: Sets, column: int, count: int, slot
 
 @inlined
 def _transpose(bits: Span) -> None:
-    """Swap each byte's bit number with its item's number: eight sets become a byte for each row."""
+    """Turn eight sets of rows into a byte for each row, by transposing 8 × 8 blocks of bits."""
     for step, mask in (1, 0x5555555555555555), (2, 0x3333333333333333), (4, 0x0F0F0F0F0F0F0F0F):
         for low in range(8 * HALVES):
             if not low & step:

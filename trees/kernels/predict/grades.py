@@ -1,10 +1,16 @@
-"""Rows in 16 bits a cell, so that a twig can ask all its questions at once.
+"""Round values to 16-bit *grades*, so that a twig can compare sixteen of them at once.
 
-A number's grade never falls as the number rises. An even grade belongs to a single number, and an
-odd one to a range. So grades decide x <= threshold exactly, unless both have the same odd grade.
-The single numbers are round decimals, because that is where real tables meet their thresholds.
+Grades keep the order of the values. An even grade stands for one exact value, and an odd grade for
+everything between two such values. With a scale of 10 and a centre of 0:
 
-A column that splits into sets becomes the bit of its level, in as many cells as that takes.
+    value   0.1   0.15   0.17   0.2   NaN
+    grade   2     3      3      4     MISSING
+
+So grades decide x <= threshold exactly, unless both have the same odd grade, as 0.15 and 0.17 do.
+Then the row takes the plain walk. The exact values are round decimals, because those are where real
+values most often equal a threshold.
+
+A column that splits into sets gets one cell for every 16 levels, with just the level's bit set.
 """
 
 from typing import NamedTuple
@@ -27,18 +33,19 @@ class Grading(NamedTuple):
     scales: Span
     centres: Span  # whole numbers, far below PIVOT
     cells: Span  # per column: its first cell in a row. Numbers come before sets.
-    n_numbers: int
-    n_cells: int
+    n_numbers: int  # cells of a row that hold grades
+    n_cells: int  # cells of a row in all
 
 
 @inlined
 def grade(x: Lanes, scale: float, centre: float) -> Lanes:
     """The grades of plain numbers or lanes."""
-    step = x * scale + PIVOT - PIVOT
+    step = x * scale + PIVOT - PIVOT  # rounded to a whole number
     single = step / scale
     even = 2.0 * (step - centre)
     place = where(x > single, even + 1.0, where(x < single, even - 1.0, even))
     distance = greater(place, 0.0 - place)
+    # Beyond MIDDLE, grades are all odd and follow the logarithm, read from the float's bits.
     doublings = as_bits(distance) - as_bits(float(MIDDLE)) >> 42  # in 1,024ths
     far = MIDDLE + 1 + (lesser(doublings, MIDDLE // 2 - 2) << 1)
     size = where(distance > float(MIDDLE), far, as_bits(distance + PIVOT) & MISSING)
@@ -64,7 +71,7 @@ def _grade_numbers(
 
 @helper
 def grade_rows(trees: Trees, rows: Rows, grading: Grading, out: Span) -> None:
-    """`out` starts as zeros, and has room for a few rows more."""
+    """Write the rows' cells to `out`, which starts as zeros and has room for LANES rows more."""
     for first in range(0, rows.number, 64):
         last = lesser(first + 64, rows.number) - 1
         for column in range(len(trees.levels)):

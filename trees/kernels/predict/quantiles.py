@@ -1,7 +1,12 @@
 """Quantiles of the training targets that share a row's leaves.
 
-A leaf lists its targets' ranks in rising order. So the quantile is found by halving a range of
-ranks, and the cost hardly grows with the size of the leaves.
+The training rows are ranked by target, and each leaf lists its members' ranks in rising order. A
+quantile is found by bisecting the range of ranks, so its cost hardly grows with the size of the
+leaves. The tree of `nodes.py` has the sorted targets 10, 20, 50, 50, and these members:
+
+    leaf (node)   0 (2)   1 (3)   2 (4)
+    ranks         2, 3    0       1
+    starts        0       2       3       4
 """
 
 from typing import NamedTuple
@@ -16,15 +21,15 @@ _ROUNDING = 1e-9
 class Members(NamedTuple):
     ranks: Span  # leaf after leaf
     starts: Span  # per leaf, and one more for the end
-    masses: Span  # the weight before each of `ranks`, and in all; empty if every row weighs 1
+    weights: Span  # running total of weight along `ranks`, from 0; empty if every row weighs 1
     n_ranks: int
     n_trees: int
 
 
 @inlined
-def _mass(members: Members, first: int, last: int) -> float:
-    if len(members.masses):
-        return float(members.masses[last] - members.masses[first])
+def _weight_between(members: Members, first: int, last: int) -> float:
+    if len(members.weights):
+        return float(members.weights[last] - members.weights[first])
     return float(last - first)
 
 
@@ -41,25 +46,24 @@ def _first_above(ranks: Span, first: int, last: int, rank: int) -> int:
 
 @inlined
 def _find_rank(members: Members, leaves: Span, at: int, level: float, windows: Span) -> int:
-    """The lowest rank, among those in the leaves, up to which lies `level` of their weight.
+    """The lowest rank at or below which lies the share `level` of the weight in a row's leaves.
 
-    A window is four numbers: a leaf, the start and the end of its ranks still in play, and a cut.
+    Each leaf weighs 1 in all. While some of its ranks could still be the answer, it has a window of
+    four numbers: the leaf, the start and the end of those ranks, and where the pivot cuts them.
     """
     count = members.n_trees
     for tree in range(count):
         leaf = windows[4 * tree] = leaves[at + tree]
-        windows[4 * tree + 1], windows[4 * tree + 2] = (
-            members.starts[leaf],
-            members.starts[leaf + 1],
-        )
+        windows[4 * tree + 1] = members.starts[leaf]
+        windows[4 * tree + 2] = members.starts[leaf + 1]
     needed, low, high = (level - _ROUNDING) * count, 0, members.n_ranks - 1
     while low < high:
         middle, share, found, left_over = (low + high) >> 1, 0.0, 0, 0
         for window in range(0, 4 * count, 4):
             leaf, first, last = windows[window], windows[window + 1], windows[window + 2]
             cut = windows[window + 3] = _first_above(members.ranks, first, last, middle)
-            whole = _mass(members, members.starts[leaf], members.starts[leaf + 1])
-            share += _mass(members, first, cut) / whole
+            whole = _weight_between(members, members.starts[leaf], members.starts[leaf + 1])
+            share += _weight_between(members, first, cut) / whole
             found, left_over = found + cut - first, left_over + last - cut
         is_lower = left_over == 0 or (found > 0 and share >= needed)
         needed -= 0.0 if is_lower else share

@@ -1,8 +1,9 @@
-"""What shuffling each column, one at a time, does to a forest's votes.
+"""Permutation importance: how a forest's votes change when one column at a time is shuffled.
 
-A row's leaf can change only through a column that its path asks about, and only from the first
-node at which the shuffled value goes the other way. So the cost follows the depth of the trees,
-and not the number of columns.
+Shuffling gives each row the value of another row, its *donor*. The row's leaf can change only if
+its path splits on that column, and only from the first such split that sends the donor's value the
+other way. So only those detours are walked, and the cost follows the depth of the trees rather than
+the number of columns.
 """
 
 from trees.kernels.nodes import Rows, Trees, question_column

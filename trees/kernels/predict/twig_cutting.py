@@ -28,21 +28,24 @@ from .twigs import (
 )
 from .walk import vote
 
-MOST_OUTPUTS = 8
+MOST_OUTPUTS = 8  # class shares that twigs will store for each leaf
 _ROOM_FOR_A_TWIG = (10 + 8 * MOST_OUTPUTS) * SHORTS  # bytes, with its leaves' outputs
 LEAST_BYTES = ZEROS + 8 * MOST_OUTPUTS + _ROOM_FOR_A_TWIG  # per tree, before those of any node
 
-# An exit to come: its node, the questions that it needs, and how many the twig may have by its end.
+# While a twig is drafted, a stack holds the failing side of each split, to be visited later: its
+# node, the questions passed on the way there, and how many questions the twig may have once that
+# side is done. On reaching node 3 of the example in `twigs.py`, the stack holds node 2, which needs
+# 0b00, and then node 4, which needs 0b01.
 BRANCH = np.dtype([("node", "i8"), ("needs", "i8"), ("limit", "i8")])
 
 
 class Draft(NamedTuple):
-    """Scratch space. The parts of the twig in the making are bytes, as in the twig itself."""
+    """Scratch space for the twig being built. The first four are bytes, as in the twig itself."""
 
     asked: Span
     needs: Span
     cells: Span
-    flags: Span
+    flags: Span  # per question: MISSING_PASSES or 0
     exits: Span  # nodes, then -1
     outputs: Span  # of one leaf
     branches: Span
@@ -51,8 +54,8 @@ class Draft(NamedTuple):
 
 
 @inlined
-def _ask(trees: Trees, grading: Grading, node: Record, draft: Draft, n: int) -> int:
-    """Draft a node's questions after the first `n`. Returns how many there would then be."""
+def _add_questions(trees: Trees, grading: Grading, node: Record, draft: Draft, n: int) -> int:
+    """Add a node's split to a draft that has `n` questions. Returns the new count."""
     column = question_column(node.question)
     cell = grading.cells[column]
     if not node.question & IS_SET:
@@ -76,11 +79,15 @@ def _ask(trees: Trees, grading: Grading, node: Record, draft: Draft, n: int) -> 
 
 @helper
 def _draft_twig(trees: Trees, grading: Grading, draft: Draft, root: int, at: int) -> int:
-    """Two branches share the questions left in proportion to their leaves. Returns the count."""
+    """Draft the twig that starts at node `at` of a tree. Returns its number of questions.
+
+    Nodes are taken depth first, the passing side first. The two sides of a split share the
+    questions still allowed in proportion to their numbers of leaves.
+    """
     n, n_exits, top, needs, limit = 0, 0, 0, 0, MOST_QUESTIONS
     while True:
         node = trees.nodes[root + at]
-        more = _ask(trees, grading, node, draft, n) if node.child and n < limit else n
+        more = _add_questions(trees, grading, node, draft, n) if node.child and n < limit else n
         if n < more <= MOST_QUESTIONS:
             is_set = int(node.question & IS_SET != 0)
             passing, other = at + node.child + is_set, at + node.child + 1 - is_set
@@ -103,7 +110,7 @@ def _draft_twig(trees: Trees, grading: Grading, draft: Draft, root: int, at: int
 
 @inlined
 def _move_outputs(twigs: Twigs, draft: Draft, start: int, free: int) -> int:
-    """Leaves the draft's outputs at zero. Returns the next free byte."""
+    """Store the draft's outputs at byte `free`, and zero them. Returns the next free byte."""
     for output in range(twigs.n_outputs):
         write_float(twigs.data, start + free + 8 * output, draft.outputs[output])
         draft.outputs[output] = 0.0
@@ -121,7 +128,10 @@ def _link(
     free: int,
     waiting: int,
 ) -> tuple[int, int]:
-    """Write a node's target at `holder`. One with children waits there for its twig."""
+    """Write the target for node `at` to byte `holder`. Returns the new `free` and `waiting`.
+
+    An inner node gets a `node_target` for now, and joins `draft.waiting` to be given its own twig.
+    """
     node, start = trees.nodes[trees.roots[tree] + at], twigs.starts[tree]
     if not twigs.n_outputs:
         is_one_class = node.question == 0
@@ -139,6 +149,7 @@ def _link(
 
 @helper
 def _cut_tree(trees: Trees, crowns: Crowns, twigs: Twigs, draft: Draft, tree: int) -> None:
+    """Link the crown's exits, then make a twig of each waiting node while there is room."""
     data, root, start = twigs.data, trees.roots[tree], twigs.starts[tree]
     for at in range(trees.roots[tree + 1] - root - 1, -1, -1):
         child = trees.nodes[root + at].child

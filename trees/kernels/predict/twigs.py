@@ -1,15 +1,21 @@
-"""Below the crowns, send a row through up to 15 questions in one step: a twig.
+"""Below the crowns, take a row through a small subtree, a *twig*, in a single step.
 
-A twig asks all its questions at once, of the row's grades. A row passes a threshold by going left,
-and a set by going right. Each exit needs certain questions passed, and the row comes out at the
-first exit whose needs it meets. Where grades cannot decide, the row takes the plain walk instead.
+Deep nodes are rarely in cache, and a twig costs about one wait for memory in place of several. It
+has up to 15 *questions*, which are all put to the row's grades (`grades.py`) at once. A row
+*passes* a threshold by going left, and a set by going right. Each exit *needs* certain questions
+passed, and the row takes the first exit whose needs it meets. An exit's *target* is a leaf's vote
+or another twig. A row that grades cannot decide is *left over* for the plain walk.
 
-A twig of n questions is these bytes, in a row:
+A twig of n questions is four arrays in a row. The example is the tree of `nodes.py`, at scale 10:
 
-    2 n        each question's grade, or 16 bits of its set; a longer set is several questions
-    2 n        each question's cell of the row, as a choice
-    2 (n + 1)  each exit's needs, a bit for each question; the spare bit is a question's flag
-    4 (n + 1)  each exit's target
+    bytes       what                                                  example
+    2 n         each threshold's grade, or 16 bits of a set           50, 30
+    2 n         which cell of the row each reads, by `as_choice`      cell 0, cell 0
+    2 (n + 1)   each exit's needs, a bit for each question            0b11, 0b01, 0b00
+    4 (n + 1)   each exit's target                                    the means 10, 20, 50
+
+x = 2 has grade 40, so it passes only question 0, and takes the second exit. A set of more than 16
+levels takes several questions. `twig_cutting.py` builds the twigs.
 """
 
 from typing import NamedTuple
@@ -43,38 +49,41 @@ from .grades import MISSING, Grading, grade_rows
 from .walk import WALKS, Walks, copy_row, descend, pack_place, vote
 
 MOST_QUESTIONS = 15
-MISSING_PASSES = 1 << MOST_QUESTIONS  # that flag
+# The top bit of the k-th needs is spare, so it says whether missing values pass question k.
+MISSING_PASSES = 1 << MOST_QUESTIONS
 
-# A target counts bytes and nodes from the first of its tree. It is one of:
+# A target is 32 bits, and counts bytes and nodes from the start of its tree. It is one of:
 #
-#   byte << 3 | n << 1 | TWIG   a twig of n questions, at a multiple of four bytes
-#   node << 2 | NODE            a node whose vote is not stored here, or which is no leaf
-#   byte                        where a leaf's outputs are, if `n_outputs` is above 0
-#   class << 2                  otherwise, a leaf of one class
+#   twig_target(byte, n)   a twig of n questions, at a multiple of four bytes
+#   node_target(node)      a node for the plain walk, or a leaf whose vote is not stored here
+#   byte                   where a leaf's outputs are, if `Twigs.n_outputs` is above 0
+#   class_target(label)    otherwise, a leaf of one class
 TWIG, NODE = 1, 2
-ZEROS = 4 * EXITS  # the byte of outputs that add nothing
+ZEROS = 4 * EXITS  # where each tree stores outputs of zero, for rows that vote elsewhere
 MOST_BYTES = 1 << 28  # per tree
 
-_NO_CLASS = -4  # a target that is neither a twig nor a node
-_TWICE = 1 | 1 << SHORTS  # a factor that repeats 16 bits
+_NO_CLASS = -4  # the same for classes: a target that casts no vote
+_TWICE = 1 | 1 << SHORTS  # multiplying by it copies 16 bits to both halves of 32
 _read_64_targets, _ = define_byte_access(LanesType(types.int32, 64))
 
 
 class Twigs(NamedTuple):
+    """The twigs of a forest, for one kind of voting."""
+
     data: Span  # tree by tree: a target for each exit of its crown, ZEROS, then twigs and outputs
     starts: Span  # per tree: its first byte
     grading: Grading
-    n_outputs: int
+    n_outputs: int  # floats stored for each leaf; 0 if targets hold classes
     majority: bool
 
 
 class Steps(NamedTuple):
-    """Scratch space, for WALKS rows at a time but for the first and the last field."""
+    """Scratch space. `grades` and `left_over` cover a block, and the rest WALKS rows at a time."""
 
     grades: Span
     reached: Span  # as bytes, zeros at first: each row's latest target
     at_twigs: Span  # the rows whose target is a twig
-    failed: Span  # for those: the questions that they fail, then those that they may fail, as bits
+    failed: Span  # for those: 16 bits of questions surely failed, then 16 of those possibly failed
     left_over: Span  # pairs of (row of the table, node) for the plain walk to finish
 
 
@@ -130,12 +139,16 @@ def _find_twig(steps: Steps, start: int, row: int) -> tuple[int, int]:
 
 @inlined
 def _find_targets(steps: Steps, kind: int, first: int) -> int:
-    """A bit for each of 64 rows: whether its target is a TWIG, or once none is, a NODE."""
+    """A bit for each of 64 rows: whether its target is of this kind, TWIG or NODE.
+
+    A twig's target may have the NODE bit too, so ask for NODE only once no row is at a twig.
+    """
     return lane_bits(_read_64_targets(steps.reached, 4 * first) & kind == kind)
 
 
 @helper
 def _list_rows_at_twigs(twigs: Twigs, steps: Steps, start: int, n_rows: int) -> int:
+    """Fill `steps.at_twigs`, and start fetching those twigs. Returns how many rows are listed."""
     count = 0
     for first in range(0, n_rows, 64):
         going_on = _find_targets(steps, TWIG, first)
@@ -151,12 +164,14 @@ def _list_rows_at_twigs(twigs: Twigs, steps: Steps, start: int, n_rows: int) -> 
 
 @helper
 def _ask(twigs: Twigs, steps: Steps, rows: Rows, start: int, first_row: int, count: int) -> None:
+    """Put each listed row's twig's questions to it, and note the answers in `steps.failed`."""
     data, n_cells, n_numbers = twigs.data, twigs.grading.n_cells, twigs.grading.n_numbers
     for k in range(count):
         row = steps.at_twigs[k]
         at, n = _find_twig(steps, start, row)
         asked, cells = read_shorts(data, at), read_shorts(data, cells_start(at, n))
         answers = choose_shorts(steps.grades, 2 * n_cells * (first_row + row), n_cells, cells)
+        # Clearing the last bit makes an odd grade fail against itself: that is "possibly failed".
         failed = both_lane_bits(answers > asked, answers > asked & -2)
         if rows.has_missing:
             passes = (answers == MISSING) & (read_shorts(data, needs_start(at, n)) < 0)
@@ -170,7 +185,10 @@ def _ask(twigs: Twigs, steps: Steps, rows: Rows, start: int, first_row: int, cou
 
 @helper
 def _take_exits(twigs: Twigs, steps: Steps, start: int, count: int) -> None:
-    """A loop apart from `_ask`, because the processor overlaps more rounds of a short one."""
+    """Move each listed row to the target of its exit.
+
+    This is apart from `_ask` because the processor overlaps more rounds of a short loop.
+    """
     for k in range(count):
         row, failed = steps.at_twigs[k], steps.failed[k]
         at, n = _find_twig(steps, start, row)
@@ -211,7 +229,10 @@ def _vote_nodes(
     totals: Span,
     n_left: int,
 ) -> int:
-    """Let leaves among the nodes vote, and list the rest. Returns how many are now listed."""
+    """For rows whose target is a node: vote if it is a leaf, else add it to `steps.left_over`.
+
+    Returns the new length of that list.
+    """
     for start in range(0, count, 64):
         at_nodes = _find_targets(steps, NODE, start)
         while at_nodes:
@@ -249,6 +270,7 @@ def _vote_classes(steps: Steps, n_classes: int, first: int, count: int, totals: 
 def _walk_left_over(
     trees: Trees, rows: Rows, walks: Walks, listed: Span, n_left: int, majority: bool, totals: Span
 ) -> None:
+    """Finish by the plain walk the rows that twigs could not, and add their votes."""
     for first in range(0, n_left, WALKS):
         count = lesser(WALKS, n_left - first)
         for k in range(count):

@@ -1,7 +1,16 @@
-"""One step of a row down a tree, and the vote at its end.
+"""Send rows down trees a node at a time, and add up the votes of their leaves.
 
-Rows are first copied into a block of cells, in a form that makes every step the same few
-instructions. A leaf reads a cell that always goes left, and its left child is itself.
+A *walk* is one row in one tree. Many walks advance together, a level at a time, so that their reads
+of memory overlap. No branch depends on the data, because rows are first copied to *cells* in a form
+that makes every step the same:
+
+    row          cells
+    0.5, 7       −inf, 0.5, 7
+    0.5, NaN     −inf, unused, 0.5, 0.5, NaN, −inf
+
+A leaf reads cell 0, which always goes left, and its left child is itself, so a finished walk stays
+put. If values may be missing, each column gets two cells: NaN goes right in the first, and left in
+the second. A node's MISSING_LEFT flag picks between them.
 """
 
 from typing import NamedTuple
@@ -34,7 +43,7 @@ class Walks(NamedTuple):
 
 
 class Exits(NamedTuple):
-    """Where rows come out of the crowns. If it is empty, walks start at the roots."""
+    """Where rows came out of the crowns (see `crown.py`). If empty, walks start at the roots."""
 
     nodes: Span  # as in `Crowns.exits`
     codes: Span  # tree by tree, a byte for each row
@@ -42,7 +51,7 @@ class Exits(NamedTuple):
 
 @inlined
 def level_rank(code: float, levels: int) -> int:
-    """A level's number in sets: 0 for missing, and -1 for a new level, which no set holds."""
+    """A level's bit number in a set: 0 for missing, else code + 1, or -1 for an unknown level."""
     known = (code >= 0) & (code < levels)
     whole = int(where(known, code, 0.0))
     return where(code != code, 0, where(known & (whole == code), whole + 1, -1))
@@ -50,14 +59,14 @@ def level_rank(code: float, levels: int) -> int:
 
 @inlined
 def _level_cell(code: float, levels: int) -> float:
-    """A level as its bit, or as that bit's number."""
+    """The cell of a category: a mask with the level's bit, or its number if sets are pooled."""
     rank = level_rank(code, levels)
     return as_float(where(rank < 0, 0, 1 << (rank & 63))) if levels <= MASK_LEVELS else float(rank)
 
 
 @inlined
 def copy_row(trees: Trees, rows: Rows, row: int, cells: Span, at: int) -> None:
-    """If values may be missing, each cell has a twin in which NaN goes left."""
+    """Write a row's cells, from `cells[at]` on."""
     twins = int(rows.has_missing)
     cells[at] = -np.inf
     for column in range(len(trees.levels)):
@@ -78,6 +87,7 @@ def copy_rows(trees: Trees, rows: Rows, cells: Span) -> None:
 
 @inlined
 def _is_listed(pool: Span, at: int, rank: float) -> bool:
+    """Binary search of the set at `pool[at]`."""
     first, count = at + 1, int(pool[at])
     while count > 1:
         half = count >> 1
@@ -88,6 +98,7 @@ def _is_listed(pool: Span, at: int, rank: float) -> bool:
 
 @inlined
 def _goes_right(trees: Trees, node: Record, cell: float) -> bool:
+    """Apply a node's split to a cell. A forest with no sets, or no long ones, skips those tests."""
     if trees.most_levels == 0:
         return not cell <= node.value
     if trees.most_levels > MASK_LEVELS and node.question & (IS_SET | POOLED) == IS_SET | POOLED:
@@ -106,6 +117,7 @@ def next_node(trees: Trees, at: int, cells: Span, first_cell: int, has_missing: 
 
 @inlined
 def vote(trees: Trees, leaf: Record, majority: bool, totals: Span, row: int) -> None:
+    """Add a leaf's mean or class shares to a row of `totals`; or 1 to its `majority` class."""
     first = row * trees.n_classes
     if trees.n_classes == 0:
         totals[row] += leaf.value
@@ -126,6 +138,7 @@ def vote(trees: Trees, leaf: Record, majority: bool, totals: Span, row: int) -> 
 def _start_at_roots(
     trees: Trees, walks: Walks, tree: int, n_trees: int, row: int, n_rows: int
 ) -> int:
+    """Start a walk for each of some rows in each of some trees. Returns how many."""
     walk = 0
     for root in range(tree, tree + n_trees):
         for at in range(row, row + n_rows):
@@ -139,6 +152,7 @@ def _start_at_roots(
 def _start_at_exits(
     trees: Trees, walks: Walks, exits: Exits, tree: int, row: int, n_rows: int
 ) -> int:
+    """Start some rows where they left one tree's crown. Returns how many are not yet at a leaf."""
     first_code, count = tree * (len(exits.codes) // (len(trees.roots) - 1)) + row, 0
     for first in range(0, n_rows, 64):
         going_on = 0
@@ -157,6 +171,11 @@ def _start_at_exits(
 
 @helper
 def descend(trees: Trees, has_missing: bool, walks: Walks, unfinished: int) -> None:
+    """Take the first `unfinished` walks to their leaves, and note those in `walks.ends`.
+
+    Every few steps, finished walks are dropped from the list. The others are first collected as the
+    bits of a word, which avoids an unpredictable branch for each walk.
+    """
     nodes, at, places = trees.nodes, walks.nodes, walks.places
     while unfinished:
         count, unfinished = unfinished, 0

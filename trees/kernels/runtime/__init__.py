@@ -1,1 +1,1 @@
-"""What kernels are written with: the compiler, spans, lanes and exact arithmetic."""
+"""What kernels are written with: the decorators (`jit.py`), spans, lanes and exact arithmetic."""

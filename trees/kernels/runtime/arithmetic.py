@@ -1,4 +1,4 @@
-"""Exact arithmetic on the bits of floats."""
+"""Arithmetic that gives the same bits on every machine, which libm's functions do not."""
 
 import numpy as np
 
@@ -19,7 +19,7 @@ _SHIFTED_INTEGERS = 2.0**52
 
 @inlined
 def to_floats(integers: Lanes) -> Lanes:
-    """Convert by adding to a float's last bits: most processors have no instruction for it."""
+    """Integers as floats, by way of PIVOT: most processors cannot convert 64-bit lanes directly."""
     return as_float(integers + as_bits(PIVOT)) - PIVOT
 
 
@@ -37,7 +37,11 @@ def power_of_two(exponent: int) -> float:
 
 @inlined
 def log2_lanes(x: Lanes) -> Lanes:
-    """For positive normal x = m·2**e with m near 1: e + 2·atanh((m − 1) / (m + 1)) / ln 2."""
+    """The logarithm of positive normal floats, from + − × ÷ alone.
+
+    Write x as m × 2**e with m near 1. Then log2(x) = e + 2 atanh(z) / ln 2 for z = (m − 1) / (m +
+    1), and ten terms of atanh's series are enough.
+    """
     biased = (as_bits(x) + (as_bits(1.0) - as_bits(_ROOT_HALF))) >> 52
     m = as_float(as_bits(x) - ((biased - 1023) << 52))
     exponent = as_float(biased + as_bits(_SHIFTED_INTEGERS)) - (_SHIFTED_INTEGERS + 1023)

@@ -32,6 +32,7 @@ class _LanesModel(models.PrimitiveModel):
 
 
 def pack(builder: Any, values: list[Any]) -> Any:
+    """An LLVM vector of these LLVM values."""
     vector = ir.Constant(ir.VectorType(values[0].type, len(values)), ir.Undefined)
     for lane, value in enumerate(values):
         vector = builder.insert_element(vector, value, ir.IntType(32)(lane))
@@ -68,6 +69,7 @@ def _compare(builder: Any, symbol: str, first: Any, second: Any, floats: bool) -
 
 
 def _define_operator(function: Any, instruction: str) -> None:
+    """Let a Python operator take lanes. `instruction` is a method of the builder, or a symbol."""
     compares = not instruction.isalpha() and not instruction.endswith("_")
 
     def typer(first: Any, second: Any) -> Any:
@@ -146,6 +148,8 @@ def where(_: Any, condition: Any, yes: Any, no: Any) -> Any:
 
 
 def _define_extreme(symbol: str) -> tuple[Any, Any]:
+    """Minimum ("<") or maximum (">"): one function of two operands, and one across lanes."""
+
     def pick(builder: Any, first: Any, second: Any, floats: bool) -> Any:
         return builder.select(_compare(builder, symbol, first, second, floats), first, second)
 
@@ -175,6 +179,8 @@ greater, greatest = _define_extreme(">")
 
 
 def define_conversion(instruction: str, dtype: Any) -> Any:
+    """A function that converts a number or lanes to `dtype` with one LLVM instruction."""
+
     def convert(_: Any, source: Any) -> Any:
         by_lane = isinstance(source, LanesType) and not isinstance(dtype, LanesType)
         target = LanesType(dtype) if by_lane else dtype
@@ -212,7 +218,7 @@ def lane_numbers(_: Any) -> Any:
 
 @intrinsic
 def lowest_bit(_: Any, bits: Any) -> Any:
-    """The position of the lowest bit that is set."""
+    """The position of the lowest bit that is set. `bits` must not be 0."""
     return types.int64(types.int64), lambda _c, builder, _s, one: builder.cttz(
         *one, ir.IntType(1)(1)
     )

@@ -1,4 +1,4 @@
-"""Shorts: sixteen lanes of 16 bits, read from anywhere in a span of bytes."""
+"""Shorts: vectors of sixteen 16-bit integers, with which a twig tests all its splits at once."""
 
 # mypy: allow-untyped-decorators
 
@@ -13,7 +13,7 @@ from .lanes import Lanes, LanesType, define_conversion, pack, where
 from .spans import Span, define_byte_access
 
 SHORTS = 16
-MOST_CHOICES = 64
+MOST_CHOICES = 64  # the most shorts that `choose_shorts` can choose among
 
 _SHORTS, _BYTES = LanesType(types.int16, SHORTS), LanesType(types.int8, 2 * SHORTS)
 
@@ -28,7 +28,7 @@ def _numbered(count: int, times: int = 1) -> Any:
 
 @intrinsic
 def _shuffle(_: Any, sixteen: Any, places: Any) -> Any:
-    """The byte that each place's lowest four bits choose; anything for a negative place."""
+    """Look up 32 places in a table of 16 bytes (x86's PSHUFB). A negative place gives any byte."""
 
     def emit(context: Any, builder: Any, _s: Any, values: Any) -> Any:
         source, whole = values[0], values[1].type
@@ -46,13 +46,16 @@ def _shuffle(_: Any, sixteen: Any, places: Any) -> Any:
 
 @inlined
 def as_choice(number: int) -> int:
-    """How `choose_shorts` takes a number: as the places of its short's two bytes."""
+    """An index as `choose_shorts` takes it: short 3 is bytes 6 and 7, so it becomes 0x0706."""
     return 2 * number | 2 * number + 1 << 8
 
 
 @inlined
 def choose_shorts(span: Span, first: int, count: int, choices: Lanes) -> Lanes:
-    """Each lane's choice among `count` shorts. Reads up to 14 bytes beyond them."""
+    """Gather: each lane gets the short that it chooses, of the `count` from byte `first` on.
+
+    This may read up to 14 bytes past the last of them.
+    """
     places = _as_bytes(choices)
     chosen = _shuffle(_read_sixteen_bytes(span, first), places)
     for passed in range(16, 2 * MOST_CHOICES, 16):

@@ -76,6 +76,7 @@ def flat(_: Any, span: Any) -> Any:
 
 
 def _address(context: Any, builder: Any, dtype: Any, span: Any, index: Any, extra: int = 0) -> Any:
+    """A pointer to an item. Bounds checks also require `extra` more items after it."""
     start, length = builder.extract_value(span, 0), builder.extract_value(span, 1)
     if context.enable_boundscheck:
         too_low = builder.icmp_signed("<", index, index.type(0))
@@ -164,7 +165,10 @@ read_float, write_float = define_byte_access(types.float64)
 
 @intrinsic
 def add_to_lanes(_: Any, span: Any, first: Any, indices: Any, amount: Any, used: Any) -> Any:
-    """Add `amount` to lane k of `span[first + indices[k]]`, for each k below `used` at least."""
+    """Add `amount` to lane k of `span[first + indices[k]]`: one row's update of four histograms.
+
+    Lanes 2 and 3 are skipped if `used` is 2 or less.
+    """
 
     def emit(context: Any, builder: Any, _s: Any, values: Any) -> Any:
         items, first, indices, amount, used = values
@@ -179,7 +183,7 @@ def add_to_lanes(_: Any, span: Any, first: Any, indices: Any, amount: Any, used:
         def add(lane: int) -> None:
             pair = builder.extract_element(pairs, word(lane // 2))
             offset = builder.and_(builder.lshr(pair, word(lane % 2 * 32)), word(0xFFFFFFFF))
-            _address(
+            _address(  # called only for its bounds check
                 context,
                 builder,
                 span.dtype,
