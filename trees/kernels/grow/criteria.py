@@ -9,6 +9,7 @@ To add a classification criterion:
 
 1. Here, give it a code, a term, a branch in `class_term` and an entry in `CRITERIA`.
 2. Add its name to `Criterion` in `config/model.py`.
+3. Add its plain formula to `PURITIES` in `tests/engine_helpers.py`, for the brute-force tests.
 
 Its terms must add up to the drop in weight × impurity. Each must be convex in (part, weight),
 because `refine.py` looks for a term's maximum only at the corners of a region. A term must also be
@@ -62,9 +63,9 @@ def class_term(
     criterion: int, part: Lanes, weight: Lanes, total_part: float, total_weight: float
 ) -> Lanes:
     """One class's term under the criterion with this code."""
-    if criterion == ENTROPY:
-        return _entropy_term(part, weight, total_part, total_weight)
-    return squared_term(part, weight, total_part, total_weight)
+    if criterion == SQUARED:
+        return squared_term(part, weight, total_part, total_weight)
+    return _entropy_term(part, weight, total_part, total_weight)
 
 
 @inlined

@@ -48,7 +48,8 @@ def compile_kernel(function: Callable[..., Any], options: dict[str, Any]) -> Any
 
 
 def compile_helper(function: Callable[..., Any], options: dict[str, Any]) -> Any:
-    options = options | _LEAN | {"no_cpython_wrapper": True}
+    # Left unset, `forceinline` would be inherited from an inlined caller.
+    options = {"forceinline": False} | options | _LEAN | {"no_cpython_wrapper": True}
     return numba.njit(pipeline_class=_HelperCompiler, **options)(function)
 
 
