@@ -1,13 +1,15 @@
 """The rows that a model learns from, and how its settings apply to them."""
 
 import math
+from typing import get_args
 
 import numpy as np
 
 from trees.arrays import Array, Floats, Ints
 from trees.config.model import Criterion, ForestSettings, MaxFeatures, TreeSettings
 from trees.errors import TreesError
-from trees.kernels.grow.state import SLOT_BITS, Table, Urn
+from trees.kernels.grow.criteria import CRITERIA
+from trees.kernels.grow.state import SLOT_BITS, TrainingData, Urn
 
 from .ranks import RankedTable
 
@@ -53,11 +55,11 @@ class TrainingSet:
                     f"Remove that row, or give the {name}s in a larger unit.",
                 )
 
-    def as_table(self, tree: TreeSettings, forest: ForestSettings | None = None) -> Table:
-        """What the grower needs, under these settings."""
+    def for_grower(self, tree: TreeSettings, forest: ForestSettings | None = None) -> TrainingData:
+        """The training set as the grower kernel takes it, under these settings."""
         ranked, levels = self.ranked, self._set_levels(tree.text_splits)
         urn, weights = self.sampling(tree, forest)
-        return Table(
+        return TrainingData(
             ranks=ranked.packed,
             rank_bytes=ranked.rank_bytes,
             n_rows=len(self.targets),
@@ -109,7 +111,11 @@ class TrainingSet:
 
 
 def _fill_urn(rows: Ints, weight: Floats | None, group: Ints | None) -> tuple[Urn, Floats | None]:
-    """Rows are drawn by weight. A group is drawn whole, by the mean weight of its rows."""
+    """The urn of a bootstrap that draws rows by weight, and the weights that then remain.
+
+    A group is drawn whole, by the mean weight of its rows, and each row keeps its weight relative
+    to that mean. Without groups, drawing uses the weights up, and none remain.
+    """
     chances, unit_of, left = None if weight is None else weight[rows], _NONE, None
     size = len(rows)
     if group is not None:
@@ -128,8 +134,9 @@ def _fill_urn(rows: Ints, weight: Floats | None, group: Ints | None) -> tuple[Ur
 
 
 def resolve_criterion(criterion: Criterion | None, n_classes: int) -> Criterion:
-    """The criterion in use, given the one asked for."""
-    suitable: tuple[Criterion, ...] = ("gini", "entropy") if n_classes else ("squared_error",)
+    """The criterion asked for, or by default the first in `Criterion` that suits the task."""
+    names: tuple[Criterion, ...] = get_args(Criterion)
+    suitable = [name for name in names if CRITERIA[name].is_for_classes == bool(n_classes)]
     if criterion is None:
         return suitable[0]
     if criterion not in suitable:

@@ -6,12 +6,13 @@ side. So tree k is the same in any batch or thread, and a node is the same at an
 
 import numpy as np
 
+from trees.kernels.runtime.bits import low_half
 from trees.kernels.runtime.jit import helper, inlined, kernel
 from trees.kernels.runtime.spans import Span, spans
 
 from .state import SLOT_BITS, Urn
 
-# What a key is asked for. Draws of rows and columns count upwards from zero.
+# Counters that derive one key from another. They are negative, since draws count up from zero.
 LEFT_CHILD, RIGHT_CHILD, BOOTSTRAP, TREE_COLUMNS = -1, -2, -3, -4
 
 
@@ -33,13 +34,16 @@ def tree_key(seed: int, tree: int) -> int:
 def draw_below(key: int, counter: int, bound: int) -> int:
     """A whole number from 0 to bound − 1."""
     bits = derive(key, counter)
-    high, low = (bits >> 32) & 0xFFFFFFFF, bits & 0xFFFFFFFF
+    high, low = low_half(bits >> 32), low_half(bits)  # the shift alone would keep the sign
     return (high * bound + (low * bound >> 32)) >> 32
 
 
 @inlined
 def draw_column(columns: Span, key: int, drawn: int, pool: int) -> int:
-    """Swap a random undrawn column into place `drawn`. Returns where it was."""
+    """One step of a Fisher-Yates shuffle of the first `pool` columns.
+
+    Swaps a random undrawn column into place `drawn`, and returns where it was.
+    """
     place = drawn + draw_below(key, drawn, pool - drawn)
     columns[drawn], columns[place] = columns[place], columns[drawn]
     return place
@@ -58,7 +62,8 @@ def draw_bootstrap(key: int, urn: Urn, counts: Span, start: int, n_rows: int) ->
                 unit += 1
         counts[start + unit] += 1
     if len(urn.unit_of):
-        # From the last row back, since no row's unit has a higher number than the row.
+        # Give each row its group's count. No group's number is above its rows', so going backwards
+        # never overwrites a count that is still needed.
         for back in range(n_rows):
             row = n_rows - 1 - back
             counts[start + row] = counts[start + urn.unit_of[row]]

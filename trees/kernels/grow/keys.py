@@ -1,17 +1,26 @@
-"""Give each row of a node a key in each of four candidates: its place in that candidate's order.
+"""Give each row of a node a *key* for each of four candidates: its place in that one's order.
 
-Numbers, missing values and categories all end up as keys, so the search knows one kind of split:
-the rows up to some key go left.
+Numbers, missing values and categories all become keys, so the search needs only one kind of split:
+the rows up to some key go left. A key starts as the row's rank. For a node of four rows:
+
+    rank (0 is missing)           7   0   4   9
+    key, with missing left        7   3   4   9
+    key, with missing right       7  10   4   9
+    that, after `renumber_keys`   1   3   0   2
 """
 
 import numpy as np
 
 from trees.kernels.runtime.jit import helper, inlined
 from trees.kernels.runtime.lanes import LANES, Lanes, greater, lanes_of, lesser, spread, where
-from trees.kernels.runtime.spans import flat, read_int32
+from trees.kernels.runtime.spans import Record, flat, read_int32
 
-from .sort import TAG, TAG_BITS, sort_tagged
-from .state import LOW_HALF, Record, Table, Work
+from .ranking import rank_mask
+from .sort import pack_tagged, sort_key_of, sort_tagged, tag_of
+from .state import TrainingData, Work
+from .words import (
+    entry_row,
+)
 
 _NO_KEY = np.int32(2**31 - 1)
 
@@ -21,22 +30,22 @@ _SPARSE = 16
 
 @helper
 def gather_ranks(
-    table: Table, work: Work, branch: Record, columns: Lanes, keys: int
+    data: TrainingData, work: Work, branch: Record, columns: Lanes, keys: int
 ) -> tuple[Lanes, Lanes, Lanes]:
-    """Copy four columns' ranks to `work.keys`, from index `keys`.
+    """Copy the node's ranks in four columns to `work.keys`, from index `keys` on.
 
-    Returns the lowest, the lowest but for missing values, and the highest.
+    Returns each lane's lowest rank, its lowest rank that is not missing, and its highest.
     """
-    start, size, width = branch.start, branch.size, table.rank_bytes
-    row_step, starts = width, columns * (table.n_rows * width)
-    if size * _SPARSE < table.n_rows:
-        row_step = len(table.levels) * width
-        starts = columns * width + table.n_rows * row_step
+    start, size, width = branch.start, branch.size, data.rank_bytes
+    row_step, starts = width, columns * (data.n_rows * width)
+    if size * _SPARSE < data.n_rows:
+        row_step = len(data.levels) * width
+        starts = columns * width + data.n_rows * row_step
     a, b, c, d = starts[0], starts[1], starts[2], starts[3]
-    ranks, mask = table.ranks, (1 << 8 * width) - 1
+    ranks, mask = data.ranks, rank_mask(width)
     low, below_present, high = spread(_NO_KEY), spread(_NO_KEY), spread(np.int32(0))
     for i in range(size):
-        at = (work.entries[start + i] & LOW_HALF) * row_step
+        at = entry_row(work.entries[start + i]) * row_step
         key = mask & lanes_of(
             read_int32(ranks, a + at),
             read_int32(ranks, b + at),
@@ -45,7 +54,7 @@ def gather_ranks(
         )
         work.keys[keys + i] = key
         low, high = lesser(low, key), greater(high, key)
-        below_present = lesser(below_present, key - 1 & _NO_KEY)
+        below_present = lesser(below_present, key - 1 & _NO_KEY)  # a missing 0 wraps to the top
     return low, lesser(below_present, high - 1) + 1, high
 
 
@@ -62,8 +71,8 @@ def place_missing(
 
 
 @inlined
-def close_gaps(work: Work, size: int, keys: int) -> None:
-    """Replace each key by how many are below it: a small node then needs one bin a row."""
+def renumber_keys(work: Work, size: int, keys: int) -> None:
+    """Replace each key by the number of keys below it. Quadratic, so for small nodes only."""
     for i in range(0, size, 2):
         first, second = work.keys[keys + i], work.keys[keys + i + 1]
         below_first = below_second = spread(np.int32(0))
@@ -76,15 +85,15 @@ def close_gaps(work: Work, size: int, keys: int) -> None:
 
 
 @helper
-def close_gaps_in_lane(work: Work, size: int, first_key: int, key_bits: int) -> int:
+def renumber_lane(work: Work, size: int, first_key: int, key_bits: int) -> int:
     """Number one lane's distinct keys from 0, at any size of node. Returns the highest."""
     keys, numbers = flat(work.keys), flat(work.sorting)
     for i in range(size):
-        numbers[i] = keys[first_key + LANES * i] << TAG_BITS | i
+        numbers[i] = pack_tagged(keys[first_key + LANES * i], i)
     first = sort_tagged(work.sorting, size, key_bits)
     highest = previous = -1
     for at in range(first, first + size):
-        highest += numbers[at] >> TAG_BITS != previous
-        keys[first_key + LANES * (numbers[at] & TAG)] = highest
-        previous = numbers[at] >> TAG_BITS
+        highest += sort_key_of(numbers[at]) != previous
+        keys[first_key + LANES * tag_of(numbers[at])] = highest
+        previous = sort_key_of(numbers[at])
     return highest

@@ -1,22 +1,146 @@
-"""Try every threshold inside the live bins of one lane."""
+"""Find the splits inside bins that could beat the best edge. This makes the search exact.
 
-from trees.kernels.runtime.arithmetic import bit_length
+A bin's sums do not say in what order its rows come, but they limit it: as a threshold moves through
+the bin, the point (left weight, left part) stays inside a polygon. Terms of the gain are convex, so
+no split in the bin gains more than the best corner. A bin is *live* if that bound reaches the best
+gain so far. Only the rows of live bins are sorted and scanned, and they are usually few.
+
+In the example of `bins.py`, the best edge gains 4.5, and bin 1 holds one A and one B. If the A came
+first, a split between them would gain 9, so the bin is live. Sorting shows that the B comes first,
+which gains only 1, and the edge stays the best.
+"""
+
+from trees.kernels.runtime.arithmetic import bit_length, to_floats
 from trees.kernels.runtime.jit import helper, inlined
-from trees.kernels.runtime.lanes import LANES, greater, lane_bits, lane_numbers, spread, widen
-from trees.kernels.runtime.spans import flat
+from trees.kernels.runtime.lanes import (
+    LANES,
+    Lanes,
+    greater,
+    lane_bits,
+    lane_numbers,
+    spread,
+    widen,
+)
+from trees.kernels.runtime.spans import Record, flat
 
 from .bins import Bins
-from .criteria import TIE, class_gain, squared_term
+from .criteria import TIE, class_gain, class_term, squared_gap, squared_term
 from .edges import enough_on_left, enough_on_right, offer
-from .sort import TAG, TAG_BITS, sort_tagged
-from .state import Record, Rules, Table, Work
+from .sort import pack_tagged, sort_key_of, sort_tagged, tag_of
+from .state import Rules, TrainingData, Work
+from .words import mass_rows, mass_weight, pack_choice
+
+# A bin is live if its bound comes this close to the best gain: far more than any rounding error.
+_MARGIN = 1e-9
+
+
+@inlined
+def _excess(part: Lanes, weight: Lanes, total: float, total_weight: float, needed: float) -> Lanes:
+    """Has the sign of `squared_term` − `needed`, without the slow division."""
+    return squared_gap(part, weight, total, total_weight) - needed * (
+        weight * (total_weight - weight)
+    )
+
+
+@inlined
+def _mark_residuals(work: Work, node: Record, n_bins: int, needed: float) -> None:
+    """Mark the live bins of a regression.
+
+    The left sum is highest if a bin's positive residuals all come first, and lowest if its negative
+    ones do. No residual exceeds the node's extremes, so reaching either sum takes some least
+    weight, and so does coming back. That gives four corners besides the bin's two edges.
+    """
+    total, weight, row_bits = work.totals[0], node.weight, node.row_bits
+    weight_per_rise, weight_per_fall = 1 / node.steepest_up, 1 / node.steepest_down
+    before = up_before = down_before = spread(0.0)
+    for edge in range(1, n_bins + 1):
+        after = to_floats(mass_weight(work.left_masses[edge], row_bits))
+        up, down = to_floats(work.histogram[3 * edge]), to_floats(work.histogram[3 * edge + 1])
+        rise, fall = (up - up_before) * weight_per_rise, (down_before - down) * weight_per_fall
+        highest, lowest = up + down_before, up_before + down
+        excess = _excess(highest, before + rise, total, weight, needed)
+        excess = greater(excess, _excess(highest, after - fall, total, weight, needed))
+        excess = greater(excess, _excess(lowest, before + fall, total, weight, needed))
+        excess = greater(excess, _excess(lowest, after - rise, total, weight, needed))
+        work.live[edge - 1] = lane_bits((excess > 0.0) | (needed <= 0))
+        before, up_before, down_before = after, up, down
+
+
+@inlined
+def _mark_two_classes(work: Work, node: Record, n_bins: int, needed: float) -> None:
+    """Mark live bins for Gini on two classes. At the corners, one class's rows all come first."""
+    total, weight, row_bits = work.totals[0], node.weight, node.row_bits
+    first_before = second_before = spread(0.0)
+    for edge in range(1, n_bins + 1):
+        first = to_floats(mass_weight(work.histogram[2 * edge], row_bits))
+        second = to_floats(mass_weight(work.histogram[2 * edge + 1], row_bits))
+        excess = _excess(first, first + second_before, total, weight, needed)
+        excess = greater(
+            excess, _excess(first_before, first_before + second, total, weight, needed)
+        )
+        work.live[edge - 1] = lane_bits((excess > 0.0) | (needed <= 0))
+        first_before, second_before = first, second
+
+
+@inlined
+def _mark_classes(rules: Rules, work: Work, node: Record, n_bins: int, needed: float) -> None:
+    """Mark live bins in the general case. The bound is the sum of each class's best corner."""
+    weight, channels, row_bits = node.weight, node.channels, node.row_bits
+    before = spread(0.0)
+    for edge in range(1, n_bins + 1):
+        after, bound = to_floats(mass_weight(work.left_masses[edge], row_bits)), spread(0.0)
+        for channel in range(channels):
+            start = to_floats(
+                mass_weight(work.histogram[(edge - 1) * channels + channel], row_bits)
+            )
+            end = to_floats(mass_weight(work.histogram[edge * channels + channel], row_bits))
+            total, inside, peak = work.totals[channel], end - start, spread(-weight)
+            for part, left in (
+                (start, before),
+                (end, before + inside),
+                (start, after - inside),
+                (end, after),
+            ):
+                peak = greater(peak, class_term(rules.criterion, part, left, total, weight))
+            bound += peak
+        work.live[edge - 1] = lane_bits(bound >= needed)
+        before = after
+
+
+@helper
+def mark_live_bins(data: TrainingData, rules: Rules, work: Work, node: Record, bins: Bins) -> int:
+    """Fill `work.live`. Returns a bit for each lane that has a live bin."""
+    needed = work.best[0].gain * (1 - _MARGIN) - 16 * node.slack
+    if data.n_classes == 0:
+        _mark_residuals(work, node, bins.number, needed)
+    elif node.one_part:
+        _mark_two_classes(work, node, bins.number, needed)
+    else:
+        _mark_classes(rules, work, node, bins.number, needed)
+
+    # A bin of one key or one row has no split inside. An edge that leaves too few rows on one side
+    # was never offered, so its gain can exceed the best and must count as a corner too.
+    wide_lanes, row_bits = lane_bits(bins.shift > 0), node.row_bits
+    work.live[0] = live_lanes = 0
+    for index in range(1, bins.number):
+        before, after = work.left_masses[index], work.left_masses[index + 1]
+        live = work.live[index] & lane_bits(mass_rows(after - before, row_bits) > 1)
+        if rules.min_leaf > 1 or node.least_weight:
+            live |= lane_bits(greater(work.edge_gains[index], work.edge_gains[index + 1]) >= needed)
+            live &= lane_bits(
+                enough_on_left(rules, node, after) & enough_on_right(rules, node, before)
+            )
+        work.live[index] = live
+        live_lanes |= live
+    return live_lanes & wide_lanes
 
 
 @helper
 def shortlist_rows(work: Work, size: int, bins: Bins, lanes: int) -> int:
-    """List the rows that are near a live bin in any of some lanes, in one pass for all of them.
+    """List in `work.shortlist` the rows that may be in a live bin of any of `lanes`.
 
-    Bins are taken in 64 groups, so that a lane's live groups are the bits of one number.
+    One pass serves all four lanes. Bins are taken in at most 64 groups, so that a lane's live
+    groups are the bits of one number and need no look-up in memory.
     """
     group_bits, groups = greater(bit_length(float(bins.number)) - 6, 0), spread(0)
     for index in range(bins.number):
@@ -32,31 +156,34 @@ def shortlist_rows(work: Work, size: int, bins: Bins, lanes: int) -> int:
 
 @inlined
 def _pick_live_rows(work: Work, listed: int, bins: Bins, lane: int) -> int:
-    """List the rows of live bins in `work.sorting`, by key less origin. Returns how many."""
+    """List one lane's live rows in `work.sorting`, as (key − origin, row). Returns how many."""
     keys, picked, live = flat(work.keys), flat(work.sorting), work.live
     origin, shift, first_key = bins.origin[lane], bins.shift[lane], LANES * bins.keys + lane
     count = 0
     for k in range(listed):
         i = work.shortlist[k]
         key = keys[first_key + LANES * i] - origin
-        picked[count] = key << TAG_BITS | i
+        picked[count] = pack_tagged(key, i)
         count += live[key >> shift] >> lane & 1
     return count
 
 
 @helper
 def refine(
-    table: Table, rules: Rules, work: Work, node: Record, bins: Bins, lane: int, listed: int
+    data: TrainingData, rules: Rules, work: Work, node: Record, bins: Bins, lane: int, listed: int
 ) -> None:
-    """Move the live rows to the left one by one, each bin starting from the sums at its edge."""
+    """Offer every split inside the live bins of one lane.
+
+    The rows move to the left side in order of key. Each bin starts from the sums at its left edge.
+    """
     origin, shift, candidate = bins.origin[lane], bins.shift[lane], bins.candidates[lane]
     count = _pick_live_rows(work, listed, bins, lane)
     first = sort_tagged(work.sorting, count, shift + bit_length(float(bins.number - 1)))
     picked, cells, best = flat(work.sorting), flat(work.histogram), work.best[0]
-    row_bits, channels, regression = node.row_bits, node.channels, table.n_classes == 0
+    row_bits, channels, regression = node.row_bits, node.channels, data.n_classes == 0
     edge, mass, part = -1, 0, 0
     for at in range(first, first + count - 1):
-        key, i = picked[at] >> TAG_BITS, picked[at] & TAG
+        key, i = sort_key_of(picked[at]), tag_of(picked[at])
         if key >> shift != edge:
             edge = key >> shift
             mass = flat(work.left_masses)[LANES * edge + lane]
@@ -65,22 +192,17 @@ def refine(
         amount, channel = work.amounts[i], work.channels[i]
         mass += work.masses[i] if regression else amount
         if node.one_part:
-            part += amount if regression else amount & (channel - 1)
-            left = float(part if regression else part >> row_bits)
-            gain = squared_term(left, float(mass >> row_bits), work.totals[0], node.weight)
+            part += amount if regression else amount & (channel - 1)  # channel 0 only
+            left = float(part if regression else mass_weight(part, row_bits))
+            gain = squared_term(
+                left, float(mass_weight(mass, row_bits)), work.totals[0], node.weight
+            )
         else:
             cells[LANES * (edge * channels + channel) + lane] += amount
-            gain = class_gain(rules, work, node, edge * channels, spread(float(mass >> row_bits)))[
-                lane
-            ]
-        if gain < best.gain * (1 - TIE) - node.slack or picked[at + 1] >> TAG_BITS == key:
+            weight = spread(float(mass_weight(mass, row_bits)))
+            gain = class_gain(rules, work, node, edge * channels, weight)[lane]
+        if gain < best.gain * (1 - TIE) - node.slack or sort_key_of(picked[at + 1]) == key:
             continue
         if enough_on_left(rules, node, mass) & enough_on_right(rules, node, mass):
-            offer(
-                best,
-                node.slack,
-                gain,
-                candidate << 34 | key + origin << 2 | lane,
-                mass,
-                bins.keys,
-            )
+            choice = pack_choice(candidate, key + origin, lane)
+            offer(best, node.slack, gain, choice, mass, bins.keys)

@@ -1,35 +1,48 @@
-"""Turn a node's weights and targets into integers, so that every later sum is exact."""
+"""Turn a node's weights and targets into integers, so that every later sum is exact.
+
+Each row gets a *channel*, which is the cell of a histogram bin that it adds to, and an *amount* to
+add. In classification there is a channel for each class present in the node, and the amount is the
+row's mass (see `words.py`). In a node of three rows, so with 2 row bits:
+
+    class   times drawn   channel   amount
+    0       1             0         0b1_01
+    3       2             1         0b10_01
+    3       1             1         0b1_01
+
+In regression the amount is weight × residual, scaled to an integer. Positive amounts go to channel
+0 and negative ones to channel 1, since `refine.py` needs the two sums apart. Channel 2 sums masses.
+"""
 
 from trees.kernels.runtime.arithmetic import SUM_BITS, bit_length, power_of_two
+from trees.kernels.runtime.bits import pop_bit
 from trees.kernels.runtime.jit import helper, inlined
-from trees.kernels.runtime.lanes import as_bits, as_float, greater, lesser, lowest_bit
-from trees.kernels.runtime.spans import Span
+from trees.kernels.runtime.lanes import as_bits, as_float, greater, lesser
+from trees.kernels.runtime.spans import Record, Span
 
-from .criteria import TIE
-from .state import LABEL_SHIFT, LOW_HALF, MOST_DRAWS, Record, Rules, Table, Work
-
-
-@inlined
-def times_drawn(entry: int) -> int:
-    return (entry >> 32) & MOST_DRAWS
+from .criteria import SQUARED, TIE
+from .state import Rules, TrainingData, Work
+from .words import entry_draws, entry_label, entry_row, pack_mass
 
 
 @inlined
-def row_weight(weights: Span, entry: int, unit: float) -> int:
+def _row_weight(weights: Span, entry: int, unit: float) -> int:
     """One draw's weight as an integer, never rounded down to nothing."""
-    return greater(int(weights[entry & LOW_HALF] * unit + 0.5), 1) if len(weights) else 1
+    return greater(int(weights[entry_row(entry)] * unit + 0.5), 1) if len(weights) else 1
 
 
 @inlined
-def choose_units(table: Table, work: Work, node: Record, start: int, size: int) -> None:
-    """Scale weights by a power of two, which keeps whole numbers exact, to fill their bits."""
+def choose_units(data: TrainingData, work: Work, node: Record, start: int, size: int) -> None:
+    """Choose `node.unit`: the largest power of two by which weights can safely be multiplied.
+
+    A power of two keeps whole weights exact. The total must fit in a float, and in a mass.
+    """
     node.size = size
     node.row_bits = bit_length(float(size))
     node.unit = 1.0
-    if len(table.weights):
+    if len(data.weights):
         total = 0.0
         for i in range(start, start + size):
-            total += table.weights[work.entries[i] & LOW_HALF] * times_drawn(work.entries[i])
+            total += data.weights[entry_row(work.entries[i])] * entry_draws(work.entries[i])
         node.unit = power_of_two(lesser(SUM_BITS, 63 - node.row_bits) - 1 - bit_length(total))
 
 
@@ -41,63 +54,66 @@ def _list_class(work: Work, label: int, channel: int, weight: int) -> int:
 
 
 @helper
-def tally_classes(table: Table, rules: Rules, work: Work, node: Record, start: int) -> bool:
+def tally_classes(data: TrainingData, rules: Rules, work: Work, node: Record, start: int) -> bool:
     """Give each class that is present a channel, in order. Returns whether there are several."""
-    size, row_bits, unit, two_classes = node.size, node.row_bits, node.unit, table.n_classes == 2
-    # Bit g of `groups` says that some class with label >> group_bits == g is present.
-    group_bits = greater(bit_length(float(table.n_classes)) - 6, 0)
+    size, row_bits, unit, two_classes = node.size, node.row_bits, node.unit, data.n_classes == 2
+    # A small node has few of the classes, so note which are present and visit only those. Bit g of
+    # `groups` stands for the labels with label >> group_bits == g.
+    group_bits = greater(bit_length(float(data.n_classes)) - 6, 0)
     total = second = groups = 0
     for i in range(size):
         entry = work.entries[start + i]
-        label, weight = entry >> LABEL_SHIFT, times_drawn(entry)
-        if len(table.weights):
-            weight *= row_weight(table.weights, entry, unit)
+        label, weight = entry_label(entry), entry_draws(entry)
+        if len(data.weights):
+            weight *= _row_weight(data.weights, entry, unit)
         total += weight
         if two_classes:
-            second += weight & -label
+            second += weight & -label  # the weight if the label is 1, else 0
         else:
             work.class_weights[label] += weight
             groups |= 1 << (label >> group_bits)
-        work.amounts[i], work.channels[i] = weight << row_bits | 1, label
+        work.amounts[i], work.channels[i] = pack_mass(weight, 1, row_bits), label
 
     channels = 0
     if two_classes:
         channels = _list_class(work, 1, _list_class(work, 0, channels, total - second), second)
     while groups:
-        first, groups = lowest_bit(groups) << group_bits, groups & (groups - 1)
-        for label in range(first, lesser(first + (1 << group_bits), table.n_classes)):
+        group, groups = pop_bit(groups)
+        first = group << group_bits
+        for label in range(first, lesser(first + (1 << group_bits), data.n_classes)):
             channels = _list_class(work, label, channels, work.class_weights[label])
             work.class_weights[label] = 0
-    if 1 < channels < table.n_classes:
+    if 1 < channels < data.n_classes:
         for i in range(size):
             work.channels[i] = work.channel_of[work.channels[i]]
     node.weight, node.channels, node.scale = total, channels, 1.0
-    node.one_part = channels == 2 and not rules.entropy
-    node.slack = node.weight * TIE if rules.entropy else 0.0
+    node.one_part = channels == 2 and rules.criterion == SQUARED
+    node.slack = 0.0 if rules.criterion == SQUARED else node.weight * TIE
     return channels > 1
 
 
 @helper
-def tally_targets(table: Table, work: Work, node: Record, start: int) -> bool:
-    """Find the mean, and each row's residual from near it. Returns whether the targets differ."""
+def tally_targets(data: TrainingData, work: Work, node: Record, start: int) -> bool:
+    """Find the mean, and each row's amount. Returns whether the targets differ."""
     size, row_bits, unit = node.size, node.row_bits, node.unit
-    low = high = first = table.targets[work.entries[start] & LOW_HALF]
+    low = high = first = data.targets[entry_row(work.entries[start])]
     total, excess = 0, 0.0
     for i in range(size):
         entry = work.entries[start + i]
-        target = table.targets[entry & LOW_HALF]
-        weight = row_weight(table.weights, entry, unit) * times_drawn(entry)
+        target = data.targets[entry_row(entry)]
+        weight = _row_weight(data.weights, entry, unit) * entry_draws(entry)
         low, high = lesser(low, target), greater(high, target)
         excess += (target - first) * weight
-        work.masses[i] = (weight << row_bits) + 1
-        work.amounts[i] = as_bits(target)
+        work.masses[i] = pack_mass(weight, 1, row_bits)
+        work.amounts[i] = as_bits(target)  # kept here until the second pass
         total += weight
     node.weight = total
     node.mean = first + excess / node.weight
     if low == high:
         return False
 
-    # A centre with few bits, and a scale that is a power of two, keep round targets exact.
+    # Residuals are measured from a centre near the mean, which changes no gain. A centre with few
+    # bits, and a scale that is a power of two, keep round targets exact.
     range_bits = bit_length(high - low)
     grid = power_of_two(range_bits - 16)
     centre = (int((node.mean - low) * power_of_two(16 - range_bits)) + 0.5) * grid
@@ -106,7 +122,7 @@ def tally_targets(table: Table, work: Work, node: Record, start: int) -> bool:
     for i in range(size):
         entry = work.entries[start + i]
         residual = (as_float(work.amounts[i]) - low - centre) * scale
-        amount = int(residual * row_weight(table.weights, entry, unit)) * times_drawn(entry)
+        amount = int(residual * _row_weight(data.weights, entry, unit)) * entry_draws(entry)
         work.amounts[i] = amount
         work.channels[i] = amount < 0
         total += amount

@@ -1,55 +1,66 @@
-"""Send 512 rows at once through the crown of each tree: its 255 busiest questions.
+"""Send 512 rows at once through the *crown* of each tree: up to 255 of its busiest splits.
 
-A set of rows is 512 bits, so asking a question of them all is a few instructions. The crown holds
-most of the steps of most walks. `walk.py` takes each row on from the exit at which it comes out.
+Most steps of most walks are near the root. A set of rows is 512 bits here, so applying a split to
+them all takes a few instructions. Each row leaves the crown at an *exit*: a leaf, or a node from
+which `walk.py` or `twigs.py` carries on. The code calls a crown's splits *questions*.
 
-Number a crown's exits from left to right. Each question parts two neighbouring exits, and has a
-"beyond" set: the rows that come out right of that parting. For the ancestors whose partings are
-nearest on its left and on its right,
+Number the exits from left to right. Between each two neighbours lies one question, their *parting*.
+Its *beyond* set is the rows that come out anywhere to the right of it. That follows from the sets
+of the nearest ancestors on its left and on its right (all rows, and no rows, if there is none):
 
-    beyond = beyond(right ancestor) | beyond(left ancestor) & ~(rows that answer "left")
+    beyond = beyond(right ancestor) | beyond(left ancestor) & ~(rows that the split sends left)
 
-Bit b of the Gray code of a row's exit flips at the partings numbered 2**b times an odd number, so
-it is the exclusive or of those partings' sets.
+Bit b of the Gray code of an exit flips at the partings numbered 2**b times an odd number, so the
+XOR of their sets is that bit for every row. For the tree of `nodes.py` and x = 1, 2, 3, 4:
+
+    row                                1   2   3   4
+    beyond parting 1, x <= 1.5         0   1   1   1     bit 0 of the code
+    beyond parting 2, x <= 2.5         0   0   1   1     bit 1
+    Gray code                          0   1   3   3
+    node at that exit                  3   4   2   2
 """
 
 from typing import NamedTuple
 
 import numpy as np
 
-from trees.kernels.nodes import IS_SET, POOLED, Rows, Trees
+from trees.kernels.nodes import IS_SET, POOLED, Rows, Trees, read_cell
 from trees.kernels.runtime.jit import helper, inlined, kernel
 from trees.kernels.runtime.lanes import LANES, lanes_of, lesser, spread, where
 from trees.kernels.runtime.spans import Span, flat, spans
 
 BLOCK = 512  # rows at a time
-HALVES = 2  # slot s of a set of rows is the two lanes at HALVES * s
-EXITS = 256
-SIZES = 512  # node sizes told apart: the last stands for a sixteenth of the rows or more
+HALVES = 2  # a set of rows is two items of 256 bits; the set in *slot* s starts at item 2 * s
+EXITS = 256  # per tree, at most
+SIZES = 512  # buckets of node size; the last is for nodes with a sixteenth of the rows or more
 _LONGEST_SET = 128  # levels; a longer set costs more here than in the walk
 
-# A question's set goes in slot `own`, and its ancestors' are in `left` and `right`. Slot 0 holds
-# all rows, and slot 1 none. Questions are listed by depth, so that few wait for the one before.
+# `own` is the slot of a question's beyond set, and `left` and `right` those of its ancestors'. Slot
+# 0 holds all rows, and slot 1 none. Questions are listed by depth, so that consecutive ones seldom
+# depend on each other and the processor can overlap them.
 QUESTION = np.dtype(
     [("cut", "u4"), ("own", "u2"), ("left", "u2"), ("right", "u2"), ("depth", "u2")]
 )
 
-# A question of several terms is their union, made in the slot of `passing` with its own number.
+# A split such as "x <= 3 or missing" or "red or blue" is the union of several cuts, its *terms*.
+# The union is built in the slot of `Sets.passing` that has the question's number.
 TERM = np.dtype([("cut", "u4"), ("question", "u1"), ("continues", "u1")], align=True)
-_NO_ROWS = EXITS  # the slot after those
+_NO_ROWS = EXITS  # the slot after those unions, always empty
 
 
 class Crowns(NamedTuple):
-    """The rows that go left at a question are those that pass its cut, or any of its terms' cuts.
+    """The crowns of a forest.
 
-    A row passes a cut in a column of numbers if x <= cut. Where the column splits into sets, it
-    passes only the first such cut. Each column's last cut is passed by just its missing values.
+    A *cut* is a threshold, listed once for all the trees that use it. The rows that go left at a
+    question are those that pass its cut, or any of its terms' cuts. In a column of numbers, a row
+    passes every cut with x <= cut. In a column that splits into sets, it passes only the first such
+    cut, so that a cut stands for one level. Only missing values pass a column's last cut.
     """
 
     questions: Span  # EXITS per tree
     sizes: Span  # per tree: how many questions it has
     partings: Span  # EXITS per tree: the slot of the question that parts exit k from exit k + 1
-    exits: Span  # EXITS per tree: for each Gray code, node << 1 | whether it has children
+    exits: Span  # EXITS per tree: for each Gray code, see `_pack_exit`
     cuts: Span  # column by column, ascending
     column_starts: Span
     levels: Span  # per column: above 0 if it splits into sets
@@ -62,17 +73,40 @@ class Sets(NamedTuple):
 
     values: Span  # per row of one column, lanes
     first_cuts: Span  # per row, lanes: the first cut that it passes
-    slot_of_cut: Span  # and then, for a question of several terms, its number
+    slot_of_cut: Span  # per cut: its slot in `passing`. Then the same for each question's union.
     passing: Span  # per slot: the rows that pass a cut. Many cuts share a slot.
     beyond: Span
     bits: Span  # per bit of the Gray code
 
 
 @inlined
+def gray_code(number: int) -> int:
+    return number ^ number >> 1
+
+
+@inlined
+def _pack_exit(node: int, has_children: bool) -> int:
+    return node << 1 | has_children
+
+
+@inlined
+def exit_node(packed: int) -> int:
+    return packed >> 1
+
+
+@inlined
+def exit_has_children(packed: int) -> int:
+    return packed & 1
+
+
+@inlined
 def _least_size(
     nodes: Span, leaf_rows: Span, first: int, last: int, leaves: int, room: Span
 ) -> float:
-    """Count each node's rows into `room`. Returns about the fewest rows with which 255 are left."""
+    """The fewest training rows that a node needs to be in the crown, so that about 255 qualify.
+
+    Leaves each node's count of rows in `room`, followed by a histogram of those counts.
+    """
     for at in range(last - first - 1, -1, -1):
         child = nodes[first + at].child
         leaves -= child == 0
@@ -103,14 +137,13 @@ def choose_crowns(
     first_tree: int,
     last_tree: int,
 ) -> None:
-    """Shape some trees' crowns, and note in `chosen` the node of each question."""
-    trees, leaf_rows, room, crowns, asked = (
-        spans(forest),
-        spans(rows),
-        spans(scratch),
-        spans(out),
-        spans(chosen),
-    )
+    """Choose some trees' crowns, and note in `chosen` the node of each question.
+
+    Each tree is visited depth first, left before right, so its exits come in order. The stack of
+    questions whose right side is still to do lies in `scratch`, after the nodes' counts of rows.
+    """
+    trees, leaf_rows, room = spans(forest), spans(rows), spans(scratch)
+    crowns, asked = spans(out), spans(chosen)
     nodes, questions = trees.nodes, crowns.questions
     for tree in range(first_tree, last_tree):
         root, end, first = trees.roots[tree], trees.roots[tree + 1], tree * EXITS
@@ -126,26 +159,19 @@ def choose_crowns(
             )
             if node.child and not is_long and room[at - root] >= least and size < EXITS - 1:
                 asked[first + size], question = at, questions[first + size]
-                question.own, question.left, question.right, question.depth = (
-                    size + 2,
-                    left,
-                    right,
-                    depth,
-                )
+                question.own, question.depth = size + 2, depth
+                question.left, question.right = left, right
                 room[top], top = size, top + 1
                 at, right, depth, size = at + node.child, size + 2, depth + 1, size + 1
                 continue
-            crowns.exits[first + (exits ^ exits >> 1)] = at << 1 | (node.child != 0)
+            crowns.exits[first + gray_code(exits)] = _pack_exit(at, node.child != 0)
             if top == stack:
                 break
             top -= 1
             parent = first + room[top]
             at = asked[parent] + nodes[asked[parent]].child + 1
-            left, right, depth = (
-                questions[parent].own,
-                questions[parent].right,
-                questions[parent].depth + 1,
-            )
+            above = questions[parent]
+            left, right, depth = above.own, above.right, above.depth + 1
             crowns.partings[first + exits] = left
             exits += 1
         crowns.sizes[tree] = size
@@ -153,7 +179,11 @@ def choose_crowns(
 
 @helper
 def _find_passing_rows(crowns: Crowns, sets: Sets, column: int, count: int, slot: int) -> int:
-    """Give each cut of a column the slot of the rows that pass it. Returns the next free slot."""
+    """Find the set of rows that pass each cut of one column. Returns the next free slot.
+
+    A binary search gives each row its first cut. Each cut that is some row's first gets a new slot,
+    and for numbers, each slot then takes in the rows of the slots before it.
+    """
     first, last = crowns.column_starts[column], crowns.column_starts[column + 1]
     cuts, first_cuts, groups = crowns.cuts, flat(sets.first_cuts), (count + LANES - 1) // LANES
     for group in range(groups):
@@ -199,15 +229,13 @@ def _find_passing_rows(crowns: Crowns, sets: Sets, column: int, count: int, slot
 
 @inlined
 def _transpose(bits: Span) -> None:
-    """Swap each byte's bit number with its item's number: eight sets become a byte for each row."""
+    """Turn eight sets of rows into a byte for each row, by transposing 8 × 8 blocks of bits."""
     for step, mask in (1, 0x5555555555555555), (2, 0x3333333333333333), (4, 0x0F0F0F0F0F0F0F0F):
         for low in range(8 * HALVES):
             if not low & step:
                 differing = (bits[low] >> step ^ bits[low + step]) & mask
-                bits[low], bits[low + step] = (
-                    bits[low] ^ differing << step,
-                    bits[low + step] ^ differing,
-                )
+                bits[low] ^= differing << step
+                bits[low + step] ^= differing
 
 
 @helper
@@ -218,11 +246,8 @@ def _find_exits(crowns: Crowns, sets: Sets, tree: int) -> None:
     low = high = spread(0)
     for k in range(crowns.term_starts[tree], crowns.term_starts[tree + 1]):
         term = crowns.terms[k]
-        kept, at, own = (
-            -np.int64(term.continues),
-            HALVES * sets.slot_of_cut[term.cut],
-            HALVES * term.question,
-        )
+        kept = -np.int64(term.continues)  # all ones, or zero at a question's first term
+        at, own = HALVES * sets.slot_of_cut[term.cut], HALVES * term.question
         low, high = low & kept | passing[at], high & kept | passing[at + 1]
         passing[own], passing[own + 1] = low, high
 
@@ -257,9 +282,8 @@ def cross_crowns(forest: Crowns, block: Rows, scratch: Sets, out: Span) -> None:
         count, slot = lesser(rows.number - first, BLOCK), _NO_ROWS + 1
         for column in range(len(crowns.column_starts) - 1):
             if crowns.column_starts[column] < crowns.column_starts[column + 1]:
-                start = (rows.first + first) * rows.row_step + column * rows.column_step
                 for row in range(count):
-                    flat(sets.values)[row] = rows.values[start + row * rows.row_step]
+                    flat(sets.values)[row] = read_cell(rows, first + row, column)
                 slot = _find_passing_rows(crowns, sets, column, count, slot)
         for tree in range(n_trees):
             _find_exits(crowns, sets, tree)

@@ -1,27 +1,16 @@
-"""What shuffling each column, one at a time, does to a forest's votes.
+"""Permutation importance: how a forest's votes change when one column at a time is shuffled.
 
-A row's leaf can change only through a column that its path asks about, and only from the first
-node at which the shuffled value goes the other way. So the cost follows the depth of the trees,
-and not the number of columns.
+Shuffling gives each row the value of another row, its *donor*. The row's leaf can change only if
+its path splits on that column, and only from the first such split that sends the donor's value the
+other way. So only those detours are walked, and the cost follows the depth of the trees rather than
+the number of columns.
 """
 
-from trees.kernels.nodes import COLUMN_SHIFT, Rows, Trees
-from trees.kernels.runtime.jit import inlined, kernel
+from trees.kernels.nodes import Rows, Trees, question_column
+from trees.kernels.runtime.jit import kernel
 from trees.kernels.runtime.spans import Span, spans
 
-from .walk import copy_rows, goes_right, vote
-
-
-@inlined
-def _next_node(trees: Trees, at: int, cells: Span, first_cell: int) -> int:
-    node = trees.nodes[at]
-    cell = cells[first_cell + (node.question >> COLUMN_SHIFT - 1)]
-    return int(at + node.child + goes_right(trees, node, cell))
-
-
-@inlined
-def _column(trees: Trees, at: int) -> int:
-    return int(trees.nodes[at].question >> COLUMN_SHIFT) - 1
+from .walk import copy_rows, next_node, vote
 
 
 @kernel
@@ -44,19 +33,21 @@ def vote_shuffled(
     donors, leaves, last_visit = spans(donor_rows), spans(own_leaves), spans(visits)
     copy_rows(trees, rows, cells)
     n_columns = len(trees.levels)
-    row_cells = 2 * (n_columns + 1)
+    row_cells = (n_columns + 1) << rows.has_missing
     for visit in range(len(leaves)):
         row = visit % rows.number
         own, donor = row * row_cells, donors[row] * row_cells
         at = trees.roots[visit // rows.number]
         while at != leaves[visit]:
-            column, other = _column(trees, at), _next_node(trees, at, cells, donor)
-            at = _next_node(trees, at, cells, own)
+            column = question_column(trees.nodes[at].question)
+            other = next_node(trees, at, cells, donor, rows.has_missing)
+            at = next_node(trees, at, cells, own, rows.has_missing)
             if other != at and last_visit[column] != visit:
                 last_visit[column] = visit
                 while trees.nodes[other].child:
-                    source = donor if _column(trees, other) == column else own
-                    other = _next_node(trees, other, cells, source)
+                    is_shuffled = question_column(trees.nodes[other].question) == column
+                    source = donor if is_shuffled else own
+                    other = next_node(trees, other, cells, source, rows.has_missing)
                 gained = column * rows.number + row
                 lost = gained + n_columns * rows.number
                 vote(trees, trees.nodes[other], majority, totals, gained)
