@@ -54,6 +54,8 @@ def _prepare() -> None:
     # We use neither BLAS's threads nor Pydantic's plugins, and both take time to start.
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
     os.environ.setdefault("PYDANTIC_DISABLE_PLUGINS", "__all__")
+    # Polars' allocator then hands back each column once it is encoded: a third off the peak.
+    os.environ.setdefault("_RJEM_MALLOC_CONF", "dirty_decay_ms:0,muzzy_decay_ms:0")
     # On an old processor Polars gives this warning and then crashes, so stop at the warning.
     warnings.filterwarnings("error", "Missing required CPU features", RuntimeWarning)
     warnings.formatwarning = lambda message, *_, **__: f"Warning: {message}\n"

@@ -2,8 +2,8 @@
 
 import errno
 import os
-import tempfile
 import stat
+import tempfile
 from pathlib import Path
 
 import pytest

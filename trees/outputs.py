@@ -40,7 +40,7 @@ def _is_model(path: Path) -> bool:
 
 RESULTS = _by_pattern(
     "a results file",
-    rb'\A\W*?\{(?=.*"format": ?\d)(?=.*"command": ?"(?:sweep|forest|prune|compare)")',
+    rb'\A\W*?\{(?=.*"format": ?\d)(?=.*"command": ?"\w+")(?=.*"config": ?\{)',
     size=1 << 22,
 )
 MODEL = Kind("a model", _is_model)

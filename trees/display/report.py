@@ -22,7 +22,7 @@ from trees.config.load import load_config
 from trees.config.model import TreeSettings
 from trees.config.overrides import SHORTHANDS, Option
 from trees.config.paths import IN_MEMORY, with_relative_paths
-from trees.config.settings import dotted, flatten
+from trees.config.settings import by_dotted_key
 from trees.display.figures.bars import draw_importances
 from trees.display.figures.canvas import NARROW, WIDE, render
 from trees.display.figures.regions import draw_regions, find_regions, has_regions
@@ -202,10 +202,9 @@ def _changes(base: str | None, config: Config) -> dict[str, str]:
 
 
 def _by_key(config: Config) -> dict[str, str]:
-    settings = with_relative_paths(config, Path()).model_dump(mode="json")
     # The models are one value, since they replace those of a packaged config.
-    models = {"compare": _typed(settings.pop("compare"))}
-    return {dotted(key): _typed(value) for key, value in flatten(settings)} | models
+    settings = by_dotted_key(with_relative_paths(config, Path()), undivided=["compare"])
+    return {key: _typed(value) for key, value in settings.items()}
 
 
 def _typed(value: Any) -> str:

@@ -8,7 +8,7 @@ from typing import Any, NamedTuple
 
 from trees.config.experiment import Config
 from trees.config.paths import PATH_KEYS
-from trees.config.settings import dotted, flatten
+from trees.config.settings import by_dotted_key, dotted
 from trees.data.columns.cells import PLAIN_NUMBER
 
 from .document import ROW_KEYS, Result
@@ -62,18 +62,12 @@ def diff_results(old: Result, new: Result, tolerance: float = 0.0) -> list[Chang
 
 def setting_changes(old: Config, new: Config, ignored: Container[str]) -> Iterator[Change]:
     """Paths are left out: data is compared by its hash, wherever it lies."""
-    before, after = (
-        {
-            dotted(key): it
-            for key, it in flatten(one.model_dump(mode="json"))
-            if key not in PATH_KEYS
-        }
-        for one in (old, new)
-    )
+    before, after = by_dotted_key(old), by_dotted_key(new)
+    paths = set(map(dotted, PATH_KEYS))
     for key in before | after:
         values = before.get(key, Presence.ABSENT), after.get(key, Presence.ABSENT)
         # As `max_features`, 1 is not 1.0.
-        if key not in ignored and repr(values[0]) != repr(values[1]):
+        if key not in ignored and key not in paths and repr(values[0]) != repr(values[1]):
             yield Change("config", key, *values)
 
 
