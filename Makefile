@@ -19,7 +19,7 @@ lint: $(VENV)/with-test $(VENV)/with-lint
 	$(BIN)/lint-imports --no-cache
 
 check: $(VENV)/with-nothing
-	$(BIN)/trees check results
+	$(BIN)/trees check
 
 docs: $(VENV)/with-nothing
 	$(BIN)/python docs/make_commands.py

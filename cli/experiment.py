@@ -38,7 +38,7 @@ def run_and_report(command: str, loaded: "LoadedConfig", run: RunOptions) -> Non
         with showing_progress(command) as execution.progress:
             from trees.experiments.run import run_experiment
 
-            result = run_experiment(command, loaded.config, execution, None, loaded.own_file)
+            result = run_experiment(command, loaded.config, execution, None, loaded)
         document = to_json(result, Path() if is_stream(path) else path.parent)
         write_atomically(path, document)
 

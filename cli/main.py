@@ -17,8 +17,9 @@ if TYPE_CHECKING:
 # `--help` lists the experiments first: these in this order, and then any others.
 _FIRST = ("sweep", "forest", "prune", "compare")
 _LAST = (
-    "diff",
+    "run",
     "check",
+    "diff",
     "init",
     "fit",
     "predict",

@@ -41,12 +41,7 @@ def _silence_dask(address: str | None) -> str | None:
     return address
 
 
-def _check_tolerance(tolerance: float) -> float:
-    if not tolerance >= 0:  # a range would let nan through, in older versions of Typer
-        raise typer.BadParameter("it must be 0 or more.")
-    return tolerance
-
-
+RESULTS = Path("results")
 Text = str | None
 ConfigArgument = Annotated[
     Text,
@@ -76,16 +71,26 @@ Jobs = Annotated[
 Scheduler = Annotated[
     Text, option("ADDRESS", "Run on the Dask cluster with this scheduler.", callback=_silence_dask)
 ]
-Tolerance = Annotated[
-    float,
-    option(
-        "X", "Ignore numbers in the results that moved by at most X.", callback=_check_tolerance
-    ),
-]
 Force = Annotated[
     bool, typer.Option("--force", help="Replace a file that is not an earlier output of this kind.")
 ]
-Markdown = Annotated[bool, typer.Option("--markdown", help="Print Markdown, for a pull request.")]
+Json = Annotated[bool, typer.Option("--json", help="Print a JSON document in place of the lines.")]
+
+
+@dataclass(frozen=True)
+class GateOptions:
+    """For the commands that compare results."""
+
+    fail_on: Annotated[
+        str, option("WHAT", "change, the default; or worse: only a worse headline test score.")
+    ] = "change"
+    tolerance: Annotated[
+        float, option("X", "Compare only scores, and let them move by at most X.")
+    ] = 0.0
+    markdown: Annotated[
+        bool, typer.Option("--markdown", help="Print Markdown, for a pull request.")
+    ] = False
+    json: Json = False
 
 
 @dataclass(frozen=True)

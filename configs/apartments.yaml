@@ -1,6 +1,8 @@
 # Does a flat sell fast? A small, noisy table on which overfitting is easy to see.
 # It re-creates a lesson ("ML nhìn là hiểu", part 5) with generated rows of our own.
 
+run: [sweep, forest, prune, compare]
+
 dataset:
   source: apartments   # sells fast when distance_km <= 6 - 0.07 * (area_m2 - 75)
   size: 200

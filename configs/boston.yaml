@@ -5,6 +5,8 @@
 # segregation raises prices. For that reason scikit-learn withdrew this table. It is here to
 # reproduce a published tree; to leave B out, add --set dataset.drop=B.
 
+run: [sweep, forest, prune, compare]
+
 dataset:
   source: boston
   target: MEDV

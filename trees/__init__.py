@@ -10,6 +10,9 @@ if TYPE_CHECKING:
     from trees.estimators.tree import DecisionTreeRegressor as DecisionTreeRegressor
 
     from .api import ExperimentFunction
+    from .baselines.comparison import diff as diff
+    from .baselines.runs import check as check
+    from .baselines.runs import run as run
 
     sweep: ExperimentFunction
     forest: ExperimentFunction
@@ -18,6 +21,9 @@ if TYPE_CHECKING:
 
 # Each name is imported when first used, so that `import trees` loads nothing heavy.
 _HOMES = {
+    "run": "baselines.runs:run",
+    "check": "baselines.runs:check",
+    "diff": "baselines.comparison:diff",
     "Result": "api:Result",
     "TreesError": "errors:TreesError",
     "TreesWarning": "errors:TreesWarning",

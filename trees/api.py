@@ -75,7 +75,7 @@ def _run(
     source = data if frame is None else IN_MEMORY
     loaded = load_config(config, expand(command, {"data": source, **options}) | (set or {}))
     with Execution(jobs, scheduler) as execution:
-        found = run_experiment(command, loaded.config, execution, frame, loaded.own_file)
+        found = run_experiment(command, loaded.config, execution, frame, loaded)
     result = Result.model_construct(found.model_fields_set, **dict(found))
     for notice in result.notices[1:]:  # the first only says what was read
         warnings.warn(notice, TreesWarning, stacklevel=3)

@@ -59,11 +59,9 @@ def report(
 
 def _read_in_order(given: Path) -> list[tuple[Path, "Result"]]:
     """A folder's results go table by table, each from its sweep to its comparison."""
-    from trees.results.files import read_result
+    from trees.results.files import read_result, results_at
 
-    from .check import files_of
-
-    pairs = [(path, read_result(path)) for path in files_of(given)]
+    pairs = [(path, read_result(path)) for path in results_at(given)]
     order = ("depth", "n_trees", "alpha", "settings", "model", "")
     pairs.sort(key=lambda pair: order.index(pair[1].rows[0].key if pair[1].rows else ""))
     return sorted(pairs, key=lambda pair: pair[1].config.dataset.source)

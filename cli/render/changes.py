@@ -1,59 +1,168 @@
-"""Printing what differs between two results, for a terminal or as Markdown."""
+"""Printing how results moved: a line for each experiment, and then the details."""
 
+import json
 import re
-from collections.abc import Sequence
+import sys
+from collections.abc import Iterator, Sequence
+from decimal import Decimal
+from html import escape
+from itertools import accumulate
 from typing import Any
 
+from trees.baselines.comparison import Comparison, Comparisons, headline_score
 from trees.results.diff import Change, Presence
-from trees.text import plain
+from trees.results.document import Result
+from trees.text import counted, listed, plain
 
 _MOST_LINES = 60
 _LONGEST_VALUE = 60
+_MOST_BYTES = 60_000  # a comment on a pull request holds 65,536 characters
 _HEADINGS = ("what", "old", "new", "change")
+_OVERVIEW = ("experiment", "metric", "old", "new", "change", "cause", "check")
 
 
-def print_verdict(text: str, markdown: bool) -> None:
-    """Without Rich, whose import would be a tenth of a `diff` that finds nothing."""
-    print(f"{_escape(text)}\n" if markdown else plain(text))
-
-
-def print_changes(title: str, changes: Sequence[Change], markdown: bool) -> None:
-    print_verdict(f"{title}: {_summarise(changes)}", markdown)
-    rows = [_cells(change) for change in changes[:_MOST_LINES]]
-    if markdown:
-        lines = [_HEADINGS, ("---", "---:", "---:", "---:"), *(map(_escape, row) for row in rows)]
-        print("".join(f"| {' | '.join(line)} |\n" for line in lines))
+def print_comparisons(found: Comparisons, same: str, markdown: bool, as_json: bool) -> int:
+    """`same` ends the line of an experiment that did not move. Gives the exit status."""
+    if as_json:
+        document = {
+            "passed": found.passed,
+            "experiments": [it.as_json() | {"fails": found.fails(it)} for it in found.experiments],
+        }
+        sys.stdout.buffer.write(f"{json.dumps(document, indent=2)}\n".encode())
+    elif markdown:
+        sys.stdout.write(_as_markdown(found))
     else:
-        _print_table(rows)
-    if len(changes) > _MOST_LINES:
-        print_verdict(f"And {len(changes) - _MOST_LINES:,} more.", markdown)
+        for one in found.experiments:
+            # Without Rich, whose import would be a tenth of a `diff` that finds nothing.
+            print(plain(_lead(one, same)))
+            print_remarks(one)
+        for one in found.experiments:
+            if one.changes:
+                _print_details(one)
+    return exit_status(found)
 
 
-def _summarise(changes: Sequence[Change]) -> str:
-    parts = {change.part for change in changes}
-    if any(change.where == "command" for change in changes):
-        return "they come from different commands."
-    config = "the config differs" if "config" in parts else "same config"
-    data = "same data"
-    if "data" in parts:
-        is_other_table = any(change[:2] == ("data", "sha256") for change in changes)
-        data = "the data differs" if is_other_table else "same data, used differently"
-    return f"{config}; {data}; {'the results differ' if 'results' in parts else 'same results'}."
+def exit_status(found: Comparisons) -> int:
+    for error in found.errors:
+        from .console import print_error
+
+        print_error(error)
+    return 2 if found.errors else 0 if found.passed else 1
 
 
-def _print_table(rows: list[tuple[str, ...]]) -> None:
+def print_remarks(one: Comparison) -> None:
+    for line in (*one.broken, *one.notes):
+        print(f"  {plain(line)}")
+
+
+def _lead(one: Comparison, same: str) -> str:
+    if one.problem:
+        return f"{one.name} {one.problem}."
+    if not one.changes:
+        return f"{one.name} {same}."
+    move = describe_move(one) + ", which is worse" * one.is_worse
+    return f"{one.name}: {move}; cause: {_cause(one)}."
+
+
+def describe_move(one: Comparison) -> str:
+    """As in `accuracy 0.8 -> 0.85 (+0.05)`."""
+    metric, old, new, amount = _scores(one)
+    if not one.changes:
+        return f"{metric} {new}" + ", as before" * bool(one.old)
+    return f"{metric} {old} -> {new}" + f" ({amount})" * bool(amount)
+
+
+def _scores(one: Comparison) -> tuple[str, str, str, str]:
+    """The metric, the headline test score before and after, and their difference."""
+    sides: list[Result | None] = [one.old, one.new]
+    metrics = list(dict.fromkeys(side.metric for side in sides if side))
+    old, new = (side and headline_score(side) for side in sides)
+    amount = Change("results", "", old, new).amount if len(metrics) == 1 else None
+    cells = [
+        "" if side is None else _show(score) for side, score in zip(sides, (old, new), strict=True)
+    ]
+    return ", then ".join(metrics), cells[0], cells[1], _signed(amount or None)
+
+
+def _signed(amount: Decimal | None) -> str:
+    return "" if amount is None else f"{amount.normalize():+f}"
+
+
+def _cause(one: Comparison) -> str:
+    keys = [change.where for change in one.changes if change.part == "config"]
+    return " and ".join(
+        f"config ({listed(keys, 3)})" if it == "config" else it for it in one.causes
+    )
+
+
+def _print_details(one: Comparison) -> None:
     from rich import box
     from rich.table import Table
 
     from .console import out
 
+    print(f"\n{plain(one.name)}")
     table = Table(box=box.SIMPLE_HEAD, show_edge=False, pad_edge=False)
     for heading in _HEADINGS:
         table.add_column(heading, justify="left" if heading == "what" else "right", overflow="fold")
-    for row in rows:
-        table.add_row(*map(plain, row))
+    for change in one.changes[:_MOST_LINES]:
+        table.add_row(*map(plain, _cells(change)))
     out.print(table)
-    out.line()
+    if len(one.changes) > _MOST_LINES:
+        print(f"And {len(one.changes) - _MOST_LINES:,} more.")
+
+
+def _as_markdown(found: Comparisons) -> str:
+    """What fails comes first, so that what is cut to fit a comment matters least."""
+    ordered = sorted(found.experiments, key=lambda one: (not found.fails(one), not one.differs))
+    differing = sum(one.differs for one in ordered)
+    title = f"**{'Passed' if found.passed else 'Failed'}:** {differing:,} of "
+    title += f"{counted(len(ordered), 'experiment')} changed."
+    title += f" {len(found.errors):,} more could not be checked." * bool(found.errors)
+    pieces = [
+        f"{title}\n\n",
+        *_table(_OVERVIEW, [_overview_row(found, it) for it in ordered]),
+        "\n",
+    ]
+    pieces += [
+        f"- {_escape(it.name)}: {_escape(line)}\n"
+        for it in ordered
+        for line in (*it.broken, *it.notes)
+    ]
+    changed = [one for one in ordered if one.changes]
+    # Each gets an equal share of the room, so that the first cannot crowd out the rest.
+    share = (_MOST_BYTES - len("".join(pieces).encode())) // max(1, len(changed))
+    pieces += [_folded(one, share) for one in changed]
+    kept = _fitting(pieces, _MOST_BYTES)
+    cut = "\nThe rest does not fit in a comment. Run without `--markdown` to see it.\n"
+    return "".join(kept) + cut * (len(kept) < len(pieces))
+
+
+def _overview_row(found: Comparisons, one: Comparison) -> tuple[str, ...]:
+    verdict = "worse" if one.is_worse else "claim broken" if one.broken else "fails"
+    verdict = verdict if found.fails(one) else "passes"
+    return one.name, *_scores(one), one.problem or _cause(one), verdict
+
+
+def _folded(one: Comparison, room: int) -> str:
+    """The summary is HTML, in which Markdown escapes nothing."""
+    summary = f"{escape(plain(one.name))}: {counted(len(one.changes), 'change')}"
+    start = f"\n<details><summary>{summary}</summary>\n\n"
+    lines = list(_table(_HEADINGS, list(map(_cells, one.changes[:_MOST_LINES]))))
+    lines = lines[:2] + _fitting(lines[2:], room - len(start.encode()) - 120)
+    more = len(one.changes) - (len(lines) - 2)
+    return start + "".join(lines) + f"\nAnd {more:,} more.\n" * bool(more) + "\n</details>\n"
+
+
+def _fitting(pieces: list[str], room: int) -> list[str]:
+    ends = accumulate(len(piece.encode()) for piece in pieces)
+    return [piece for piece, end in zip(pieces, ends, strict=True) if end <= room]
+
+
+def _table(headings: Sequence[str], rows: Sequence[Sequence[str]]) -> Iterator[str]:
+    rule = ["---:" if heading in ("old", "new", "change") else "---" for heading in headings]
+    for line in (headings, rule, *(map(_escape, row) for row in rows)):
+        yield f"| {' | '.join(line)} |\n"
 
 
 def _cells(change: Change) -> tuple[str, ...]:
@@ -61,7 +170,7 @@ def _cells(change: Change) -> tuple[str, ...]:
     old, new = _show(change.old), _show(change.new)
     if change[:2] == ("data", "sha256"):
         old, new = old[:12], new[:12]
-    amount = "" if change.amount is None else f"{change.amount.normalize():+f}"
+    amount = _signed(change.amount)
     return where, *_around_difference(old, new), amount
 
 

@@ -8,6 +8,7 @@ import sys
 import threading
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
+from functools import cache
 
 from rich.console import Console
 
@@ -32,6 +33,7 @@ def print_error(error: TreesError) -> None:
         notice(line, style="none")
 
 
+@cache  # once, however many experiments follow
 def announce_compiling() -> None:
     from trees.kernels.runtime.jit import on_compile
 

@@ -32,7 +32,7 @@ def test_diff_ends_with_1_on_a_difference(trees, pair):
     edit(raise_a_score)
     outcome = trees("diff", *pair)
     assert outcome.status == 1
-    assert "same config; same data; the results differ" in outcome.out
+    assert "cause: release." in outcome.out
     assert "depth 1: test" in outcome.out and "+0.002" in outcome.out
     assert trees("diff", *pair, "--tolerance", 0.002).status == 0
 
@@ -40,7 +40,7 @@ def test_diff_ends_with_1_on_a_difference(trees, pair):
 def test_diff_says_when_the_config_differs_within_80_columns(trees):
     trees("sweep", "--data", "mine.csv", "--target", "y", "--depths", "1-90", "-o", "new/r.json")
     title, *table = trees("diff", "old", "new").out.splitlines()
-    assert "the config differs; same data" in title
+    assert title.endswith("cause: config (depths).")
     assert max(map(len, table)) <= 80 and "more." in table[-1]
 
 
@@ -53,8 +53,10 @@ def test_a_file_in_only_one_folder_is_a_difference(trees):
 def test_markdown_keeps_a_users_text_as_text(trees):
     edit(lambda document: document["data"].update(target="<b>a|b</b> [x](y) _z_ a_b\n"))
     lines = trees("diff", "old", "new", "--markdown").out.splitlines()
-    assert lines[2] == "| what | old | new | change |"
-    assert lines[4] == r"| data: target | y | \<b\>a\|b\</b\> \[x\](y) \_z\_ a_b\\n |  |"
+    assert (
+        lines[lines.index("| what | old | new | change |") + 2]
+        == r"| data: target | y | \<b\>a\|b\</b\> \[x\](y) \_z\_ a_b\\n |  |"
+    )
 
 
 def test_check_finds_an_edited_score_and_writes_nothing(trees):
@@ -62,7 +64,7 @@ def test_check_finds_an_edited_score_and_writes_nothing(trees):
     before = {path: path.read_bytes() for path in Path().rglob("*.json")}
     outcome = trees("check", "old", "new/r.json")
     assert outcome.status == 1
-    assert "old/r.json reproduces" in outcome.out and "new/r.json does not" in outcome.out
+    assert "old/r.json reproduces" in outcome.out and "new/r.json: accuracy" in outcome.out
     assert {path: path.read_bytes() for path in Path().rglob("*.json")} == before
 
 
@@ -71,7 +73,7 @@ def test_check_notices_other_data_but_not_other_line_endings(trees):
     assert trees("check", "old").status == 0
     Path("mine.csv").write_bytes(Path("mine.csv").read_bytes() + b"40,True\r\n")
     outcome = trees("check", "old")
-    assert outcome.status == 1 and "the data differs" in outcome.out
+    assert outcome.status == 1 and "cause: data." in outcome.out
 
 
 def test_check_works_from_any_folder_and_never_resumes(trees, monkeypatch):

@@ -270,3 +270,26 @@ def test_settings_by_dotted_key():
     flat = by_dotted_key(config)
     assert flat["depths"] == [1, None] and flat["compare.small.max_depth"] == 2
     assert by_dotted_key(config, undivided=["compare"])["compare"] == {"small": {"max_depth": 2}}
+
+
+def test_a_config_is_laid_over_the_one_that_it_extends(tmp_path):
+    (tmp_path / "sub").mkdir()
+    (tmp_path / "base.yaml").write_text(
+        "run: []\ndataset: {source: a.csv, target: y, skip_rows: 2}\n"
+        "noise: {rate: 0.1, rows: all}\n"
+        "depths: 1-5\ncompare: {small: {max_depth: 1, min_samples_leaf: 9}}\nseed: -1\n"
+    )
+    child = tmp_path / "sub" / "child.yaml"
+    child.write_text(
+        "extends: ../base.yaml\nnoise: 0.2\ndepths: 7\ncompare: {small: {max_depth: 2}}"
+    )
+    with pytest.raises(TreesError, match=r"base\.yaml, line 6: seed"):
+        load_config(child)
+    config = load_config(child, {"seed": 1}).config
+    assert (config.dataset.source, config.dataset.skip_rows) == (str(tmp_path / "a.csv"), (2,))
+    assert (config.noise.rate, config.noise.rows, config.depths) == (0.2, "all", (7,))
+    assert config.compare["small"].model_dump() == {"max_depth": 2, "min_samples_leaf": 9}
+    assert config.run == ("sweep",)
+    child.write_text("extends: ../base.yaml\nseed: 0\ndataset: {source: b.csv}")
+    dataset = load_config(child).config.dataset
+    assert (dataset.source, dataset.skip_rows) == (str(tmp_path / "sub" / "b.csv"), ())

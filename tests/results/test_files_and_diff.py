@@ -54,7 +54,8 @@ def test_the_file_is_strict_indented_utf8_json(tmp_path):
     assert json.loads(content)["rows"] == DOCUMENT["rows"]
 
 
-def test_every_setting_survives_the_file_exactly(tmp_path):
+@pytest.mark.parametrize("command", ["sweep", "compare"])
+def test_every_setting_that_was_used_survives_the_file_exactly(tmp_path, command):
     original = result(
         {
             "dataset": {"source": tmp_path / "a.csv", "target": "none", "features": ["1.10"]},
@@ -63,12 +64,19 @@ def test_every_setting_survives_the_file_exactly(tmp_path):
             "tree": {"ccp_alpha": 1e-17, "max_depth": 3},
             "forest.max_features": 1.0,
             "compare": {"z": {"max_depth": None}, "a": {"n_trees": 100, "max_features": 1}},
-        }
+        },
+        command=command,
     )
     write_result(original, tmp_path / "results" / "r.json")
     back = read_result(tmp_path / "results" / "r.json")
-    assert repr(back.config) == repr(original.config)
-    for name, model in original.config.compare.items():
+    for group in (
+        "dataset",
+        "noise",
+        *(["forest", "sweep_forest"] if command == "sweep" else ["tree"]),
+    ):
+        assert repr(getattr(back.config, group)) == repr(getattr(original.config, group))
+    assert back.config.tree.ccp_alpha == 1e-17
+    for name, model in original.config.compare.items() if command == "compare" else ():
         assert back.config.compare[name].resolve(back.config) == model.resolve(original.config)
 
 

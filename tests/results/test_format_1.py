@@ -57,3 +57,12 @@ def test_they_all_go_into_a_report(trees):
 def test_a_model_predicts_what_it_did(trees, name, rows, options):
     outcome = trees("predict", STORED / f"{name}.npz", STORED / rows, *options)
     assert outcome.out == (STORED / f"{name}-predicted.csv").read_text()
+
+
+def test_a_changed_default_is_put_down_to_the_release_and_not_to_the_data(trees):
+    shutil.copytree(STORED, "stored")
+    old = read_result(Path("stored/counts-sweep.json")).config
+    options = ["--target", "stays", "--task", "classification", "--data", old.dataset.source]
+    depths = ",".join(str(depth or "none") for depth in old.depths)
+    trees("sweep", *options, "--depths", depths, "-o", "new.json")
+    assert "cause: release." in trees("diff", "stored/counts-sweep.json", "new.json").out

@@ -132,6 +132,7 @@ class SplitSettings(Settings):
 
     test_size: int | float = Field(default=0.25, gt=0, le=MAX_ROWS)
     stratify: bool = False
+    stable: bool = False
     group: Text | None = "auto"
     time: Text | None = "auto"
     test_source: str | None = None

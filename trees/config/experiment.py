@@ -15,7 +15,8 @@ from pydantic import (
     model_validator,
 )
 
-from .dataset import DatasetSettings, NoiseSettings, SplitSettings
+from .claims import parse_claim
+from .dataset import DatasetSettings, NoiseSettings, SplitSettings, Texts
 from .limits import MAX_COMPARED_MODELS, MAX_FOLDS, MAX_REPEATS, MAX_SEED, MAX_SWEPT_DEPTHS
 from .model import Depth, ForestSettings, TreeSettings
 from .settings import NONE_WORDS, Settings
@@ -61,6 +62,14 @@ Depths = Annotated[
     BeforeValidator(_expand),
     AfterValidator(_in_order),
 ]
+
+
+def _check_claim(text: str) -> str:
+    parse_claim(text)
+    return text
+
+
+ClaimText = Annotated[str, AfterValidator(_check_claim)]
 
 
 class ComparedModel(ForestSettings, TreeSettings):
@@ -115,6 +124,14 @@ class Config(Settings):
     tree: TreeSettings = Field(default_factory=TreeSettings)
     forest: ForestSettings = Field(default_factory=ForestSettings)
     compare: dict[str, ComparedModel] = Field(default={}, max_length=MAX_COMPARED_MODELS)
+    # For `trees run` and `trees check`. They decide no result.
+    run: Texts = ("sweep",)
+    expect: dict[str, tuple[ClaimText, ...]] = Field(default={})
+
+    @field_validator("run")
+    @classmethod
+    def _run_each_once(cls, commands: tuple[str, ...]) -> tuple[str, ...]:
+        return tuple(dict.fromkeys(commands))
 
     @field_validator("noise")
     @classmethod

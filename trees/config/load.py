@@ -17,9 +17,16 @@ from trees.shell import quote
 
 from .dataset import BUILT_IN
 from .experiment import Config
-from .limits import MAX_CONFIG_BYTES
-from .merge import Override, apply_overrides, read_overrides
-from .paths import data_files, is_file_source, with_absolute_paths, with_relative_paths
+from .limits import MAX_CONFIG_BYTES, MAX_CONFIG_NESTING
+from .merge import Override, apply_overrides, extend_settings, read_overrides
+from .paths import (
+    absolute,
+    data_files,
+    is_file_source,
+    shortest_way,
+    with_absolute_paths,
+    with_relative_paths,
+)
 from .settings import Key, by_dotted_key
 from .validation import explain
 from .values import interpret
@@ -38,19 +45,20 @@ class LoadedConfig:
     name: str
     path: Path | None
     changes: dict[str, Any]
+    extended: tuple[Path, ...] = ()
 
     @property
     def own_file(self) -> Path | None:
-        """The config's file, unless it is one of the packaged ones."""
-        is_packaged = self.name in BUILT_IN and realpath(self.path or "") == realpath(
-            _find(self.name)
-        )
-        return None if is_packaged else self.path
+        """The config's file, unless it is a packaged one and so no part of the user's project."""
+        real = Path(realpath(self.path or ""))
+        is_packaged = self.name in BUILT_IN and real == Path(realpath(_find(self.name)))
+        is_in_project = real.parent.parent == Path(realpath(Path.cwd()))  # in a clone of trees
+        return None if is_packaged and not is_in_project else self.path
 
     @property
     def inputs(self) -> list[Path]:
         """The files that no output may overwrite."""
-        return [*data_files(self.config), *([self.path] if self.path else [])]
+        return [*data_files(self.config), *([self.path] if self.path else []), *self.extended]
 
 
 def load_config(
@@ -63,12 +71,13 @@ def load_config(
         source = DEFAULT_CONFIG
 
     path = None
-    lines: dict[Key, int] = {}
+    lines: dict[Key, str] = {}
     if isinstance(source, str | PathLike):
         path = _find(source)
         settings, lines = _read(path)
     else:
         settings = source.model_dump() if isinstance(source, Config) else dict(source or {})
+    settings, lines, extended = _with_bases(settings, lines, path)
 
     def place_of(key: Key) -> str:
         return _origin_of(key, given) or _line_of(key, path, lines)
@@ -79,7 +88,36 @@ def load_config(
     except ValidationError as failure:
         raise explain(failure, Config, place_of) from None
     name = path.stem if path else _name_of(config.dataset.source)
-    return LoadedConfig(config, name, path, _changes(settings, config, folder) if given else {})
+    changes = _changes(settings, config, folder) if given else {}
+    return LoadedConfig(config, name, path, changes, extended)
+
+
+def _with_bases(
+    settings: dict[str, Any], lines: dict[Key, str], path: Path | None, above: tuple[Path, ...] = ()
+) -> tuple[dict[str, Any], dict[Key, str], tuple[Path, ...]]:
+    """A config's settings laid over those of the one that it `extends`, and the files below it."""
+    if "extends" not in settings:
+        return settings, lines, ()
+    own = dict(settings)
+    name, place = own.pop("extends"), _line_of(("extends",), path, lines)
+    if not (isinstance(name, str | PathLike) and name):
+        raise TreesError(f"{place}: extends takes one config.", "Write `extends: base.yaml`.")
+    folder, chain = path.parent if path else Path(), (*above, *([path] if path else []))
+    try:
+        file = _find(str(name) if name in BUILT_IN else shortest_way(absolute(str(name), folder)))
+    except TreesError as error:
+        raise TreesError(f"{place}: {error.cause}", error.advice) from None
+    if realpath(file) in map(realpath, chain):
+        circle = " -> ".join(map(str, [*chain, file]))
+        raise TreesError(
+            f"{place}: these configs extend each other in a circle: {circle}.",
+            "Remove one `extends`.",
+        )
+    if len(chain) > MAX_CONFIG_NESTING:
+        cause = f"{place}: at most {MAX_CONFIG_NESTING} configs may extend each other in a row."
+        raise TreesError(cause, "Join some of them.")
+    base, base_lines, below = _with_bases(*_read(file), file, chain)
+    return extend_settings(base, file.parent, own), base_lines | lines, (file, *below)
 
 
 def _find(source: str | PathLike[str]) -> Path:
@@ -102,7 +140,8 @@ def _find(source: str | PathLike[str]) -> Path:
     return path
 
 
-def _read(path: Path) -> tuple[dict[str, Any], dict[Key, int]]:
+def _read(path: Path) -> tuple[dict[str, Any], dict[Key, str]]:
+    """The settings, and the file and line of each key."""
     from .yaml_text import parse_yaml  # only here, so that `trees diff` loads no YAML
 
     value, lines = parse_yaml(read_limited(path, MAX_CONFIG_BYTES, "config"), str(path))
@@ -115,7 +154,7 @@ def _read(path: Path) -> tuple[dict[str, Any], dict[Key, int]]:
         raise TreesError(
             f"{path} is a results file.", f"Run it again with `trees check {quote(path)}`."
         )
-    return interpret(value, Config), lines
+    return interpret(value, Config), {key: f"{path}, line {line}" for key, line in lines.items()}
 
 
 def _adapt_to_data(data: object, settings: dict[str, Any], folder: Path) -> dict[str, Any]:
@@ -145,11 +184,11 @@ def _origin_of(key: Key, given: list[Override]) -> str | None:
     return next((one.origin for one in related if key), None)
 
 
-def _line_of(key: Key, path: Path | None, lines: dict[Key, int]) -> str:
+def _line_of(key: Key, path: Path | None, lines: dict[Key, str]) -> str:
     """The file and line of this key, or of the nearest group above it that the file has."""
     while key and key not in lines:
         key = key[:-1]
-    return f"{path}, line {lines[key]}" if key else str(path or "Config")
+    return lines[key] if key else str(path or "Config")
 
 
 def _name_of(source: str) -> str:

@@ -1,4 +1,4 @@
-"""Merging overrides into a config's settings, before validation. An override beats the file."""
+"""Merging settings, before validation: an option beats a config, and that the one it extends."""
 
 from collections.abc import Mapping
 from os import PathLike, fspath
@@ -39,6 +39,38 @@ def apply_overrides(settings: dict[str, Any], overrides: list[Override]) -> dict
     for override in overrides:
         settings = _with_value(settings, override.key, override.value)
     return settings
+
+
+def extend_settings(base: dict[str, Any], folder: Path, own: dict[str, Any]) -> dict[str, Any]:
+    """`own` over the `base` config in `folder`. Groups merge key by key, and lists are replaced."""
+    inherited = {name: dict(it) if isinstance(it, dict) else it for name, it in base.items()}
+    for group, name in PATH_KEYS:
+        settings = inherited.get(group)
+        if isinstance(settings, dict) and is_file_source(settings.get(name)):
+            settings[name] = absolute(settings[name], folder)
+    # Row numbers suit only their own file. `run: []` marks a base that is not to be run itself.
+    datasets = [side.get("dataset") for side in (inherited, own)]
+    if isinstance(datasets[0], dict) and isinstance(datasets[1], dict) and "source" in datasets[1]:
+        datasets[0].pop("skip_rows", None)
+    if not inherited.get("run"):
+        inherited.pop("run", None)
+    if "run" in own and isinstance(claims := inherited.get("expect"), dict):
+        inherited["expect"] = {
+            name: it for name, it in claims.items() if name in (own["run"] or ())
+        }
+    sides = [
+        side | {"noise": {"rate": side["noise"]}}
+        if not isinstance(side.get("noise", {}), dict)
+        else side
+        for side in (inherited, own)
+    ]
+    return dict(_merged(*sides))
+
+
+def _merged(base: Any, own: Any) -> Any:
+    if not (isinstance(base, dict) and isinstance(own, dict)):
+        return own
+    return base | {name: _merged(base.get(name), value) for name, value in own.items()}
 
 
 def _read_value(key: Key, value: object) -> Any:

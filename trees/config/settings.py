@@ -31,13 +31,16 @@ def flatten(value: Any, key: Key = ()) -> Iterator[tuple[Key, Any]]:
         yield key, value
 
 
-def by_dotted_key(settings: Settings, undivided: Container[str] = ()) -> dict[str, Any]:
+def by_dotted_key(
+    settings: Settings | dict[str, Any], undivided: Container[str] = ()
+) -> dict[str, Any]:
     """Every setting as a JSON value, as in `{"tree.max_depth": 3, "depths": [1, None]}`.
 
     A top-level group that is named in `undivided` stays one value.
     """
+    values = settings if isinstance(settings, dict) else settings.model_dump(mode="json")
     flat = {}
-    for name, value in settings.model_dump(mode="json").items():
+    for name, value in values.items():
         if name in undivided:
             flat[name] = value
         else:

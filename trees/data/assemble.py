@@ -99,6 +99,9 @@ def _read(dataset: DatasetSettings, split: SplitSettings, frame: object) -> Data
     if split.time == "auto":
         unused_dates = grouping.read_unused_dates(table, others, set(roles.candidates))
 
+    is_stable = split.stable and test is None
+    contents = grouping.hash_contents(table, roles.target, roles.group) if is_stable else None
+
     features, X, left_out = _read_features(table, test, roles, target)
     schema = Schema(tuple(features), roles.target, target.classes, target.positive)
     data = Dataset(
@@ -119,7 +122,7 @@ def _read(dataset: DatasetSettings, split: SplitSettings, frame: object) -> Data
         data = grouping.with_copies_together(data)
     if split.time == "auto":
         data = grouping.with_found_time(data, unused_dates)
-    return data
+    return data if contents is None else grouping.with_stable_keys(data, contents)
 
 
 def _assign_roles(table: Table, dataset: DatasetSettings, split: SplitSettings) -> Roles:

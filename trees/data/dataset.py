@@ -32,6 +32,7 @@ class Dataset:
     given_test_rows: int = 0
     generated: bool = False
     split_rule: SplitRule = field(default_factory=SplitRule)
+    stable_keys: Array | None = None  # under `split.stable`: a hash of each row, or of its group
     class_numbers: tuple[float, ...] = ()  # each class's value, if the labels are distinct numbers
 
     @cached_property

@@ -1,25 +1,34 @@
 """The groups and times for a split: from the column that is named, or one that `auto` finds."""
 
 import re
+from collections.abc import Iterator
 from contextlib import suppress
 from dataclasses import replace
 
 import numpy as np
 import polars as pl
 
-from trees.arrays import Floats, Ints
+from trees.arrays import Array, Floats, Ints
 from trees.errors import TreesError
 from trees.text import counted
 
 from .columns import dates
 from .columns.apply import read_columns
 from .columns.cells import PLAIN_NUMBER
-from .columns.decide import decide_values, read_levels, require_values
-from .columns.identifiers import TIME_NAME, fewest_groups
+from .columns.decide import (
+    Column,
+    as_category,
+    decide_column,
+    decide_values,
+    read_levels,
+    require_values,
+)
+from .columns.identifiers import TIME_NAME, fewest_groups, why_identifier
 from .columns.levels import Levels, distinct_cells, with_later_cells
 from .columns.numbers import as_floats
 from .columns.target import check_finite
 from .dataset import Dataset
+from .hashes import content_hashes, mixed
 from .leaks import find_copies, follows_time, join_groups
 from .names import words_of
 from .table import Table, holds_single_values
@@ -157,3 +166,42 @@ def with_found_time(data: Dataset, unused: dict[str, Floats]) -> Dataset:
             rule = data.split_rule.model_copy(update={"time": name})
             return replace(data, time=np.nan_to_num(time, nan=-np.inf), split_rule=rule)
     return data
+
+
+def hash_contents(table: Table, target: str, group: str | None) -> Array:
+    """A hash of each row's group if there is one, and else of all its cells but any row number.
+
+    Columns that are no features count too, so that choosing others does not move any row.
+    """
+    first = next(iter(table.columns))
+
+    def read(name: str) -> Iterator[Column]:
+        own = replace(table, notes=[])
+        try:
+            feature, values = decide_column(own, name)
+        except TreesError:  # whether that needs an answer is for the features to say
+            feature, values = as_category(own, name)
+        is_index = name == first and table.has_header and name in table.unnamed
+        is_label = is_index or why_identifier(
+            feature, values, is_first=name == first, is_alone=False
+        )
+        if name in (target, group) or not is_label:
+            yield feature, values
+
+    names = (
+        [group] if group else [it for it in table.columns if holds_single_values(table.columns[it])]
+    )
+    return content_hashes((column for name in names for column in read(name)), len(table.rows))
+
+
+def with_stable_keys(data: Dataset, contents: Array) -> Dataset:
+    """Rows of one group share a key. Equal rows that are in no one group each get their own."""
+    if data.split_rule.copies and not data.split_rule.group:
+        contents = content_hashes(zip(data.schema.features, data.X.T, strict=True), len(data.y))
+    group = np.arange(len(data.y)) if data.group is None else data.group
+    keys = np.full(int(group.max()) + 1, np.iinfo(np.uint64).max, np.uint64)
+    np.minimum.at(keys, group, contents)
+    order = np.argsort(keys, kind="stable")
+    earlier_equals = np.arange(len(keys)) - np.searchsorted(keys[order], keys[order])
+    keys[order] = mixed(keys[order]) + earlier_equals.astype(np.uint64)
+    return replace(data, stable_keys=keys[group])

@@ -11,7 +11,8 @@ import numpy as np
 
 from trees.arrays import Array, Floats, Ints
 
-from .dataset import Dataset, canonical_bits
+from .dataset import Dataset
+from .hashes import cell_hashes, count_distinct, mixed, row_hashes
 from .streams import Purpose, random_stream
 
 _SHARE_OF_COPIES = 0.1
@@ -99,7 +100,7 @@ def follows_time(data: Dataset, time: Floats) -> bool:
     # A column identifies the series if it has few values, which differ among rows of one time.
     for column in (whole[rows] for whole in data.X.T):
         is_few = len(np.unique(column)) <= len(rows) / 5
-        is_key = is_few and _count_distinct(_hashes([time, column])) > 0.9 * len(rows)
+        is_key = is_few and count_distinct(row_hashes([time, column])) > 0.9 * len(rows)
         if is_key and neighbours.similarity(time, column) >= threshold:
             return True
     return False
@@ -145,8 +146,8 @@ def find_copies(X: Floats) -> Ints | None:
         # A quick test on a sample. Rows are picked by the hash of one cell, so that a row and its
         # copies are picked together.
         varied = max(X.T[:20], key=lambda column: len(np.unique(column[:_SAMPLE])))
-        rows = np.flatnonzero(_mixed(varied.view(np.uint64)) < 2**64 // len(X) * 10 * _SAMPLE)
-        if _count_distinct(_hashes(list(X[rows].T))) > (1 - _SHARE_OF_COPIES / 3) * len(rows) > 0:
+        rows = np.flatnonzero(mixed(varied.view(np.uint64)) < 2**64 // len(X) * 10 * _SAMPLE)
+        if count_distinct(row_hashes(list(X[rows].T))) > (1 - _SHARE_OF_COPIES / 3) * len(rows) > 0:
             return None
     elif any(len(np.unique(column)) > (1 - _SHARE_OF_COPIES) * len(X) for column in X.T[:3]):
         return None
@@ -156,7 +157,7 @@ def find_copies(X: Floats) -> Ints | None:
     by_chance = len(X) * twins_per_row / (2 + twins_per_row)
     if _TIMES_CHANCE * by_chance > len(X):
         return None
-    hashes = _hashes(list(X.T))
+    hashes = row_hashes(list(X.T))
     _, first, group, sizes = np.unique(
         hashes, return_index=True, return_inverse=True, return_counts=True
     )
@@ -168,7 +169,7 @@ def find_copies(X: Floats) -> Ints | None:
     # and scale by that column's odds of agreeing, to estimate how many are equal by chance.
     for index, agreement in enumerate(agreements):
         if agreement < 1:
-            near = len(sizes) - _count_distinct(hashes - _cell_hashes(X[:, index], index))
+            near = len(sizes) - count_distinct(hashes - cell_hashes(X[:, index], index))
             by_chance += near * agreement / (1 - agreement)
     if copies < _TIMES_CHANCE * by_chance:
         return None
@@ -197,31 +198,7 @@ def join_groups(first: Ints, second: Ints) -> Ints:
 
 def count_repeated_rows(data: Dataset, train_rows: Ints, test_rows: Ints) -> int:
     """How many test rows have the features and the target of some training row."""
-    hashes = _hashes([*data.X.T, data.y])
+    hashes = row_hashes([*data.X.T, data.y])
     seen, asked = np.sort(hashes[train_rows]), np.sort(hashes[test_rows])
     nearest = np.minimum(np.searchsorted(seen, asked), len(seen) - 1)
     return int(np.count_nonzero(seen[nearest] == asked))
-
-
-def _hashes(columns: list[Array]) -> Array:
-    """A hash of each row: the sum of its cells' hashes, so a column can be subtracted again."""
-    hashes = np.zeros(len(columns[0]), np.uint64)
-    for index, column in enumerate(columns):
-        hashes += _cell_hashes(column, index)
-    return hashes
-
-
-def _cell_hashes(column: Array, index: int) -> Array:
-    return _mixed(_mixed(canonical_bits(column)) + np.uint64(index + 1))
-
-
-def _mixed(bits: Array) -> Array:
-    mixed = bits >> np.uint64(32)
-    mixed ^= bits
-    mixed *= np.uint64(0xD6E8FEB86659FD93)
-    mixed ^= mixed >> np.uint64(32)
-    return mixed
-
-
-def _count_distinct(hashes: Array) -> int:
-    return min(len(hashes), 1) + int(np.count_nonzero(np.diff(np.sort(hashes))))

@@ -49,6 +49,7 @@ def _takes_apartments_as_they_are(dataset: DatasetSettings, split: SplitSettings
         and not (dataset.drop or dataset.categorical or dataset.weight or dataset.skip_rows)
         and dataset.positive in (None, APARTMENTS.positive)
         and not (dataset.numeric or split.group_column or split.time_column or split.test_source)
+        and not split.stable
     )
 
 

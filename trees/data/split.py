@@ -10,6 +10,7 @@ from trees.errors import Choice, TreesError
 from trees.text import counted
 
 from .dataset import Dataset
+from .hashes import mixed
 from .streams import Purpose, random_stream
 
 
@@ -48,11 +49,15 @@ def _choose_test_rows(data: Dataset, split: SplitSettings, seed: int) -> Flags:
         )
     if data.time is not None:
         return _last_blocks(data.time, n_test, f"split.time: column {split.time!r}")
+    if data.stable_keys is not None:
+        share = size / n_rows if isinstance(size, int) else size
+        return _by_content(data.stable_keys, data.y if split.stratify else None, share, seed)
     stream = random_stream(seed, Purpose.SPLIT)
     if data.group is not None:
         places = stream.permutation(int(data.group.max()) + 1)
-        keys = _spread_by_class(data.group, data.y, places) if split.stratify else places
-        return _last_blocks(keys[data.group], n_test, f"split.group: column {split.group!r}")
+        if split.stratify:
+            places = np.argsort(np.lexsort((places, _share_before(data.group, data.y, places))))
+        return _last_blocks(places[data.group], n_test, f"split.group: column {split.group!r}")
     is_test = np.zeros(n_rows, dtype=bool)
     if not split.stratify:
         is_test[stream.permutation(n_rows)[:n_test]] = True
@@ -77,11 +82,27 @@ def _last_blocks(keys: Array, n_test: int, column: str) -> Flags:
     return np.asarray(keys > values[np.argmin(np.abs(rows_after - n_test))])
 
 
-def _spread_by_class(group: Ints, y: Ints, places: Ints) -> Ints:
-    """Reorder the groups so that any run of them has about its share of each class.
+def _by_content(keys: Array, y: Ints | None, share: float, seed: int) -> Flags:
+    """The rows whose hash lies in the lowest `share` of its range; with `y`, of their class's."""
+    draws = mixed(mixed(mixed(keys)) + mixed(np.array([seed + 1], np.uint64)))
+    if y is None:
+        is_test = draws < np.uint64(share * 2**64)
+    else:
+        distinct, group = np.unique(draws, return_inverse=True)
+        is_test = (_share_before(group, y, np.arange(len(distinct))) < share)[group]
+    if is_test.all() or not is_test.any():
+        raise TreesError(
+            "split.stable put every row on one side, as can happen with few rows or groups.",
+            "Try another --seed or --test-size.",
+        )
+    return np.asarray(is_test)
 
-    `places` gives each group's position in a random order, and the result its new position. A group
-    counts for the rarest class in it.
+
+def _share_before(group: Ints, y: Ints, places: Ints) -> Floats:
+    """For each group, the share of its class's rows that come before its middle.
+
+    `places` gives each group's position in a random order. A group counts for the rarest class in
+    it. So the groups up to any share hold about that share of each class.
     """
     rarity = np.argsort(np.argsort(np.bincount(y), kind="stable"))
     labels = np.full(len(places), len(rarity))
@@ -91,7 +112,7 @@ def _spread_by_class(group: Ints, y: Ints, places: Ints) -> Ints:
     for members in np.split(order, np.flatnonzero(np.diff(labels[order])) + 1):
         ends = np.cumsum(sizes[members])
         shares[members] = (ends - sizes[members] / 2) / max(ends[-1], 1)
-    return np.argsort(np.lexsort((places, shares)))
+    return shares
 
 
 def _without_shared_groups(data: Dataset, earlier: Ints, later: Ints) -> tuple[Ints, Ints]:

@@ -154,6 +154,13 @@ def capitalised(text: str) -> str:
     return text[:1].upper() + text[1:]
 
 
+def summary_of(result: Result) -> Row:
+    """The headline row. Format 1 did not record it, so there it is found among the rows."""
+    rows = next(iter(rows_by_rate(result).values()))
+    best = rows[-1 if result.forest else scale_of(result).metric.best(it.test for it in rows) or 0]
+    return result.summary or result.recommended or best
+
+
 def rows_by_rate(result: Result) -> dict[float | None, list[Row]]:
     """The rows at each noise rate. Only a two-way sweep has more than one."""
     groups: dict[float | None, list[Row]] = {}

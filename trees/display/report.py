@@ -23,6 +23,7 @@ from trees.config.model import TreeSettings
 from trees.config.overrides import SHORTHANDS, Option
 from trees.config.paths import IN_MEMORY, with_relative_paths
 from trees.config.settings import by_dotted_key
+from trees.config.usage import used_settings
 from trees.display.figures.bars import draw_importances
 from trees.display.figures.canvas import NARROW, WIDE, render
 from trees.display.figures.regions import draw_regions, find_regions, has_regions
@@ -40,13 +41,13 @@ from trees.shell import assignment, quote
 from trees.text import plain
 
 from .findings import findings, notices
-from .labels import depth_label, figure_title, rows_by_rate
+from .labels import depth_label, figure_title, row_name, rows_by_rate, scale_of, summary_of
 from .tables import tables
 
 _NODES_DRAWN = {"wide": 19, "narrow": 7}
 _NODES_IN_RULES = 127
-# The settings that make no difference to the decision regions.
-_NOT_IN_REGIONS = {"repeats", "folds", "compare"}
+# Results that agree in these get decision regions only once, with the first of them.
+_SAME_REGIONS = {"dataset", "noise", "split", "seed", "tree"}
 
 # The keys that every experiment has an option for.
 _OPTIONS = {name: name for name in ("seed", "repeats", "folds", "metric")} | {
@@ -104,7 +105,7 @@ class Report:
             section.left_out = f"{error.cause} The tree and any decision regions are left out."
             return section
         section.tree = _show_tree(result, refit)
-        settings = result.config.model_dump_json(exclude=_NOT_IN_REGIONS)
+        settings = result.config.model_dump_json(include=_SAME_REGIONS)
         if has_regions(refit.data.schema) and settings not in self._with_regions:
             self._with_regions.add(settings)
             draw_panels = partial(draw_regions, refit, find_regions(refit))
@@ -128,10 +129,17 @@ class Report:
             "tables": tables,
             "command": command_for,
             "question": lambda result: str(find_experiment(result.command).__doc__).split("\n")[0],
+            "headline": _headline,
             "source": lambda result: load_config(result.config).name,
             "svg": lambda scene: Markup(scene.to_svg(is_inline=True)),
         }
         return pages.get_template("report.html").render(sections=self.sections)
+
+
+def _headline(result: Result) -> tuple[str, str, str, str]:
+    """For the overview: the metric, the headline model, its test score and the baseline's."""
+    scale, row = scale_of(result), summary_of(result)
+    return scale.label, row_name(row), scale.score(row.test), scale.score(result.baseline)
 
 
 def _picture(description: str, draw: Callable[[float], Figure]) -> Picture:
@@ -183,8 +191,8 @@ def command_for(result: Result) -> str | None:
         return None
     options = _OPTIONS | _OWN_OPTIONS.get(result.command, {})
     for base in [config.dataset.source, None] if config.dataset.source in BUILT_IN else [None]:
-        changes = _changes(base, config)
-        if _gives(base, changes, config):
+        changes = _changes(base, result)
+        if _gives(base, changes, result):
             words = ["trees", result.command, *filter(None, [base])]
             for key, text in changes.items():
                 words += (
@@ -194,16 +202,23 @@ def command_for(result: Result) -> str | None:
     return None
 
 
-def _changes(base: str | None, config: Config) -> dict[str, str]:
-    before = _by_key(load_config(base).config if base else Config.model_validate({}))
+def _changes(base: str | None, result: Result) -> dict[str, str]:
+    start = load_config(base).config if base else Config.model_validate({})
+    before = _by_key(start.model_dump(mode="json"))
     if not base:
         del before["dataset.source"]
-    return {key: text for key, text in _by_key(config).items() if before.get(key) != text}
+    return {
+        key: text for key, text in _used(result.config, result).items() if before.get(key) != text
+    }
 
 
-def _by_key(config: Config) -> dict[str, str]:
+def _used(config: Config, result: Result) -> dict[str, str]:
+    return _by_key(used_settings(with_relative_paths(config, Path()), result.command))
+
+
+def _by_key(values: dict[str, Any]) -> dict[str, str]:
     # The models are one value, since they replace those of a packaged config.
-    settings = by_dotted_key(with_relative_paths(config, Path()), undivided=["compare"])
+    settings = by_dotted_key(values, undivided=["compare"])
     return {key: _typed(value) for key, value in settings.items()}
 
 
@@ -218,9 +233,9 @@ def _typed(value: Any) -> str:
     return "none" if value is None else json.dumps(value, ensure_ascii=False)
 
 
-def _gives(base: str | None, changes: dict[str, str], config: Config) -> bool:
+def _gives(base: str | None, changes: dict[str, str], result: Result) -> bool:
     try:
         loaded = load_config(base, {key: Option(text, "--set") for key, text in changes.items()})
     except TreesError:
         return False
-    return _by_key(loaded.config) == _by_key(config)
+    return _used(loaded.config, result) == _used(result.config, result)

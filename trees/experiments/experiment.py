@@ -10,6 +10,7 @@ from typing import Any, ClassVar
 import numpy as np
 
 from trees.arrays import Array, Floats
+from trees.config.experiment import Config
 from trees.results.document import Row
 
 from .splits import Holdout, Setup
@@ -92,6 +93,11 @@ class Experiment(ABC):
         self.config = setup.config
         self.folds = setup.config.folds
         self.outer_folds = self.folds or 0  # on how many folds all its tasks are run again
+
+    @classmethod
+    def row_names(cls, config: Config) -> list[str]:
+        """What a claim under `expect` may call its rows, beside `summary`."""
+        return []
 
     @abstractmethod
     def tasks(self) -> list[Task]:

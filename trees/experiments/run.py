@@ -7,7 +7,9 @@ from typing import Any
 import numpy as np
 
 from trees.config.experiment import Config
+from trees.config.load import LoadedConfig
 from trees.config.paths import absolute
+from trees.data.hashes import hash_of_rows
 from trees.data.leaks import count_repeated_rows, find_giveaways
 from trees.data.load import load_dataset
 from trees.errors import TreesError
@@ -15,7 +17,6 @@ from trees.metrics.registry import find_metric
 from trees.results.document import FORMAT, DataSummary, Result
 
 from .aggregate import Aggregate
-from .experiment import Experiment
 from .kinds import find_experiment
 from .running import Execution
 from .schedule import Plan, run_plan
@@ -27,15 +28,17 @@ def run_experiment(
     config: Config,
     execution: Execution,
     frame: object = None,
-    config_file: Path | None = None,
+    origin: LoadedConfig | None = None,
 ) -> Result:
-    """`frame` is a table in memory, to be used in place of the config's source."""
-    kind = find_experiment(command)
-    _check_settings(command, kind, config)
+    """`frame` is a table in memory, to be used in place of the config's source.
+
+    `origin` is how the config was loaded, which the results record for `trees check`.
+    """
+    check_settings(command, config)
 
     data = load_dataset(config.dataset, config.split, config.seed, frame)
     split = draw_split(config, data)
-    experiment = kind(Setup(config, split, execution.jobs))
+    experiment = find_experiment(command)(Setup(config, split, execution.jobs))
     plan = Plan(experiment, execution.jobs)
 
     aggregate = Aggregate(experiment)
@@ -44,8 +47,9 @@ def run_experiment(
             aggregate.add(scores)
 
     sections = aggregate.sections()
-    if config_file:
-        sections["config_file"] = absolute(str(config_file), Path())
+    if origin and origin.own_file:
+        sections["config_file"] = absolute(str(origin.own_file), Path())
+        sections |= {"overridden": list(origin.changes)} if origin.changes else {}
     return Result(
         format=FORMAT,
         command=command,
@@ -56,8 +60,9 @@ def run_experiment(
     )
 
 
-def _check_settings(command: str, kind: type[Experiment], config: Config) -> None:
+def check_settings(command: str, config: Config) -> None:
     """What can be refused before a large table is read."""
+    kind = find_experiment(command)
     if config.metric is not None:
         find_metric(config.metric)
     if len(rates := config.noise.rates) > 1 and not kind.takes_several_noise_rates:
@@ -84,6 +89,7 @@ def _describe_data(split: Split, folds: int | None) -> DataSummary:
         rows=len(data.y),
         train_rows=len(train_rows),
         test_rows=len(test_rows),
+        test_hash=hash_of_rows(data, test_rows),
         features=data.schema.names,
         target=data.schema.target,
         classes=list(data.schema.classes),

@@ -9,6 +9,7 @@ from typing import Any, NamedTuple
 from trees.config.experiment import Config
 from trees.config.paths import PATH_KEYS
 from trees.config.settings import by_dotted_key, dotted
+from trees.config.usage import used_settings
 from trees.data.columns.cells import PLAIN_NUMBER
 
 from .document import ROW_KEYS, Result
@@ -16,7 +17,8 @@ from .migrate import NEW_FIELDS, PINNED
 
 # The fields that say which item of a list this is, so that an added depth shifts nothing.
 _IDENTITY = ("noise", *ROW_KEYS, "seed", "feature", "better", "worse")
-_NO_FINDINGS = {"format", "command", "config_file", "config"}
+_NO_FINDINGS = {"format", "command", "config_file", "overridden", "config"}
+_SCORES = {"metric", "train", "test", "cv", "oob", "mean_tree_test", "clean_test"}
 
 
 class Presence(Enum):
@@ -43,31 +45,52 @@ class Change(NamedTuple):
 
 
 def diff_results(old: Result, new: Result, tolerance: float = 0.0) -> list[Change]:
-    """`tolerance` excuses a change in the findings' numbers, never in the config or the data."""
+    """With a `tolerance`, only scores count of the findings. It never excuses config or data."""
     is_across = old.format != new.format
     changes = [Change("config", "command", old.command, new.command)] * (old.command != new.command)
-    changes += setting_changes(old.config, new.config, PINNED if is_across else ())
+    changes += setting_changes(old.config, new.config, new.command, PINNED if is_across else ())
     before, after = (result.model_dump(mode="json", exclude=_NO_FINDINGS) for result in (old, new))
     if is_across:
         before, after = (_as_format_1_has_it(one, old.command) for one in (before, after))
-    changes += _changes("data", "", before.pop("data"), after.pop("data"))
+    about_data = list(_changes("data", "", before.pop("data"), after.pop("data")))
     if old.command != new.command:
-        return changes  # their rows have nothing in common
-    allowed = Decimal(repr(tolerance))
-    for change in _changes("results", "", before, after):
-        if change.amount is None or abs(change.amount) > allowed:
-            changes.append(change)
-    return changes
+        return changes + about_data  # their rows have nothing in common
+    if not tolerance:
+        return changes + about_data + list(_changes("results", "", before, after))
+    tables = (
+        {name: one.get(name) for name in ("metric", "summary", "rows")} for one in (before, after)
+    )
+    return (
+        changes
+        + about_data
+        + [
+            change
+            for change in _changes("results", "", *tables)
+            if change.where.rpartition(": ")[2] in _SCORES
+            and (change.amount is None or abs(change.amount) > Decimal(repr(tolerance)))
+        ]
+    )
 
 
-def setting_changes(old: Config, new: Config, ignored: Container[str]) -> Iterator[Change]:
-    """Paths are left out: data is compared by its hash, wherever it lies."""
-    before, after = by_dotted_key(old), by_dotted_key(new)
+def setting_changes(
+    old: Config, new: Config, command: str, ignored: Container[str] = ()
+) -> Iterator[Change]:
+    """Of the settings that both use. Paths are left out: data is compared by its hash."""
+    before, after = (by_dotted_key(used_settings(one, command)) for one in (old, new))
+    if command == "compare" and {*old.compare} == {*new.compare}:  # its rows are in this order
+        before["compare"], after["compare"] = list(old.compare), list(new.compare)
     paths = set(map(dotted, PATH_KEYS))
     for key in before | after:
         values = before.get(key, Presence.ABSENT), after.get(key, Presence.ABSENT)
+        # If only one side uses a setting, another setting is why, and is the change to show.
+        is_shared = key.startswith("compare") or Presence.ABSENT not in values
         # As `max_features`, 1 is not 1.0.
-        if key not in ignored and key not in paths and repr(values[0]) != repr(values[1]):
+        if (
+            is_shared
+            and key not in ignored
+            and key not in paths
+            and repr(values[0]) != repr(values[1])
+        ):
             yield Change("config", key, *values)
 
 

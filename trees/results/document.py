@@ -49,6 +49,7 @@ class DataSummary(Section):
     rows: int
     train_rows: int
     test_rows: int
+    test_hash: str | None = None
     features: list[str]
     target: str = ""
     classes: list[str] = []
@@ -190,6 +191,7 @@ class Result(Section):
     format: int
     command: str
     config_file: str | None = None
+    overridden: list[str] = []  # the settings in which options changed that file
     config: Config
     data: DataSummary
     metric: str

@@ -3,6 +3,7 @@
 import hashlib
 import json
 import os
+from collections.abc import Container
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
@@ -13,9 +14,11 @@ from trees.config.paths import (
     absolute,
     data_files,
     relative,
+    shortest_way,
     with_absolute_paths,
     with_relative_paths,
 )
+from trees.config.usage import used_settings
 from trees.errors import TreesError
 from trees.files import read_limited, write_atomically
 from trees.outputs import RESULTS, check_output
@@ -27,14 +30,14 @@ from .migrate import PINNED, from_format_1, name_old_columns
 if TYPE_CHECKING:
     from trees.config.load import LoadedConfig
 
-RESULTS_FOLDER = Path("results")
+CONFIGS_FOLDER, RESULTS_FOLDER = Path("configs"), Path("results")
 _RESTORE = "Restore it from version control, or run its experiment again."
 
 
 def to_json(result: Result, relative_to: Path) -> bytes:
     """The bytes of a results file that is to be kept in the folder `relative_to`."""
     config = with_relative_paths(result.config, relative_to)
-    document = result.model_copy(update={"config": config}).model_dump(mode="json")
+    document = result.model_dump(mode="json") | {"config": used_settings(config, result.command)}
     if result.config_file:
         document["config_file"] = relative(result.config_file, relative_to)
     # Python's own float format is the same in every version; Pydantic's is not.
@@ -49,8 +52,12 @@ def write_result(result: Result, path: Path, *, force: bool = False) -> None:
 
 
 def read_result(path: Path) -> Result:
-    """An older file comes back with the settings that make it reproduce."""
-    document = _parse(read_limited(path, MAX_RESULT_BYTES, "results file"), path)
+    return parse_result(read_limited(path, MAX_RESULT_BYTES, "results file"), path, str(path))
+
+
+def parse_result(content: bytes, path: Path, name: str) -> Result:
+    """A file that is or was at `path`. An older one gets the settings that reproduce it."""
+    document = _parse(content, name)
     if document["format"] == 1:
         name_old_columns(document)
     try:
@@ -58,7 +65,7 @@ def read_result(path: Path) -> Result:
     except ValidationError as failure:
         from trees.config.validation import explain
 
-        cause = explain(failure, Result, lambda _: f"{path} is damaged").cause
+        cause = explain(failure, Result, lambda _: f"{name} is damaged").cause
         is_unknown = any(problem["type"] == "extra_forbidden" for problem in failure.errors())
         upgrade = "If a newer version of trees wrote it, upgrade. " if is_unknown else ""
         raise TreesError(cause, upgrade + _RESTORE) from None
@@ -69,23 +76,57 @@ def read_result(path: Path) -> Result:
     return from_format_1(result) if result.format == 1 else result
 
 
+def find_files(folder: Path, endings: tuple[str, ...]) -> list[Path]:
+    """The files in and below `folder` that are not hidden, relative to it."""
+    names = (path.relative_to(folder) for path in folder.rglob("*") if not path.is_dir())
+    return sorted(name for name in names if _is_listed(name, endings))
+
+
+def _is_listed(name: Path, endings: tuple[str, ...]) -> bool:
+    return name.suffix.lower() in endings and not any(part[0] == "." for part in name.parts)
+
+
 def find_results(folder: Path) -> list[Path]:
-    """The results files in and below `folder`, relative to it."""
-    names = (path.relative_to(folder) for path in folder.rglob("*.json") if not path.is_dir())
-    return sorted(name for name in names if not any(part[0] == "." for part in name.parts))
+    return find_files(folder, (".json",))
+
+
+def is_results_name(name: Path) -> bool:
+    """Whether `find_results` would list a file of this relative name."""
+    return _is_listed(name, (".json",))
+
+
+def results_at(path: Path) -> list[Path]:
+    """The file itself, or those of a folder."""
+    if not path.is_dir():
+        return [path]
+    if not (names := find_results(path)):
+        raise TreesError(f"{path} holds no results file.", "Check the path.")
+    return [path / name for name in names]
 
 
 def choose_path(loaded: "LoadedConfig", command: str, out: str | None) -> Path:
     """`out` names the file itself, or the folder that gets a file of the default name."""
-    if out is None or out.endswith(("/", os.sep)) or os.path.isdir(out):  # noqa: PTH112 (never raises)
-        return default_path(loaded, command, Path(out or RESULTS_FOLDER))
-    return Path(out)
+    if not (out is None or out.endswith(("/", os.sep)) or os.path.isdir(out)):  # noqa: PTH112 (never raises)
+        return Path(out)
+    folder = Path(out or RESULTS_FOLDER)
+    below = shortest_way(loaded.path.parent, CONFIGS_FOLDER) if loaded.path else Path("..")
+    if ".." not in below.parts and not below.is_absolute():
+        mirrored = default_path(loaded, command, folder / below)
+        if os.path.isfile(mirrored):  # noqa: PTH113 (never raises)
+            return mirrored  # the baseline that `trees run` wrote
+    return default_path(loaded, command, folder)
 
 
-def default_path(loaded: "LoadedConfig", command: str, folder: Path = RESULTS_FOLDER) -> Path:
+def default_path(
+    loaded: "LoadedConfig",
+    command: str,
+    folder: Path = RESULTS_FOLDER,
+    claimed: Container[Path] = (),
+) -> Path:
     """Options that change the config change the name, so a quick try never replaces a baseline.
 
     A config whose name another has taken gets its folder's name in front, or else a hash behind.
+    Other configs are about to write the `claimed` paths.
     """
     # With no config file, the data and its target are the baseline.
     is_plain = loaded.path is None and set(loaded.changes) <= {"dataset.source", "dataset.target"}
@@ -96,6 +137,7 @@ def default_path(loaded: "LoadedConfig", command: str, folder: Path = RESULTS_FO
         where = relative(str(own), folder)
         stems[1:] = [f"{own.absolute().parent.name}-{stem}", f"{stem}-{_digest(where)}"]
     paths = [folder / f"{name}.json" for name in stems]
+    paths = [path for path in paths[:-1] if path not in claimed] + paths[-1:]
     taken = {path: _is_own(loaded, path) for path in paths if os.path.isfile(path)}  # noqa: PTH113 (never raises)
     free = (path for path in paths if path not in taken)
     return next((path for path, is_own in taken.items() if is_own), None) or next(free, paths[-1])
@@ -117,10 +159,10 @@ def _is_own(loaded: "LoadedConfig", path: Path) -> bool:
     if (old.dataset.source, old.dataset.target) != (new.dataset.source, new.dataset.target):
         return False
     pinned = PINNED if stored.format == 1 else ()
-    return loaded.path is not None or not any(setting_changes(old, new, pinned))
+    return loaded.path is not None or not any(setting_changes(old, new, stored.command, pinned))
 
 
-def _parse(content: bytes, path: Path) -> dict[str, Any]:
+def _parse(content: bytes, path: str) -> dict[str, Any]:
     try:
         document = json.loads(content, parse_constant=_refuse_constant)
     except json.JSONDecodeError as error:

@@ -3,6 +3,7 @@
 from typing import Any
 
 from trees.config.dataset import BUILT_IN
+from trees.config.experiment import Config
 from trees.data.reading import SplitRule
 
 from .document import Result
@@ -20,7 +21,7 @@ PINNED = {
     "forest.row_sampling",
 }
 # What format 1 did not record, or worded otherwise.
-NEW_FIELDS = {"summary", "baseline", "giveaways", "rare_classes", "left_out"}
+NEW_FIELDS = {"summary", "test_hash", "baseline", "giveaways", "rare_classes", "left_out"}
 
 # In format 1 these were gaps in Parquet's text too.
 _MARKERS = ["NA", "N/A", "n/a", "#N/A", "<NA>", "?", "NaN", "nan", "NULL", "null", "\\N"]
@@ -61,3 +62,16 @@ def from_format_1(result: Result) -> Result:
     return result.model_copy(
         update={"config": config.model_copy(update=groups), "data": data.model_copy(update=facts)}
     )
+
+
+def with_old_defaults(config: Config, old: Result) -> Config:
+    """A config as the release that wrote `old` read it: where it is silent, old defaults hold."""
+    for key in sorted(PINNED) if old.format == 1 else ():
+        name, setting = key.split(".")
+        group, pinned = getattr(config, name), getattr(getattr(old.config, name), setting)
+        own = getattr(group, setting)
+        # The migration adds to a list such as `categorical`, so the config's own is a part of it.
+        is_part = setting in ("categorical", "missing") and set(own) <= set(pinned)
+        if setting not in group.model_fields_set or own == "auto" or is_part:
+            config = config.model_copy(update={name: group.model_copy(update={setting: pinned})})
+    return config

@@ -51,6 +51,10 @@ class Compare(Experiment):
             )
         self._scorers = {name: self._choose_scorer(model) for name, model in models.items()}
 
+    @classmethod
+    def row_names(cls, config: Config) -> list[str]:
+        return list(config.compare or _usual_models(config))
+
     def tasks(self) -> list[Task]:
         return tasks_of_all({name: scorer.tasks for name, scorer in self._scorers.items()})
 

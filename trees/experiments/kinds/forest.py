@@ -11,6 +11,7 @@ from typing import Any
 import numpy as np
 
 from trees.arrays import Floats, Ints, ratio, total
+from trees.config.experiment import Config
 from trees.data.dataset import Dataset
 from trees.data.streams import Purpose, random_stream
 from trees.experiments.experiment import Experiment, Outputs, Scores, Sums, Task, add_sums
@@ -40,6 +41,10 @@ class ForestSizes(Experiment):
         self._spec = ForestSpec(self.config.tree, self.config.forest)
         self._sizes = _list_sizes(self._spec.n_trees)
         self._shuffled_rows = _count_shuffled_rows(setup.data, len(setup.first.test_rows))
+
+    @classmethod
+    def row_names(cls, config: Config) -> list[str]:
+        return list(map(str, _list_sizes(config.forest.n_trees)))
 
     def tasks(self) -> list[Task]:
         n_rows, n_features = self.setup.data.X.shape

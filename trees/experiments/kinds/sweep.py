@@ -5,6 +5,7 @@ from collections.abc import Mapping
 import numpy as np
 
 from trees.arrays import Floats
+from trees.config.experiment import Config
 from trees.experiments.experiment import (
     Experiment,
     Outputs,
@@ -43,6 +44,10 @@ class Sweep(Experiment):
             depths: ModelScorer(setup, self._spec.with_tree(max_depth=depths[-1]), depths)
             for depths in self._depths_per_fit()
         }
+
+    @classmethod
+    def row_names(cls, config: Config) -> list[str]:
+        return [str(depth or "none") for depth in config.depths]
 
     def tasks(self) -> list[Task]:
         if self._scorers:

@@ -1,0 +1,1 @@
+"""Committed results: writing them from configs, checking them, and comparing two sets."""
