@@ -11,7 +11,8 @@ import numpy as np
 
 from trees.arrays import Array, Floats
 from trees.config.experiment import Config
-from trees.results.document import Row
+from trees.models.spec import ModelSpec, spec_of
+from trees.results.document import Result, Row
 
 from .splits import Holdout, Setup
 
@@ -98,6 +99,15 @@ class Experiment(ABC):
     def row_names(cls, config: Config) -> list[str]:
         """What a claim under `expect` may call its rows, beside `summary`."""
         return []
+
+    @classmethod
+    def row_spec(cls, result: Result, row: Row, config: Config, holdout: Holdout) -> ModelSpec:
+        """The model that a row scored. `config` is that of the row's cell.
+
+        A setting that the model chooses for itself is chosen on the training rows of `holdout`.
+        """
+        spec = spec_of(config.tree, config.forest if config.sweep_forest else None)
+        return spec.with_tree(max_depth=row.depth) if row.has("depth") else spec
 
     @abstractmethod
     def tasks(self) -> list[Task]:

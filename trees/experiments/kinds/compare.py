@@ -27,9 +27,10 @@ from trees.experiments.statistics import (
     resplit_overlap,
 )
 from trees.experiments.votes import ModelScorer
-from trees.models.spec import TreeSpec, spec_of
+from trees.models.spec import ModelSpec, TreeSpec, spec_of
+from trees.results.document import Result, Row
 
-from .prune import PruningPath, chosen_row
+from .prune import PruningPath, choose_pruning, chosen_row
 
 _BASELINE = TreeSpec(TreeSettings(min_samples_split=MAX_ROWS))  # a tree that never splits
 _PATH_COLUMNS = ("cv", "cv_se", "recommended")  # scores that chose the tree cannot also judge it
@@ -43,7 +44,7 @@ class Compare(Experiment):
 
     def __init__(self, setup: Setup) -> None:
         super().__init__(setup)
-        models = self.config.compare or _usual_models(self.config)
+        models = compared_models(self.config)
         if len(models) < 2:
             raise TreesError(
                 f"compare names one model, {next(iter(models))!r}, and needs at least two.",
@@ -53,7 +54,11 @@ class Compare(Experiment):
 
     @classmethod
     def row_names(cls, config: Config) -> list[str]:
-        return list(config.compare or _usual_models(config))
+        return list(compared_models(config))
+
+    @classmethod
+    def row_spec(cls, result: Result, row: Row, config: Config, holdout: Holdout) -> ModelSpec:
+        return entry_spec(config, str(row.model), holdout)
 
     def tasks(self) -> list[Task]:
         return tasks_of_all({name: scorer.tasks for name, scorer in self._scorers.items()})
@@ -81,7 +86,7 @@ class Compare(Experiment):
         return {"verdict": judge_over_repeats(names, merits, overlap, step)}
 
     def _choose_scorer(self, model: ComparedModel) -> ModelScorer | PruningPath:
-        spec = _BASELINE if model.baseline else spec_of(*model.resolve(self.config))
+        spec = _spec_as_given(model, self.config)
         return PruningPath(self.setup, spec) if model.prune else ModelScorer(self.setup, spec)
 
     def _score(self, name: str, holdout: Holdout, outputs: Outputs) -> Scores:
@@ -96,8 +101,20 @@ class Compare(Experiment):
 EXPERIMENT = Compare
 
 
-def _usual_models(config: Config) -> dict[str, ComparedModel]:
-    return {
+def entry_spec(config: Config, name: str, holdout: Holdout) -> ModelSpec:
+    """One of the compared models. A pruned tree's alpha is chosen on the training rows."""
+    model = compared_models(config)[name]
+    spec = _spec_as_given(model, config)
+    return choose_pruning(holdout, spec, config.folds) if model.prune else spec
+
+
+def _spec_as_given(model: ComparedModel, config: Config) -> ModelSpec:
+    return _BASELINE if model.baseline else spec_of(*model.resolve(config))
+
+
+def compared_models(config: Config) -> dict[str, ComparedModel]:
+    """The config's own, or else the usual four."""
+    return config.compare or {
         "baseline": ComparedModel(baseline=True),
         "pruned": ComparedModel(prune=True),
         "unlimited": ComparedModel(max_depth=None, max_leaf_nodes=None, ccp_alpha=0.0),

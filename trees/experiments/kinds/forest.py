@@ -20,8 +20,8 @@ from trees.experiments.votes import batch_trees
 from trees.metrics.metric import sum_by_class
 from trees.models.forest import Forest
 from trees.models.importances import as_shares, shuffled_vote_changes, sum_importances
-from trees.models.spec import ForestSpec
-from trees.results.document import ForestSummary, Importance, Row, rounded
+from trees.models.spec import ForestSpec, ModelSpec
+from trees.results.document import ForestSummary, Importance, Result, Row, rounded
 
 # Permutation importance takes enough test rows to rank the columns, at well under the fit's cost.
 _ENOUGH_ROWS = 1_000
@@ -45,6 +45,10 @@ class ForestSizes(Experiment):
     @classmethod
     def row_names(cls, config: Config) -> list[str]:
         return list(map(str, _list_sizes(config.forest.n_trees)))
+
+    @classmethod
+    def row_spec(cls, result: Result, row: Row, config: Config, holdout: Holdout) -> ModelSpec:
+        return ForestSpec(config.tree, config.forest.model_copy(update={"n_trees": row.n_trees}))
 
     def tasks(self) -> list[Task]:
         n_rows, n_features = self.setup.data.X.shape

@@ -1,22 +1,24 @@
 """The cost-complexity path of a tree, cross-validated. One fit in each fold scores all of it."""
 
 import math
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from typing import NamedTuple
 
 import numpy as np
 
 from trees.arrays import Floats, Ints
+from trees.config.experiment import Config
 from trees.data.schema import Schema
 from trees.experiments.experiment import Experiment, Outputs, Scores, Task
 from trees.experiments.splits import Holdout, Setup
 from trees.experiments.statistics import recommend, summarise_folds
+from trees.metrics.metric import Metric
 from trees.metrics.subtrees import Subtrees
 from trees.models.forest import Forest
 from trees.models.pruning import collapse_alphas, prune
 from trees.models.questions import walk_tree
 from trees.models.spec import ModelSpec, TreeSpec
-from trees.results.document import ChosenTree, Node, rounded
+from trees.results.document import ChosenTree, Node, Result, Row, rounded
 
 DEFAULT_FOLDS = 5
 SAME_ALPHA = 1e-9  # links that are equally weak can differ this much by rounding
@@ -43,11 +45,7 @@ class PruningPath:
     def gather(self, holdout: Holdout, outputs: Outputs) -> Scores:
         paths: dict[int | None, Path] = dict(outputs)
         path = paths.pop(None)
-        middles = _middles(path.alphas)
-        by_fold = [fold.columns["test"][_steps_at(fold.alphas, middles)] for fold in paths.values()]
-        columns = path.columns | summarise_folds(np.array(by_fold))
-        columns["recommended"] = recommend(columns, holdout.metric)
-        scores = Scores([{"alpha": alpha} for alpha in path.alphas.tolist()], columns)
+        scores = _cross_validate(path, paths.values(), holdout.metric)
         if path.tree:
             step = _chosen_step(scores)
             alpha = _shortest_alpha(path.alphas, step)
@@ -67,6 +65,16 @@ class Prune(Experiment):
         super().__init__(setup)
         self._path = PruningPath(setup, TreeSpec(self.config.tree))
         self.folds, self.outer_folds = self._path.folds, 0
+
+    @classmethod
+    def row_spec(cls, result: Result, row: Row, config: Config, holdout: Holdout) -> ModelSpec:
+        """A row's own alpha is the rounded edge of its range, so one from inside is taken."""
+        alphas = np.array([one.alpha for one in result.rows], float)
+        step = result.rows.index(row)
+        alpha = _shortest_alpha(alphas, step)
+        if result.tree and _steps_at(alphas, np.array([result.tree.ccp_alpha]))[0] == step:
+            alpha = result.tree.ccp_alpha
+        return TreeSpec(config.tree).with_tree(ccp_alpha=alpha)
 
     def recommend(self, columns: Mapping[str, Floats]) -> Floats:
         return recommend(columns, self.setup.metric)
@@ -95,6 +103,22 @@ EXPERIMENT = Prune
 
 def chosen_row(scores: Scores) -> Scores:
     return scores.only(_chosen_step(scores))
+
+
+def choose_pruning(holdout: Holdout, spec: ModelSpec, folds: int | None) -> ModelSpec:
+    """`spec` with the `ccp_alpha` that cross-validation on the training rows chooses."""
+    folds, unpruned = folds or DEFAULT_FOLDS, spec.with_tree(ccp_alpha=0.0)
+    path, *others = (_trace(holdout, unpruned, fold, folds) for fold in (None, *range(folds)))
+    step = _chosen_step(_cross_validate(path, others, holdout.metric))
+    return spec.with_tree(ccp_alpha=_shortest_alpha(path.alphas, step))
+
+
+def _cross_validate(path: Path, folds: Iterable[Path], metric: Metric) -> Scores:
+    middles = _middles(path.alphas)
+    by_fold = [fold.columns["test"][_steps_at(fold.alphas, middles)] for fold in folds]
+    columns = path.columns | summarise_folds(np.array(by_fold))
+    columns["recommended"] = recommend(columns, metric)
+    return Scores([{"alpha": alpha} for alpha in path.alphas.tolist()], columns)
 
 
 def _chosen_step(scores: Scores) -> int:
