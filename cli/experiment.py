@@ -1,6 +1,6 @@
 """The one path that every experiment's command takes, from a config to its files and the screen.
 
-All outputs are checked before the work, and figures are drawn after the results are safe.
+All outputs are checked before the work, and the results are safe before any other is written.
 """
 
 import sys
@@ -11,12 +11,9 @@ from typing import TYPE_CHECKING
 
 from trees.errors import TreesError
 from trees.files import is_stdout, is_stream, write_atomically
-from trees.outputs import FIGURES, PICTURE, RESULTS, check_output, kind_of
+from trees.outputs import FIGURES, PICTURE, RESULTS, check_output, check_predictions, kind_of
 
 from .options import RunOptions
-
-if TYPE_CHECKING:
-    from trees.config.load import LoadedConfig
 
 if TYPE_CHECKING:
     from trees.config.load import LoadedConfig
@@ -31,6 +28,7 @@ def run_and_report(command: str, loaded: "LoadedConfig", run: RunOptions) -> Non
 
     path = choose_path(loaded, command, run.out)
     check_output(path, RESULTS, loaded.inputs, force=run.force)
+    _check_predictions(loaded, run, results=path)
     check_figures(loaded, run, results=path)
 
     # Finished tasks are kept until the results file is safely written.
@@ -48,10 +46,27 @@ def run_and_report(command: str, loaded: "LoadedConfig", run: RunOptions) -> Non
     if not is_stdout(path):
         if run.json:
             sys.stdout.buffer.write(document)
-        else:
+        elif not (run.predictions and is_stdout(run.predictions)):
             print_result(result)
         notice(f"Wrote {path}")
+    if run.predictions:
+        from trees.export.held_out import save_predictions
+
+        save_predictions(result, run.predictions, jobs=run.jobs)
+        if not is_stdout(run.predictions):
+            notice(f"Wrote {run.predictions}")
     save_figures(result, run)
+
+
+def _check_predictions(loaded: "LoadedConfig", run: RunOptions, results: Path) -> None:
+    if not run.predictions:
+        return
+    if is_stdout(run.predictions) and (run.json or is_stdout(results)):
+        raise TreesError(
+            f"--predictions - and {'--json' if run.json else '-o -'} would both write to stdout.",
+            "Use --predictions predictions.csv.",
+        )
+    check_predictions(run.predictions, [*loaded.inputs, results], force=run.force)
 
 
 def check_figures(loaded: "LoadedConfig", run: RunOptions, results: Path) -> None:

@@ -168,6 +168,9 @@ class RunOptions:
     regions: Annotated[
         Path | None, option("FILE", "Also draw the decision regions, for two numeric features.")
     ] = None
+    predictions: Annotated[
+        Path | None, option("FILE", "Also write each test row's prediction as CSV; - for stdout.")
+    ] = None
     force: Force = False
 
 

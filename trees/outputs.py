@@ -49,6 +49,10 @@ PICTURE = _by_pattern(
     "a picture by trees", FIGURE_MARK.encode() + rb'|aria-label="A decision tree for', size=1 << 26
 )
 REPORT = _by_pattern("a report", rb"Content-Security-Policy.*<title>Trees on")
+PREDICTIONS = _by_pattern(
+    "a file of test predictions",
+    rb"\A(?:model,)?row,target,(?:clean_target,)?(?:weight,)?prediction(?:,\"?probability_|\r?\n)",
+)
 EXPORTS = {
     "dot": _by_pattern("a tree in DOT", rb'\Adigraph Tree \{\ngraph \[fontname="helvetica", order'),
     "txt": _by_pattern("a tree's rules", rb"\A(?:# [^\n]*\n\n)?(?:if   .*\nthen|always) [^\n]* = "),
@@ -68,6 +72,12 @@ def check_output(
             f"{path} exists and is not {kind.name}, so it is left as it is.",
             "Choose another output file, or replace it with --force.",
         )
+
+
+def check_predictions(path: Path, protected: Iterable[Path | str], *, force: bool) -> None:
+    check_output(path, PREDICTIONS, protected, force=force)
+    if not is_stream(path):
+        kind_of(path, ["csv"])
 
 
 def kind_of(path: Path, kinds: Sequence[str]) -> str:
