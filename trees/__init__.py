@@ -13,6 +13,7 @@ if TYPE_CHECKING:
     from .baselines.comparison import diff as diff
     from .baselines.runs import check as check
     from .baselines.runs import run as run
+    from .fitting import fit as fit
 
     sweep: ExperimentFunction
     forest: ExperimentFunction
@@ -24,6 +25,7 @@ _HOMES = {
     "run": "baselines.runs:run",
     "check": "baselines.runs:check",
     "diff": "baselines.comparison:diff",
+    "fit": "fitting:fit",
     "Result": "api:Result",
     "TreesError": "errors:TreesError",
     "TreesWarning": "errors:TreesWarning",

@@ -1,5 +1,6 @@
 """`trees fit`."""
 
+from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
@@ -21,7 +22,7 @@ from ..options import (
 
 if TYPE_CHECKING:
     from trees.experiments.fit import Coverage
-    from trees.models.model import Model
+    from trees.fitting import Fitted
 
 _EXPORT_ENDINGS = (".onnx", ".dot", ".svg", ".png", ".txt")
 
@@ -30,10 +31,17 @@ def fit(
     config: ConfigArgument = None,
     *,
     out: Annotated[Path, option("MODEL", "The file to write, such as model.npz.", "--out", "-o")],
+    best: Annotated[
+        Path | None, option("RESULT", "Fit the row that this results file recommends.")
+    ] = None,
+    model: Annotated[Text, option("NAME", "Fit this model of compare.")] = None,
     max_depth: MaxDepth = None,
     n_trees: Annotated[Text, option("N", "Fit a forest of N trees.")] = None,
     forest: Annotated[
         bool, typer.Option("--forest", help="Fit the config's forest, in place of its tree.")
+    ] = False,
+    tree: Annotated[
+        bool, typer.Option("--tree", help="Fit one tree, even if the config lists only forests.")
     ] = False,
     max_features: MaxFeatures = None,
     quantiles: Annotated[
@@ -45,25 +53,22 @@ def fit(
 ) -> None:
     """Fit a tree or a forest on all rows, and save it.
 
-    It is a tree, unless an option or a --set asks for a forest or changes one of its settings.
+    It is a tree, unless an option asks for a forest or changes one of its settings, or the config
+    lists only forests. --best and --model choose a model that an experiment scored.
     """
-    from trees.data.load import load_dataset
-    from trees.experiments.fit import fit_model, measure_coverage
+    from trees.config.overrides import expand
+    from trees.experiments.fit import measure_coverage
     from trees.files import is_stdout
-    from trees.models.quantiles import read_levels
+    from trees.fitting import Request, plan
     from trees.outputs import MODEL, check_output
 
     from ..render.console import notice, showing_progress
 
     own = {"max_depth": max_depth, "n_trees": n_trees, "max_features": max_features}
-    loaded = options.load(config, "fit", **own)
-    settings = loaded.config
-    levels = () if quantiles is None else tuple(sorted(set(read_levels(quantiles))))
-    groups = {
-        assignment.partition("=")[0].split(".")[0].strip() for assignment in options.set or ()
-    }
-    as_forest = any([forest, n_trees, max_features, levels, "forest" in groups])
-    noisy = options.noise is not None or "noise" in groups
+    keys = [*expand("fit", vars(options) | own | {"set": None})]
+    keys += [assignment.partition("=")[0].strip() for assignment in options.set or ()]
+    load = partial(options.load, command="fit", vary=(), **own)
+    recipe = plan(Request(config, load, keys, best, model, forest, tree, quantiles))
     if is_stdout(out):
         raise TreesError("A model is not text, so it cannot go to stdout.", "Use -o model.npz.")
     if out.suffix.lower() in _EXPORT_ENDINGS:
@@ -71,39 +76,35 @@ def fit(
             f"fit writes a model file, and not a {out.suffix} file.",
             f"Use -o model.npz, and then `trees export model.npz -o {quote(out)}`.",
         )
-    check_output(out, MODEL, loaded.inputs, force=force)
+    check_output(out, MODEL, [*recipe.loaded.inputs, *filter(None, [best])], force=force)
 
-    data = load_dataset(settings.dataset, settings.split, settings.seed)
-    for line in data.reading.lines():
+    data, levels, coverage = recipe.read(), recipe.levels, None
+    for line in recipe.notices(data):
         notice(line)
     with showing_progress("fit"):
-        coverage = measure_coverage(settings, data, levels, noisy, jobs) if levels else None
-        model = fit_model(
-            settings, data, as_forest=as_forest, quantiles=levels, noisy=noisy, jobs=jobs
-        )
-        model.save(out, force=force)
+        fitted = recipe.fit(data, jobs)
+        if levels:
+            settings = recipe.loaded.config
+            coverage = measure_coverage(fitted.spec, settings, data, levels, recipe.noisy, jobs)
+        fitted.model.save(out, force=force)
 
-    if any(settings.noise.rates):
-        notice(
-            f"Trained with {settings.noise.rates[0]:.0%} of the targets changed, as noise."
-            if noisy or data.generated
-            else "Trained without the config's noise, which only --noise adds to a saved model."
-        )
-    _print_summary(model, len(data.y) - data.given_test_rows, as_forest)
+    _print_summary(fitted, recipe.choice)
     if coverage:
         _print_coverage(levels, coverage)
     notice(f"Wrote {out}. Try: trees predict {quote(out)} DATA")
 
 
-def _print_summary(model: "Model", rows: int, as_forest: bool) -> None:
+def _print_summary(fitted: "Fitted", choice: str) -> None:
+    from trees.models.spec import ForestSpec
     from trees.text import count_leaves, counted
 
     from ..render.console import out
 
-    leaves = model.forest.n_leaves
+    leaves, is_forest = fitted.model.forest.n_leaves, isinstance(fitted.spec, ForestSpec)
     size, trees = count_leaves(round(leaves.mean())), counted(len(leaves), "tree")
-    kind = f"a forest of {trees}, averaging {size}," if as_forest else f"a tree of {size}"
-    out.print(f"Fitted {kind} on {rows:,} rows.", soft_wrap=True)
+    kind = f"a forest of {trees}, averaging {size}," if is_forest else f"a tree of {size}"
+    which = f": {choice}" * bool(choice)
+    out.print(f"Fitted {kind} on {fitted.rows:,} rows{which}.", soft_wrap=True, markup=False)
 
 
 def _print_coverage(levels: tuple[float, ...], coverage: "Coverage") -> None:

@@ -101,6 +101,11 @@ class Experiment(ABC):
         return []
 
     @classmethod
+    def row_to_fit(cls, result: Result) -> Row | None:
+        """The row for `fit --best`. Test scores have no say in it."""
+        return result.recommended
+
+    @classmethod
     def row_spec(cls, result: Result, row: Row, config: Config, holdout: Holdout) -> ModelSpec:
         """The model that a row scored. `config` is that of the row's cell.
 

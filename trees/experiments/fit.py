@@ -11,11 +11,14 @@ from trees.data.dataset import Dataset
 from trees.data.load import load_dataset
 from trees.data.split import add_noise, split_rows
 from trees.errors import TreesError
+from trees.metrics.registry import choose_metric
 from trees.models.model import Model
 from trees.models.quantiles import collect_targets
 from trees.models.ranks import rank_table
-from trees.models.spec import spec_of
+from trees.models.spec import ModelSpec, spec_of
 from trees.models.training import TrainingSet
+
+from .splits import Holdout
 
 
 class Coverage(NamedTuple):
@@ -32,31 +35,55 @@ def fit_model(
     *,
     as_forest: bool = False,
     quantiles: tuple[float, ...] = (),
-    noisy: bool = False,
-    rows: Ints | None = None,
-    jobs: int | None = None,
 ) -> Model:
-    """The config's tree or forest, on `rows` or else on all but those of a separate test file.
-
-    `data` is the config's table, if already loaded. Noise is part of a generated table; any other
-    keeps its labels unless `noisy`.
-    """
+    """The config's tree or forest. `data` is the config's table, if already loaded."""
     data = data or load_dataset(config.dataset, config.split, config.seed)
+    spec = spec_of(config.tree, config.forest if as_forest else None)
+    return fit_spec(spec, config, data, training_set(config, data), quantiles)
+
+
+def training_set(
+    config: Config,
+    data: Dataset,
+    rows: Ints | None = None,
+    noisy: bool = False,
+    jobs: int | None = None,
+) -> TrainingSet:
+    """`rows`, or else all but those of a separate test file.
+
+    Noise is part of a generated table; any other keeps its labels unless `noisy`.
+    """
     schema, y = data.schema, data.y
-    if quantiles and schema.classes:
-        raise TreesError(
-            f"Quantiles need a regression, but {schema.target} has {len(schema.classes)} classes.",
-            "Leave out --quantiles or, if these are amounts, add --task regression.",
-        )
     rows = np.arange(len(y) - data.given_test_rows) if rows is None else rows
     if noisy or data.generated:
         if len(config.noise.rates) > 1:
             raise TreesError("A model is fitted at one noise rate.", "Choose it with --noise.")
         y = add_noise(data, config.noise, rows, config.seed)
-
     ranked = rank_table(data.X, schema.level_counts, jobs)
-    training = TrainingSet(ranked, y, len(schema.classes), rows, data.weight, data.group)
-    spec = spec_of(config.tree, config.forest if as_forest else None)
+    return TrainingSet(ranked, y, len(schema.classes), rows, data.weight, data.group)
+
+
+def as_holdout(config: Config, data: Dataset, training: TrainingSet, jobs: int | None) -> Holdout:
+    """For cross-validation. Nothing is held out, so its own test score means nothing."""
+    metric, rows = choose_metric(config.metric, data.schema), training.rows.astype(np.int64)
+    y = training.targets.astype(data.y.dtype)
+    return Holdout(data, training.ranked, y, config.seed, rows, rows, metric, jobs=jobs)
+
+
+def fit_spec(
+    spec: ModelSpec,
+    config: Config,
+    data: Dataset,
+    training: TrainingSet,
+    quantiles: tuple[float, ...] = (),
+    jobs: int | None = None,
+) -> Model:
+    schema = data.schema
+    if quantiles and schema.classes:
+        raise TreesError(
+            f"Quantiles need a regression, but {schema.target} has {len(schema.classes)} classes.",
+            "Leave out --quantiles or, if these are amounts, add --task regression.",
+        )
     forest = spec.fit(training, config.seed, jobs=jobs)
     return Model(
         forest,
@@ -69,16 +96,17 @@ def fit_model(
 
 
 def measure_coverage(
+    spec: ModelSpec,
     config: Config,
     data: Dataset,
     quantiles: tuple[float, ...],
     noisy: bool = False,
     jobs: int | None = None,
 ) -> Coverage:
-    """Fit the config's forest on its training rows, and try its quantiles on the test rows."""
+    """Fit a forest on the config's training rows, and try its quantiles on the test rows."""
     train, test = split_rows(data, config.split, config.seed)
-    model = fit_model(
-        config, data, as_forest=True, quantiles=quantiles, noisy=noisy, rows=train, jobs=jobs
+    model = fit_spec(
+        spec, config, data, training_set(config, data, train, noisy, jobs), quantiles, jobs
     )
     bounds = model.require_targets().predict(model.forest, data.X[test], quantiles, jobs).T
     weight = np.ones(len(test)) if data.weight is None else data.weight[test]

@@ -25,7 +25,7 @@ def refit_row(
 
 def config_of_row(result: Result, row: Row) -> Config:
     """The settings of the row's cell, at the row's noise rate."""
-    config = result.config.at_cell(row.settings) if row.settings else result.config
+    config = result.config.at_cell(row.settings or {})
     if row.noise is None:
         return config
     return config.model_copy(update={"noise": config.noise.at(row.noise)})

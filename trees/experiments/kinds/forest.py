@@ -16,7 +16,7 @@ from trees.data.dataset import Dataset
 from trees.data.streams import Purpose, random_stream
 from trees.experiments.experiment import Experiment, Outputs, Scores, Sums, Task, add_sums
 from trees.experiments.splits import Holdout, Setup
-from trees.experiments.votes import batch_trees
+from trees.experiments.votes import batch_trees, has_out_of_bag, score_out_of_bag
 from trees.metrics.metric import sum_by_class
 from trees.models.forest import Forest
 from trees.models.importances import as_shares, shuffled_vote_changes, sum_importances
@@ -45,6 +45,10 @@ class ForestSizes(Experiment):
     @classmethod
     def row_names(cls, config: Config) -> list[str]:
         return list(map(str, _list_sizes(config.forest.n_trees)))
+
+    @classmethod
+    def row_to_fit(cls, result: Result) -> Row:
+        return result.rows[-1]
 
     @classmethod
     def row_spec(cls, result: Result, row: Row, config: Config, holdout: Holdout) -> ModelSpec:
@@ -102,15 +106,9 @@ class ForestSizes(Experiment):
         return row | {name: float(amount / n_trees) for name, amount in per_tree.items()}
 
     def _score_out_of_bag(self, holdout: Holdout, sums: Sums) -> dict[str, float]:
-        """Over the training rows that some tree never saw, each judged by those trees only."""
         if "oob_votes" not in sums:
             return {"oob": math.nan, "oob_rows": 0.0}
-        metric, rows, truth = holdout.eval_sets["train"]
-        is_out = (sums["oob_voters"][rows] > 0) & (truth.weight > 0)
-        rows = rows[is_out]
-        votes, voters = sums["oob_votes"].take(rows, axis=0), sums["oob_voters"][rows, np.newaxis]
-        predictions = metric.predictions(self._spec.combiner.combine(votes, voters))
-        return {"oob": metric.score(truth[is_out], predictions), "oob_rows": float(len(rows))}
+        return score_out_of_bag(holdout, self._spec, sums["oob_votes"], sums["oob_voters"])
 
     def _explain(self, holdout: Holdout, sums: Sums, held_outputs: Floats) -> Sums:
         """The full forest's importances and confusion matrix."""
@@ -143,9 +141,7 @@ def _fit_batch(holdout: Holdout, spec: ForestSpec, trees: range) -> Sums:
     sums: Sums = {"votes": forest.sum_votes(leaves, spec.combiner.voting)}
     if holdout.is_fold:
         return sums
-    # A tree that missed a row must not have seen the rest of its group, nor any later row.
-    keeps_groups = holdout.data.group is None or spec.forest.row_sampling == "auto"
-    if spec.forest.bootstrap and keeps_groups and holdout.data.time is None:
+    if has_out_of_bag(holdout.data, spec.forest):
         out_of_bag = spec.vote_out_of_bag(forest, leaves, holdout.training, holdout.seed, trees)
         sums["oob_votes"], sums["oob_voters"] = out_of_bag
     metric, held_rows, truth = holdout.eval_sets["test"]

@@ -1,0 +1,319 @@
+"""`trees fit` and `trees.fit`: which model the options ask for, and its fit on all the rows."""
+
+import warnings
+from collections.abc import Callable, Collection, Iterable, Iterator, Mapping
+from dataclasses import dataclass, field
+from functools import partial
+from os import PathLike
+from pathlib import Path
+from typing import Any, NamedTuple
+
+from .config.experiment import Config
+from .config.load import LoadedConfig, Source, load_config
+from .config.merge import read_overrides
+from .config.overrides import expand
+from .config.paths import IN_MEMORY, data_files, shortest_way
+from .data.dataset import Dataset
+from .data.load import load_dataset
+from .errors import Choice, TreesError, TreesWarning
+from .experiments.fit import as_holdout, fit_spec, training_set
+from .experiments.kinds import find_experiment
+from .experiments.kinds.compare import compared_models, entry_spec
+from .experiments.refit import config_of_row
+from .experiments.splits import Holdout
+from .models.model import Model
+from .models.quantiles import read_levels
+from .models.spec import ForestSpec, ModelSpec, spec_of
+from .results.document import ROW_KEYS, Result, Row
+from .results.files import find_damage, read_result
+from .shell import assignment
+from .text import listed, quoted
+
+# The settings that a row of the results has decided.
+_MODEL_GROUPS = ("tree", "forest", "compare", "vary", "sample", "depths", "sweep_forest")
+
+
+@dataclass(frozen=True)
+class Request:
+    """What `fit` was told, beside the settings."""
+
+    config: Source
+    load: Callable[[Any], LoadedConfig]  # lays the options over a config
+    keys: Collection[str]  # the settings that those options name, by dotted key
+    best: Result | str | PathLike[str] | None = None
+    model: str | None = None
+    forest: bool = False
+    tree: bool = False
+    quantiles: str | float | Iterable[float] | None = None
+
+    def keys_in(self, *groups: str) -> list[str]:
+        return sorted(key for key in self.keys if key.partition(".")[0] in groups)
+
+
+class Fitted(NamedTuple):
+    model: Model
+    spec: ModelSpec
+    rows: int
+
+
+@dataclass
+class Recipe:
+    """A request that has been checked. No data is read until `read`."""
+
+    loaded: LoadedConfig
+    levels: tuple[float, ...]
+    noisy: bool
+    # A model may choose a setting by cross-validation, and so needs the rows.
+    spec: ModelSpec | Callable[[Holdout], ModelSpec]
+    choice: str = ""  # which row or entry it is, in words
+    scored: Result | None = None
+    remarks: list[str] = field(default_factory=list)
+
+    def read(self, frame: object = None) -> Dataset:
+        config = self.loaded.config
+        return load_dataset(config.dataset, config.split, config.seed, frame)
+
+    def notices(self, data: Dataset) -> Iterator[str]:
+        """The first only says what was read."""
+        yield from data.reading.lines()
+        yield from self.remarks
+        if self.scored and self.scored.data.sha256 != data.sha256:
+            yield (
+                "The data has changed since these results were written. The model has their "
+                "settings, but their scores may not hold for it."
+            )
+        rates = self.loaded.config.noise.rates
+        if any(rates) and not (self.noisy or data.generated):
+            yield "Trained without the config's noise, which only --noise adds to a saved model."
+        elif len(rates) == 1 and rates[0]:
+            yield f"Trained with {rates[0]:.0%} of the targets changed, as noise."
+
+    def fit(self, data: Dataset, jobs: int | None) -> Fitted:
+        config, spec = self.loaded.config, self.spec
+        training = training_set(config, data, noisy=self.noisy, jobs=jobs)
+        if not isinstance(spec, ModelSpec):
+            spec = spec(as_holdout(config, data, training, jobs))
+        if self.levels and not isinstance(spec, ForestSpec):
+            raise TreesError(
+                "Quantiles need a forest, but the chosen model is one tree.",
+                "Leave out --quantiles or choose a forest.",
+            )
+        model = fit_spec(spec, config, data, training, self.levels, jobs)
+        return Fitted(model, spec, len(data.y) - data.given_test_rows)
+
+
+def fit(
+    config: Source = None,
+    *,
+    data: object = None,
+    best: Result | str | PathLike[str] | None = None,
+    model: str | None = None,
+    forest: bool | Mapping[str, Any] = False,
+    tree: bool | Mapping[str, Any] = False,
+    quantiles: str | float | Iterable[float] | None = None,
+    jobs: int | None = None,
+    set: dict[str, Any] | None = None,
+    **options: Any,
+) -> Model:
+    """Fit a tree or a forest on all rows. No file is written until the model's `save`.
+
+    `config`, `data`, `target`, `set` and the other settings are as for `trees.sweep`. `n_trees` or
+    `forest=True` asks for a forest, and `model` for an entry of the config's `compare`. `best` is a
+    result or a results file, whose recommended row is fitted.
+    """
+    if not isinstance(config, str | PathLike | Mapping | Config | None):
+        raise TreesError(
+            f"The first argument is a config, but was given a {type(config).__name__}.",
+            "Give it by name: trees.fit(data=table, target=COLUMN), or trees.fit(best=result).",
+        )
+    frame = None if isinstance(data, str | PathLike) else data
+    options["data"] = data if frame is None else IN_MEMORY
+    # Each is a flag, as in the command, or a group of settings, as in the experiments.
+    groups = {"forest": forest, "tree": tree}
+    options |= {name: it for name, it in groups.items() if not isinstance(it, bool)}
+    overrides = expand("fit", options) | (set or {})
+    keys = [".".join(map(str, one.key)) for one in read_overrides(overrides)]
+    load = partial(load_config, overrides=overrides)
+    recipe = plan(Request(config, load, keys, best, model, forest is True, tree is True, quantiles))
+    table = recipe.read(frame)
+    fitted = recipe.fit(table, jobs)
+    for notice in list(recipe.notices(table))[1:]:
+        warnings.warn(notice, TreesWarning, stacklevel=2)
+    return fitted.model
+
+
+def plan(request: Request) -> Recipe:
+    """Refuses what can be refused before a large table is read."""
+    levels = () if request.quantiles is None else sorted(set(read_levels(request.quantiles)))
+    recipe = partial(Recipe, levels=tuple(levels), noisy=bool(request.keys_in("noise")))
+    _check_one_choice(request)
+    if request.best is not None:
+        return _plan_best(request, request.best, recipe)
+
+    loaded = request.load(request.config)
+    config, name, remarks = loaded.config, request.model, []
+    as_forest = bool(request.forest or levels or request.keys_in("forest"))
+    if name is None and not (as_forest or request.tree) and (forests := _only_forests(config)):
+        name, as_forest = _the_one_forest(forests), True
+        remarks.append("The config lists only forests, so this is one. --tree fits one tree.")
+    if config.vary:
+        remarks.append(
+            f"The config varies {listed(list(config.vary))}, but fit tries none of those values. "
+            "To fit the best, run `trees sweep` with --folds 5, and give its results to --best."
+        )
+    if name is None:
+        spec = spec_of(config.tree, config.forest if as_forest else None)
+        return recipe(loaded, spec=spec, remarks=remarks)
+    _check_name(name, compared_models(config))
+    _check_entry_takes(request.keys_in("tree", "forest"), name, config)
+    choice = f"compare's model {quoted(name)}"
+    return recipe(loaded, spec=partial(entry_spec, config, name), choice=choice, remarks=remarks)
+
+
+def _check_one_choice(request: Request) -> None:
+    chooser = "--best" if request.best is not None else "--model" * (request.model is not None)
+    kinds = ["--forest"] * request.forest + ["--tree"] * request.tree
+    if len(both := [*filter(None, [chooser]), *kinds]) > 1:
+        raise TreesError(
+            f"{both[0]} and {both[1]} each say which model to fit.", f"Leave out {both[1]}."
+        )
+    for_forest = request.keys_in("forest") + ["--quantiles"] * (request.quantiles is not None)
+    if request.tree and for_forest:
+        raise TreesError(
+            f"--tree fits one tree, but {for_forest[0]} is for a forest.", "Leave out one of them."
+        )
+
+
+def _plan_best(request: Request, best: object, recipe: Callable[..., Recipe]) -> Recipe:
+    if request.config is not None:
+        raise TreesError(
+            "--best takes its settings from the results, so it takes no config.",
+            "Leave out the config.",
+        )
+    if keys := request.keys_in(*_MODEL_GROUPS):
+        raise TreesError(
+            f"--best takes the model's settings from the results, so it cannot set {listed(keys)}.",
+            "Leave that out, or give the config in place of --best.",
+        )
+    result, name = _read_best(best)
+    row = _choose_row(result, name, request.model)
+    loaded = request.load(config_of_row(result, row))
+    config, target = loaded.config, result.data.target
+    if "dataset.target" in request.keys and target not in ("", config.dataset.target):
+        raise TreesError(
+            f"The scores of {name} are for the target {target}, and not {config.dataset.target}.",
+            "Leave out --target.",
+        )
+    if "dataset.source" not in request.keys:
+        _check_data_is_there(config, name)
+    spec = partial(find_experiment(result.command).row_spec, result, row, config)
+    return recipe(loaded, spec=spec, choice=f"{_describe(row)}, from {name}", scored=result)
+
+
+def _read_best(best: object) -> tuple[Result, str]:
+    """The results, and what to call them."""
+    if isinstance(best, Result):
+        return best, "the result"
+    if not isinstance(best, str | PathLike):
+        raise TreesError(
+            f"best is a result or a results file, but was given a {type(best).__name__}.",
+            "Give what an experiment returned, as in best=trees.prune(...).",
+        )
+    result = read_result(Path(best))
+    if damage := find_damage(result):
+        raise TreesError(f"{best} is damaged: {damage}.", "Run its experiment again.")
+    return result, str(best)
+
+
+def _choose_row(result: Result, name: str, model: str | None) -> Row:
+    if model is not None:
+        if not (rows := {row.model: row for row in result.rows if row.model is not None}):
+            raise TreesError(
+                f"--model names a model of compare, but {name} is from {result.command}.",
+                "Leave out --model.",
+            )
+        _check_name(model, rows)
+        return rows[model]
+    if row := find_experiment(result.command).row_to_fit(result):
+        return row
+    by_name = " Or choose yourself, with --model NAME." * any(row.model for row in result.rows)
+    raise TreesError(
+        f"No row of {name} is recommended: it has no cross-validation, and test rows never choose.",
+        f"Run the same {result.command} with --folds 5, and fit from its results.{by_name}",
+    )
+
+
+def _describe(row: Row) -> str:
+    fields = {key: getattr(row, key) for key in ("noise", *ROW_KEYS) if row.has(key)}
+    fields |= fields.pop("settings", None) or {}
+    if row.alpha is not None:
+        fields["alpha"] = float(f"{row.alpha:.3g}")
+    return ", ".join(assignment(key, "none" if it is None else it) for key, it in fields.items())
+
+
+def _check_data_is_there(config: Config, name: str) -> None:
+    if config.dataset.source == IN_MEMORY:
+        raise TreesError(
+            f"The table of {name} was in memory, and results do not keep it.",
+            "Give it again with --data TABLE.",
+        )
+    source = Path(config.dataset.source)
+    if source in data_files(config) and not source.exists():
+        raise TreesError(
+            f"The data of {name} is no longer at {shortest_way(source)}.",
+            "Say where it is with --data FILE.",
+        )
+
+
+def _check_name(name: str, known: Collection[str]) -> None:
+    if name not in known:
+        raise TreesError(
+            f"compare has no model {quoted(str(name))}.",
+            f"Its models are {', '.join(map(quoted, known))}.",
+        )
+
+
+def _check_entry_takes(keys: list[str], name: str, config: Config) -> None:
+    """An entry takes only what it leaves unset from `tree` and `forest`. No option may be lost."""
+    entry = compared_models(config)[name]
+    tree, forest = entry.resolve(config)
+    for key in keys:
+        group, _, setting = key.partition(".")
+        own = tree if group == "tree" else forest
+        if entry.baseline or own is None or (entry.prune and setting == "ccp_alpha"):
+            raise TreesError(f"The model {quoted(name)} has no use for {key}.", "Leave it out.")
+        wanted = getattr(getattr(config, group), setting, None)
+        if getattr(own, setting, None) != wanted:
+            change = Choice("To change the model", {f"compare.{name}.{setting}": wanted})
+            raise TreesError(
+                f"The model {quoted(name)} sets its own {setting}.",
+                f"Leave out the option that sets {key}.",
+                *[change] * bool(config.compare),
+            )
+
+
+def _only_forests(config: Config) -> dict[str | None, ModelSpec]:
+    """The forests of a config that is about nothing else, by name. None names its own `forest`."""
+    entries: dict[str | None, ModelSpec] = {
+        name: spec_of(*model.resolve(config))
+        for name, model in config.compare.items()
+        if not model.baseline
+    }
+    if not all(isinstance(spec, ForestSpec) for spec in entries.values()):
+        entries = {}
+    is_alone = config.run == ("forest",)
+    if config.sweeps_forest or is_alone or (entries and "forest" in config.run):
+        entries[None] = spec_of(config.tree, config.forest)
+    return entries
+
+
+def _the_one_forest(forests: dict[str | None, ModelSpec]) -> str | None:
+    first, *others = forests
+    if all(forests[name] == forests[first] for name in others):
+        return first
+    names = " or ".join(quoted(name) for name in forests if name is not None)
+    own = ", or the config's own forest with --forest" * (None in forests)
+    raise TreesError(
+        "The config lists several forests and no tree, so it is not clear which to fit.",
+        f"Choose {names} with --model NAME{own}. For one tree, add --tree.",
+    )
