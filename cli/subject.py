@@ -92,11 +92,10 @@ def find_subject(
 
     from .render.console import notice
 
-    refit = Refit(loaded.config)
-    for line in refit.data.reading.lines() if loaded.inputs != [loaded.path] else ():
+    refit = Refit.of_config(loaded.config, is_forest=tree is not None)
+    for line in refit.holdout.data.reading.lines() if loaded.inputs != [loaded.path] else ():
         notice(line)
-    model = refit.tree() if tree is None else refit.tree_of_forest(tree)
-    name = _name(tree or 0, 1 if tree is None else loaded.config.forest.n_trees)
+    model, name = refit.tree(tree or 0), _name(tree or 0, refit.spec.n_trees)
     return Subject(model, 0, f"{name} for {loaded.name}, from {refit.rows}")
 
 

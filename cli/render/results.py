@@ -31,7 +31,7 @@ _MOST_MARKED = 24
 _BLANK = 0x2800
 _DOTS = ((0x01, 0x08), (0x02, 0x10), (0x04, 0x20), (0x40, 0x80))  # by row, then column
 _MARKS = {"train": "■", "oob": "▲", "cv": "◆", "mean_tree_test": "▼", "test": "●"}
-_SHAPES = "●■▲◆▼"  # for noise rates
+_SHAPES = "●■▲◆▼"  # for the lines of a sweep in several dimensions
 
 
 def print_notices(result: Result) -> None:
@@ -63,8 +63,7 @@ def print_curves(result: Result) -> None:
 
 def draw_curves(curves: Curves, scale: Scale, width: int) -> Iterator[Text]:
     """Nothing, if there is no room, or no line to draw."""
-    shown = [one for one in curves.series if one.column == "test" or not curves.is_by_noise]
-    shown = thinned(shown, len(_SHAPES))
+    shown = _shown(curves)
     scores = [score for series in shown for score in series.scores if score is not None]
     low, high = min(scores, default=0.0), max(scores, default=0.0)
     ticks = {row: scale.score(high - (high - low) * row / (_ROWS - 1)) for row in (0, 4, 8)}
@@ -74,7 +73,7 @@ def draw_curves(curves: Curves, scale: Scale, width: int) -> Iterator[Text]:
         return
 
     canvas = _Canvas(columns, (curves.positions[0], curves.positions[-1]), (low, high))
-    shapes = _SHAPES if curves.is_by_noise else [_MARKS[series.column] for series in shown]
+    shapes = _SHAPES if curves.groups else [_MARKS[series.column] for series in shown]
     marked = list(zip(shown, shapes, strict=False))
     for series, shape in marked:
         canvas.draw(curves.positions, series, shape)
@@ -85,6 +84,15 @@ def draw_curves(curves: Curves, scale: Scale, width: int) -> Iterator[Text]:
         yield Text(" " * (margin + 1) + line, "dim")
     yield from _legend(marked, scale, curves, margin + 2, width)
     yield Text()
+
+
+def _shown(curves: Curves) -> list[Series]:
+    """Of a grid's lines, as many as there are shapes, with the recommended one among them."""
+    if not curves.groups:
+        return curves.series
+    lines = curves.of("test")
+    chosen = next((one for one in lines if one.recommended is not None), None)
+    return thinned(lines, len(_SHAPES), keep=chosen)
 
 
 class _Canvas:
@@ -130,7 +138,7 @@ def _axis(curves: Curves, canvas: _Canvas) -> tuple[str, str]:
         column = 1 + canvas.dot_x(position) // 2
         rule[column] = "┬"
         labels = (f"{labels} " if labels else "").ljust(column - len(label) // 2) + label
-    if not curves.is_by_noise and (place := curves.series[0].recommended) is not None:
+    if (place := curves.recommended) is not None:
         rule[1 + canvas.dot_x(curves.positions[place]) // 2] = "★"
     return "".join(rule), f"{labels}  {curves.axis}"
 
@@ -139,10 +147,13 @@ def _legend(
     marked: list[tuple[Series, str]], scale: Scale, curves: Curves, indent: int, width: int
 ) -> Iterator[Text]:
     items = [Text.assemble((f"{shape} ", one.colour), one.name) for one, shape in marked]
-    if curves.is_by_noise:
-        items.insert(0, Text(plain(f"test {scale.label}:")))
-    elif (place := curves.series[0].recommended) is not None:
-        items.append(Text(f"★ recommended: {curves.labels[place]}"))
+    if curves.groups:
+        total = len(curves.of("test"))
+        part = f", {len(marked)} of {total:,} lines" * (len(marked) < total)
+        items.insert(0, Text(plain(f"test {scale.label}{part}:")))
+    if (place := curves.recommended) is not None:
+        group = [one.name for one, _ in marked if curves.groups and one.recommended is not None]
+        items.append(Text(f"★ recommended: {', '.join([curves.labels[place], *group])}"))
     line = Text(" " * (indent - 2))
     for item in items:
         if line.plain.strip() and len(line) + 2 + len(item) > width:

@@ -11,7 +11,7 @@ from trees.config.load import load_config
 from trees.display.figures.canvas import NARROW, WIDE, render
 from trees.display.figures.regions import draw_regions, find_regions
 from trees.display.figures.scores import draw_result
-from trees.display.refit import Refit
+from trees.display.refit import load_scored_table
 from trees.export.figures import save_plot
 
 SMALL = ["--set", "forest.n_trees=5"]
@@ -23,6 +23,10 @@ def texts_in(path):
 
 def lines_of(axes):
     return {line.get_label(): list(line.get_ydata()) for line in axes.lines}
+
+
+def regions_of(result):
+    return find_regions(result, load_scored_table(result))
 
 
 def test_the_curves_are_the_tables_scores():
@@ -114,19 +118,19 @@ def test_a_failed_plot_does_not_cost_the_results(trees, tmp_path, monkeypatch):
 
 
 def test_regions_are_those_of_the_scored_models_with_the_flipped_labels_ringed():
-    refit = Refit(load_config("apartments", {"forest.n_trees": 5}).config)
-    panels, sweep = find_regions(refit), library.sweep()
+    sweep = library.sweep(load_config("apartments", {"forest.n_trees": 5}).config)
+    panels = regions_of(sweep)
     scored = [*sweep.rows, library.forest(n_trees=5).rows[-1]]
     assert [panel.scores["test"] for panel in panels] == pytest.approx(
         [row.test for row in scored], abs=1e-6
     )
 
     # The unlimited tree has an island, however thin, around each training row.
-    deep, holdout = panels[3], refit.holdout
+    deep, holdout = panels[3], panels[3].refit.holdout
     x, y = holdout.X[holdout.fit_rows].T
     cells = np.searchsorted(deep.y_edges, y) - 1, np.searchsorted(deep.x_edges, x) - 1
     assert (deep.outputs[cells].argmax(axis=1) == holdout.y[holdout.fit_rows]).all()
-    rings = draw_regions(refit, panels, WIDE).axes[0].collections[-1]
+    rings = draw_regions(sweep, panels, WIDE).axes[0].collections[-1]
     assert len(rings.get_offsets()) == sweep.rows[-1].flipped
 
 

@@ -42,7 +42,7 @@ def test_a_page_holds_every_experiment_and_fetches_nothing(trees):
         cells = {cell for table in tables(result) for row in table.rows for cell in row if cell}
         assert {*findings(result), *cells, command_for(result)} <= set(page.texts)
     assert page.text.index("iris · sweep") < page.text.index("iris · compare")
-    assert page.figures.count("Decision regions at each depth") == 1
+    assert page.figures.count("Decision regions") == 4
     assert "Which columns matter" in page.figures and "petal width ≤ 0.8" in page.texts
 
     addresses = [value for name, value in page.attributes if name in ("src", "srcset", "href")]
@@ -98,6 +98,9 @@ def test_without_its_data_the_tree_is_left_out_and_the_page_says_so(
     [
         ["sweep"],
         ["sweep", "--noise", "0,0.2", "--depths", "1-3", "--n-trees", 3, "--repeats", 2],
+        ["sweep", "iris", "--vary", "forest.max_features=all,1", "--n-trees", 3],
+        ["sweep", "--vary", "tree.max_leaf_nodes=4,none", "--vary", "noise.rate=0,0.1"],
+        ["sweep", "iris", "--vary", "tree.ccp_alpha=0,0.1", "--depths", "1-10,none", "--sample", 1],
         ["compare", "--n-trees", 3, "--test-size", 50],
         ["compare", "--data", "apartments", *SMALL],
         ["forest", "boston", "--n-trees", 3, "--max-features", "1.0", "--set", "dataset.drop=B"],

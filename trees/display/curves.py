@@ -1,33 +1,43 @@
 """An experiment's rows as curves, in plain numbers, for the terminal and for figures alike."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from math import ceil, log10
 from typing import TypeVar
 
 from trees.results.document import Result, Row, Score
 
-from .colours import BLUE, GREEN, ORANGE, PINK, RED, blend
-from .labels import key_words, rate_label, rows_by_rate
+from .colours import BLUE, GREEN, ORANGE, PINK, RED, blend, hue
+from .dimensions import TRAIN_SIZE, Dimension, dimensions_of, is_grid
+from .labels import key_words
 
 Item = TypeVar("Item")
 
 _LINEAR_LEAVES = 40  # past this, leaves go on a logarithmic axis
-_NOISE_COLOURS = (BLUE, PINK, RED)  # from the lowest rate to the highest
+_RISING_COLOURS = (BLUE, PINK, RED)  # from the lowest value to the highest
+
+COLUMN_NAMES = {
+    "train": "train",
+    "oob": "out of bag",
+    "cv": "cross-validated",
+    "mean_tree_test": "average tree",
+    "test": "test",
+}
 
 
 @dataclass(frozen=True)
 class Series:
-    """`column` names the field of each row that is its score."""
+    """`column` names the field of each row that is its score. A cell not sampled has no row."""
 
     name: str
     column: str
     colour: str
-    rows: list[Row]
+    rows: Sequence[Row | None]
+    phrases: tuple[str, ...] = ()  # its value in each of `Curves.groups`
 
     @property
     def scores(self) -> list[Score]:
-        return [getattr(row, self.column) for row in self.rows]
+        return [getattr(row, self.column, None) for row in self.rows]
 
     @property
     def spreads(self) -> list[Score]:
@@ -37,18 +47,36 @@ class Series:
 
     @property
     def recommended(self) -> int | None:
-        return next((place for place, row in enumerate(self.rows) if row.recommended), None)
+        return next((at for at, row in enumerate(self.rows) if row and row.recommended), None)
 
 
 @dataclass(frozen=True)
 class Curves:
-    """Each series has a score at each of `positions`, which rise."""
+    """Each series has a score at each of `positions`, which rise.
+
+    With `groups`, each combination of their values has a series for each of two `columns`.
+    """
 
     axis: str
     positions: list[float]
     labels: list[str]
     series: list[Series]
-    is_by_noise: bool = False
+    groups: list[Dimension] = field(default_factory=list)
+    is_log: bool = False
+
+    @property
+    def columns(self) -> list[str]:
+        return list(dict.fromkeys(one.column for one in self.series))
+
+    def of(self, column: str) -> list[Series]:
+        return [one for one in self.series if one.column == column]
+
+    @property
+    def recommended(self) -> int | None:
+        """Its place; None too if there is one for each noise rate or training size."""
+        rows = (pair for one in self.of("test") for pair in enumerate(one.rows))
+        places = [place for place, row in rows if row and row.recommended]
+        return places[0] if len(places) == 1 else None
 
     def ticks(self, room: float, gap: float) -> list[tuple[float, str]]:
         """The labels that fit in `room` characters, `gap` apart. The last always does."""
@@ -70,15 +98,18 @@ class Curves:
 
     def _candidates(self) -> list[tuple[float, str]]:
         ticks = list(zip(self.positions, self.labels, strict=True))
-        if self.axis != "leaves" or self.series[0].rows[-1].leaves == self.positions[-1]:
+        if self.axis != "leaves" or not self.is_log:
             return ticks
         rounds = (step * 10**power for power in range(9) for step in (1, 2, 5))
         return [(log10(size), f"{size:,}") for size in rounds if log10(size) <= self.positions[-1]]
 
 
-def thinned(items: Sequence[Item], most: int) -> list[Item]:
-    """At most `most` items, evenly spread, with the first and the last."""
+def thinned(items: Sequence[Item], most: int, keep: Item | None = None) -> list[Item]:
+    """At most `most` items, evenly spread from the first to the last. `keep` ousts its nearest."""
     places = {round(step * (len(items) - 1) / (most - 1)) for step in range(most)}
+    if keep is not None:
+        kept = items.index(keep)
+        places = places - {min(sorted(places), key=lambda place: abs(place - kept))} | {kept}
     return [items[place] for place in sorted(places)]
 
 
@@ -88,24 +119,56 @@ def has_curves(result: Result) -> bool:
 
 
 def curves_of(result: Result) -> Curves:
-    groups = list(rows_by_rate(result).values())
-    rows = groups[0]
-    if len(groups) > 1:
-        series = [
-            Series(f"{rate_label(group[0].noise)} noise", column, colour, group)
-            for column in ("train", "test")
-            for group, colour in zip(groups, blend(_NOISE_COLOURS, len(groups)), strict=True)
-        ]
-    else:
-        possible = [
-            Series("train", "train", ORANGE, rows),
-            Series("out of bag", "oob", GREEN, rows),
-            Series("cross-validated", "cv", RED if rows[0].has("oob") else GREEN, rows),
-            Series("average tree", "mean_tree_test", PINK, rows),
-            Series("test", "test", BLUE, rows),
-        ]
-        series = [one for one in possible if rows[0].has(one.column)]
-    return replace(_axis(rows), series=series, is_by_noise=len(groups) > 1)
+    dimensions = dimensions_of(result)
+    if not dimensions:
+        return replace(_axis(result.rows), series=_each_score(result.rows))
+    across, *groups = dimensions
+    curves = Curves(across.name, across.positions, across.labels, [], groups, across.is_log)
+    if not groups:
+        return replace(curves, series=_each_score(sorted(result.rows, key=across.placer())))
+    # Beside the test score goes the one that chooses, unless overfitting is the question.
+    can_choose = is_grid(result) and across.key != TRAIN_SIZE
+    chooser = _choosing_column(result.rows) if can_choose else None
+    columns = chooser or "train", "test"
+    return replace(curves, series=_each_group(result.rows, across, groups, columns))
+
+
+def _choosing_column(rows: list[Row]) -> str | None:
+    return next((column for column in ("cv", "oob") if _any_has(rows, column)), None)
+
+
+def _any_has(rows: list[Row], column: str) -> bool:
+    return any(row.has(column) for row in rows)
+
+
+def _each_score(rows: list[Row]) -> list[Series]:
+    cv = RED if _any_has(rows, "oob") else GREEN
+    colours = {"train": ORANGE, "oob": GREEN, "cv": cv, "mean_tree_test": PINK, "test": BLUE}
+    return [
+        Series(name, column, colours[column], rows)
+        for column, name in COLUMN_NAMES.items()
+        if _any_has(rows, column)
+    ]
+
+
+def _each_group(
+    rows: list[Row], across: Dimension, groups: list[Dimension], columns: Sequence[str]
+) -> list[Series]:
+    """Lines that differ in only the first of `groups` come together, and it gives the colour."""
+    place_of, placers = across.placer(), [group.placer() for group in reversed(groups)]
+    lines: dict[tuple[int, ...], list[Row | None]] = {}
+    phrases = {}
+    for row in rows:
+        key = tuple(placer(row) for placer in placers)
+        lines.setdefault(key, [None] * len(across.values))[place_of(row)] = row
+        phrases[key] = tuple(group.phrase(row) for group in groups)
+    count = len(groups[0].values)
+    colours = blend(_RISING_COLOURS, count) if groups[0].is_ordered else [*map(hue, range(count))]
+    return [
+        Series(", ".join(phrases[key]), column, colours[key[-1]], lines[key], phrases[key])
+        for column in columns
+        for key in sorted(lines)
+    ]
 
 
 def _axis(rows: list[Row]) -> Curves:
@@ -119,4 +182,5 @@ def _axis(rows: list[Row]) -> Curves:
     sizes = [float((row.n_trees if is_forest else row.leaves) or 1) for row in rows]
     is_log = is_forest or sizes[-1] > _LINEAR_LEAVES
     positions = list(map(log10, sizes)) if is_log else sizes
-    return Curves("trees" if is_forest else "leaves", positions, [f"{n:,.0f}" for n in sizes], [])
+    labels = [f"{size:,.0f}" for size in sizes]
+    return Curves("trees" if is_forest else "leaves", positions, labels, [], is_log=is_log)

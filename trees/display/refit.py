@@ -1,58 +1,70 @@
 """Results hold scores and no models. So to draw one, it is fitted again on the first split."""
 
+from dataclasses import dataclass
+
 from trees.config.experiment import Config
-from trees.config.model import TreeSettings
 from trees.config.paths import IN_MEMORY, data_files
+from trees.data.dataset import Dataset
 from trees.data.load import load_dataset
 from trees.display.tree.view import check_tree_number
 from trees.errors import TreesError
-from trees.experiments.splits import Setup, draw_split
+from trees.experiments.refit import config_of_row, refit_row
+from trees.experiments.splits import Holdout, Setup, draw_split
 from trees.models.model import Model
-from trees.models.spec import spec_of
-from trees.results.document import Result
+from trees.models.spec import ModelSpec, spec_of
+from trees.results.document import Result, Row
 from trees.text import counted
 
 from .labels import rate_label
 
 
+@dataclass(frozen=True)
 class Refit:
-    """Of several noise rates it takes the highest, where there is most to see."""
+    """A model to draw, and the rows that it learns from."""
 
-    def __init__(self, config: Config, jobs: int | None = None) -> None:
-        self.config, self.data = config, load_dataset(config.dataset, config.split, config.seed)
-        self.holdout = Setup(config, draw_split(config, self.data), jobs).holdouts(0, jobs)[-1]
+    config: Config
+    holdout: Holdout
+    spec: ModelSpec
 
     @classmethod
-    def of(cls, result: Result, jobs: int | None = None) -> "Refit":
-        """Refuses a table that is no longer the one that was scored."""
-        if result.config.dataset.source == IN_MEMORY:
-            raise TreesError("The table was in memory, so it cannot be read again.")
-        for path in data_files(result.config):
-            if not path.is_file():
-                raise TreesError(f"The data file {path.name} is no longer where it was.")
-        changed = "The data has changed since these results were written."
-        try:
-            refit = cls(result.config, jobs)
-        except TreesError as error:
-            raise TreesError(changed, error.cause) from None
-        if refit.data.sha256 != result.data.sha256:
-            raise TreesError(changed)
-        return refit
+    def of_config(cls, config: Config, is_forest: bool = False) -> "Refit":
+        """Of several noise rates it takes the highest, where there is most to see."""
+        data = load_dataset(config.dataset, config.split, config.seed)
+        holdout = Setup(config, draw_split(config, data), None).holdouts(0, None)[-1]
+        return cls(config, holdout, spec_of(config.tree, config.forest if is_forest else None))
+
+    @classmethod
+    def of_row(cls, result: Result, row: Row, data: Dataset, jobs: int | None = None) -> "Refit":
+        return cls(config_of_row(result, row), *refit_row(result, row, data, jobs))
 
     @property
     def rows(self) -> str:
-        """What the models learn from, in words."""
+        """What the model learns from, in words."""
         rate = self.config.noise.rates[-1]
         noise = f" with {rate_label(rate)} noise" * bool(rate)
         repeat = " in the first repeat" * (self.config.repeats > 1)
         return counted(len(self.holdout.fit_rows), "training row") + noise + repeat
 
-    def tree(self, settings: TreeSettings | None = None) -> Model:
-        return Model(
-            self.holdout.fit(spec_of(settings or self.config.tree, None)), self.data.schema
-        )
+    def tree(self, number: int = 0) -> Model:
+        """The tree, or one of the forest's."""
+        check_tree_number(number, self.spec.n_trees)
+        fitted = self.holdout.fit(self.spec, range(number, number + 1))
+        return Model(fitted, self.holdout.data.schema)
 
-    def tree_of_forest(self, number: int, settings: TreeSettings | None = None) -> Model:
-        spec = spec_of(settings or self.config.tree, self.config.forest)
-        check_tree_number(number, spec.n_trees)
-        return Model(self.holdout.fit(spec, range(number, number + 1)), self.data.schema)
+
+def load_scored_table(result: Result) -> Dataset:
+    """Refuses a table that is no longer the one that was scored."""
+    config = result.config
+    if config.dataset.source == IN_MEMORY:
+        raise TreesError("The table was in memory, so it cannot be read again.")
+    for path in data_files(config):
+        if not path.is_file():
+            raise TreesError(f"The data file {path.name} is no longer where it was.")
+    changed = "The data has changed since these results were written."
+    try:
+        data = load_dataset(config.dataset, config.split, config.seed)
+    except TreesError as error:
+        raise TreesError(changed, error.cause) from None
+    if data.sha256 != result.data.sha256:
+        raise TreesError(changed)
+    return data

@@ -19,35 +19,33 @@ from matplotlib.figure import Figure
 from trees.config.dataset import BUILT_IN
 from trees.config.experiment import Config
 from trees.config.load import load_config
-from trees.config.model import TreeSettings
 from trees.config.overrides import SHORTHANDS, Option
 from trees.config.paths import IN_MEMORY, with_relative_paths
 from trees.config.settings import by_dotted_key
 from trees.config.usage import used_settings
+from trees.data.dataset import Dataset
+from trees.display.dimensions import is_grid
 from trees.display.figures.bars import draw_importances
 from trees.display.figures.canvas import NARROW, WIDE, render
 from trees.display.figures.regions import draw_regions, find_regions, has_regions
-from trees.display.figures.scores import draw_result
-from trees.display.refit import Refit
+from trees.display.figures.scores import draw_result, picture_title
+from trees.display.refit import Refit, load_scored_table
 from trees.display.tree.drawing import draw_tree
 from trees.display.tree.rules import to_rules
 from trees.display.tree.scene import Scene
 from trees.display.tree.view import TreeView
 from trees.errors import TreesError
 from trees.experiments.kinds import find_experiment
-from trees.models.model import Model
-from trees.results.document import Result
+from trees.results.document import Result, Row
 from trees.shell import assignment, quote
 from trees.text import plain
 
 from .findings import findings, notices
-from .labels import depth_label, figure_title, row_name, rows_by_rate, scale_of, summary_of
+from .labels import cell_name, cell_of, depth_label, row_name, rows_by_rate, scale_of, summary_of
 from .tables import tables
 
 _NODES_DRAWN = {"wide": 19, "narrow": 7}
 _NODES_IN_RULES = 127
-# Results that agree in these get decision regions only once, with the first of them.
-_SAME_REGIONS = {"dataset", "noise", "split", "seed", "tree"}
 
 # The keys that every experiment has an option for.
 _OPTIONS = {name: name for name in ("seed", "repeats", "folds", "metric")} | {
@@ -55,7 +53,10 @@ _OPTIONS = {name: name for name in ("seed", "repeats", "folds", "metric")} | {
     for name, key in SHORTHANDS.items()
     if name not in ("max_depth", "n_trees", "max_features")
 }
-_OWN_OPTIONS = {"sweep": {"depths": "depths"}, "forest": {"forest.n_trees": "n-trees"}}
+_OWN_OPTIONS = {
+    "sweep": {"depths": "depths", "sample": "sample"},
+    "forest": {"forest.n_trees": "n-trees"},
+}
 
 
 class Picture(NamedTuple):
@@ -89,27 +90,24 @@ class Section:
 class Report:
     jobs: int | None = None
     sections: list[Section] = field(default_factory=list)
-    _with_regions: set[str] = field(default_factory=set)
 
     def add(self, name: str, result: Result) -> Section:
         """`name` is the results file, as the reader should type it."""
-        figure = _picture(figure_title(result), partial(draw_result, result))
+        figure = _picture(picture_title(result), partial(draw_result, result))
         section = Section(name, result, figure)
         if result.forest:
             draw_bars = partial(draw_importances, result, result.forest)
             section.importances = _picture("Which columns matter", draw_bars)
         self.sections.append(section)
         try:
-            refit = Refit.of(result, self.jobs)
+            data = load_scored_table(result)
         except TreesError as error:
             section.left_out = f"{error.cause} The tree and any decision regions are left out."
             return section
-        section.tree = _show_tree(result, refit)
-        settings = result.config.model_dump_json(include=_SAME_REGIONS)
-        if has_regions(refit.data.schema) and settings not in self._with_regions:
-            self._with_regions.add(settings)
-            draw_panels = partial(draw_regions, refit, find_regions(refit))
-            section.regions = _picture("Decision regions at each depth", draw_panels)
+        section.tree = _show_tree(result, data, self.jobs)
+        if has_regions(data.schema):
+            draw_panels = partial(draw_regions, result, find_regions(result, data, self.jobs))
+            section.regions = _picture("Decision regions", draw_panels)
         return section
 
     def to_html(self) -> str:
@@ -148,40 +146,35 @@ def _picture(description: str, draw: Callable[[float], Figure]) -> Picture:
     return Picture(description, start + wide.decode(), start + narrow.decode())
 
 
-def _show_tree(result: Result, refit: Refit) -> ShownTree:
-    name, model = _telling_tree(result, refit)
+def _show_tree(result: Result, data: Dataset, jobs: int | None) -> ShownTree:
+    row, name = _telling_row(result)
+    refit = Refit.of_row(result, row, data, jobs)
+    model = refit.tree()
+    name = ("The tree" if refit.spec.n_trees == 1 else "The forest's first tree") + name
     view = TreeView(model, max_nodes=_NODES_IN_RULES)
     scenes = {screen: draw_tree(TreeView(model, max_nodes=n)) for screen, n in _NODES_DRAWN.items()}
     caption = f"{name}, grown on the {refit.rows}: {view.size}."
     return ShownTree(caption, scenes, to_rules(view))
 
 
-def _telling_tree(result: Result, refit: Refit) -> tuple[str, Model]:
-    """The tree that says most about a result, and its name."""
-    config = result.config
-
-    def but(**settings: object) -> TreeSettings:
-        return config.tree.model_copy(update=settings)
-
+def _telling_row(result: Result) -> tuple[Row, str]:
+    """The row whose tree says most about a result, and the words that follow `The tree`."""
     if result.tree:
-        chosen = refit.tree(but(ccp_alpha=result.tree.ccp_alpha))
-        return "The tree that cross-validation chose", chosen
+        return summary_of(result), " that cross-validation chose"
     if result.forest:
-        return "The forest's first tree", refit.tree_of_forest(0)
+        return result.rows[-1], ""
+    if is_grid(result):
+        row = summary_of(result)
+        which = "recommended" if row.recommended else "best"
+        return row, f" of the {which} cell ({cell_name(cell_of(row))})"
     if result.rows[0].key == "depth":
         rows = [*rows_by_rate(result).values()][-1]
         row = next((row for row in rows if row.recommended), rows[-1])
-        settings = but(max_depth=row.depth)
-        depth = f"{'the recommended' if row.recommended else 'the greatest'} depth"
-        depth += f" ({depth_label(row.depth)})"
-        if config.sweep_forest:
-            return f"The forest's first tree at {depth}", refit.tree_of_forest(0, settings)
-        return f"The tree at {depth}", refit.tree(settings)
-    for name, model in config.compare.items():
-        settings, forest = model.resolve(config)
-        if not (forest or model.baseline or model.prune):
-            return f"The model {name}", refit.tree(settings)
-    return "A single tree with the config's settings", refit.tree()
+        which = "recommended" if row.recommended else "greatest"
+        return row, f" at the {which} depth ({depth_label(row.depth)})"
+    # One tree says more than the first of a forest, and a baseline says nothing.
+    row = min(result.rows, key=lambda row: (row.leaves == 1, row.has("features_drawn")))
+    return row, f" of the model {row.model}"
 
 
 def command_for(result: Result) -> str | None:
@@ -195,9 +188,12 @@ def command_for(result: Result) -> str | None:
         if _gives(base, changes, result):
             words = ["trees", result.command, *filter(None, [base])]
             for key, text in changes.items():
-                words += (
-                    [f"--{options[key]}", text] if key in options else ["--set", f"{key}={text}"]
-                )
+                if key.startswith("vary."):
+                    words += ["--vary", f"{key.removeprefix('vary.')}={text}"]
+                elif key in options:
+                    words += [f"--{options[key]}", text]
+                else:
+                    words += ["--set", f"{key}={text}"]
             return " ".join(map(quote, words))
     return None
 
@@ -207,6 +203,8 @@ def _changes(base: str | None, result: Result) -> dict[str, str]:
     before = _by_key(start.model_dump(mode="json"))
     if not base:
         del before["dataset.source"]
+    if result.config.vary:  # then depths are swept only if they are given
+        before.pop("depths", None)
     return {
         key: text for key, text in _used(result.config, result).items() if before.get(key) != text
     }
@@ -219,7 +217,10 @@ def _used(config: Config, result: Result) -> dict[str, str]:
 def _by_key(values: dict[str, Any]) -> dict[str, str]:
     # The models are one value, since they replace those of a packaged config.
     settings = by_dotted_key(values, undivided=["compare"])
-    return {key: _typed(value) for key, value in settings.items()}
+    return {
+        key: ",".join(map(_typed, value)) if key.startswith("vary.") else _typed(value)
+        for key, value in settings.items()
+    }
 
 
 def _typed(value: Any) -> str:

@@ -20,12 +20,11 @@ def save_plot(result: Result, path: str | PathLike[str], *, force: bool = False)
 def save_regions(
     result: Result, path: str | PathLike[str], jobs: int | None = None, *, force: bool = False
 ) -> None:
-    """The decision regions of the experiment's first split. This reads the table again."""
+    """The decision regions of the experiment's models. This reads the table again."""
     from trees.display.figures.regions import draw_regions, find_regions
-    from trees.display.refit import Refit
+    from trees.display.refit import load_scored_table
 
     kind = kind_of(Path(path), FIGURES)
     check_output(Path(path), PICTURE, force=force)
-    refit = Refit.of(result, jobs)
-    panels = find_regions(refit)
-    write_atomically(Path(path), render(lambda: draw_regions(refit, panels, WIDE), kind))
+    panels = find_regions(result, load_scored_table(result), jobs)
+    write_atomically(Path(path), render(lambda: draw_regions(result, panels, WIDE), kind))

@@ -1,9 +1,9 @@
-"""Decision regions: what each depth, and the forest, predicts at every point of a plane.
+"""Decision regions: what each of an experiment's models predicts at every point of a plane.
 
 The training rows are drawn over them, with a ring round each label that noise changed.
 """
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import partial
 from typing import Any
 
@@ -16,19 +16,24 @@ from matplotlib.figure import Figure
 from matplotlib.lines import Line2D
 
 from trees.arrays import Flags, Floats, Ints
+from trees.data.dataset import Dataset
 from trees.data.schema import Schema
 from trees.display.colours import HUES, INK, MUTED, PAPER, hue
 from trees.display.curves import thinned
-from trees.display.labels import Scale, subject_of
+from trees.display.dimensions import dimensions_of, fixed_phrases, is_grid
+from trees.display.labels import Scale, rows_by_rate, subject_of, summary_of
 from trees.display.refit import Refit
 from trees.errors import TreesError
+from trees.experiments.splits import Holdout
 from trees.models.forest import Forest
-from trees.models.spec import ModelSpec, spec_of
+from trees.models.spec import spec_of
+from trees.results.document import Result, Row
 from trees.text import counted
 
 from .canvas import NARROW, name_label, new_figure, tick_label
 
 _MOST_DEPTHS = 8
+_MOST_CELLS = 9
 _CELLS_ACROSS = 240
 _MOST_THRESHOLDS = 500
 
@@ -44,7 +49,8 @@ class Regions:
     """`outputs[row, column]` holds the model's answer between consecutive edges."""
 
     title: str
-    is_forest: bool
+    refit: Refit
+    leaves: int
     scores: dict[str, float]
     x_edges: Floats
     y_edges: Floats
@@ -65,32 +71,52 @@ def check_regions(schema: Schema) -> None:
         )
 
 
-def find_regions(refit: Refit) -> list[Regions]:
-    """A panel for each depth that gives another model, and one for the forest."""
-    check_regions(refit.data.schema)
-    config = refit.config
-    forest = spec_of(config.tree, config.forest)
-    swept = forest if config.sweep_forest else spec_of(config.tree, None)
-    panels: dict[int, Regions] = {}  # by size: a depth that changes nothing replaces the last
-    for depth in thinned(config.depths, _MOST_DEPTHS):
-        title = f"Depth {depth}" if depth else "No depth limit"
-        size, regions = _map(refit, swept.with_tree(max_depth=depth), title)
-        panels[size] = regions
+def find_regions(result: Result, data: Dataset, jobs: int | None = None) -> list[Regions]:
+    """A panel for each model of the experiment, or for a spread of them if it has many."""
+    check_regions(data.schema)
+    panels = [
+        _map(Refit.of_row(result, row, data, jobs), title) for title, row in _titled_rows(result)
+    ]
+    if result.rows[0].key != "depth" or is_grid(result):
+        return panels
+    # A depth that changes nothing replaces the last. One tree's depths are set beside the forest.
+    panels, config = list({panel.leaves: panel for panel in panels}.values()), result.config
     if config.sweep_forest:
-        return list(panels.values())
-    return [*panels.values(), _map(refit, forest, "Forest")[1]]
+        return panels
+    forest = replace(panels[-1].refit, spec=spec_of(config.tree, config.forest))
+    return [*panels, _map(forest, "Forest, ")]
 
 
-def _map(refit: Refit, spec: ModelSpec, title: str) -> tuple[int, Regions]:
-    holdout = refit.holdout
+def _titled_rows(result: Result) -> list[tuple[str, Row]]:
+    if is_grid(result):
+        dimensions = dimensions_of(result)
+        placers = [one.placer() for one in reversed(dimensions)]
+        cells = sorted(result.rows, key=lambda row: [placer(row) for placer in placers])
+        return [
+            ("".join(f"{one.phrase(row)}\n" for one in dimensions) + "★ " * row.recommended, row)
+            for row in thinned(cells, _MOST_CELLS, keep=result.recommended)
+        ]
+    match result.rows[0].key:
+        case "model":
+            return [(f"{name_label(str(row.model), 18)}, ", row) for row in result.rows]
+        case "alpha":
+            return [("Pruned, ", summary_of(result)), ("Unpruned, ", result.rows[-1])]
+        case "n_trees":
+            return [("Forest, ", result.rows[-1])]
+    noisiest = thinned([*rows_by_rate(result).values()][-1], _MOST_DEPTHS)
+    return [(f"Depth {row.depth}, " if row.depth else "No depth limit, ", row) for row in noisiest]
+
+
+def _map(refit: Refit, title: str) -> Regions:
+    """The model's size is added to `title`."""
+    holdout, spec = refit.holdout, refit.spec
     forest = holdout.fit(spec)
     predict = partial(forest.outputs, combiner=spec.combiner, jobs=holdout.jobs)
     x_edges, y_edges = (_edges(holdout.X[:, column], forest, column) for column in (0, 1))
     x, y = np.meshgrid(*(edges[:-1] / 2 + edges[1:] / 2 for edges in (x_edges, y_edges)))
     grid = predict(np.column_stack([x.ravel(), y.ravel()])).reshape(*x.shape, -1)
-    title, scores = f"{title}, {spec.size_in_words(forest)}", holdout.score(predict(holdout.X))
-    regions = Regions(title, forest.n_trees > 1, scores, x_edges, y_edges, grid)
-    return int(forest.n_leaves.sum()), regions
+    title, scores = title + spec.size_in_words(forest), holdout.score(predict(holdout.X))
+    return Regions(title, refit, int(forest.n_leaves.sum()), scores, x_edges, y_edges, grid)
 
 
 def _edges(values: Floats, forest: Forest, column: int) -> Floats:
@@ -107,19 +133,17 @@ def _edges(values: Floats, forest: Forest, column: int) -> Floats:
 
 
 class _Painter:
-    """The colours and the points that all panels share."""
+    """A panel's colours and points. `norm` puts a regression's panels on one scale."""
 
-    def __init__(self, refit: Refit, is_narrow: bool) -> None:
-        holdout = refit.holdout
-        self.classes = refit.data.schema.classes
+    def __init__(self, holdout: Holdout, norm: Normalize, is_narrow: bool) -> None:
+        self.classes, self.norm = holdout.data.schema.classes, norm
         rows = holdout.fit_rows[np.isfinite(holdout.X[holdout.fit_rows]).all(axis=1)]
         self.rows: Ints = rows[:: -(-len(rows) // _MOST_POINTS) or 1]
         self.points, self.targets = holdout.X[self.rows], holdout.y[self.rows]
-        self.is_flipped = self.targets != refit.data.y[self.rows]
+        self.is_flipped = self.targets != holdout.data.y[self.rows]
         self.size = float(np.clip(3_000 / max(1, len(self.rows)), 7, 21)) * (
             0.7 if is_narrow else 1
         )
-        self.norm = Normalize(*np.quantile(holdout.y[holdout.fit_rows], (0.01, 0.99)))
 
     def paint(self, axes: Axes, regions: Regions) -> None:
         x, y = regions.x_edges, regions.y_edges
@@ -175,24 +199,26 @@ class _Painter:
         axes.scatter(x, y, area * self.size, **look)
 
 
-def draw_regions(refit: Refit, panels: list[Regions], width: float) -> Figure:
-    schema, metric, is_narrow = refit.data.schema, refit.holdout.metric, width <= NARROW
-    scale = Scale(metric, metric.label)
-    painter = _Painter(refit, is_narrow)
+def draw_regions(result: Result, panels: list[Regions], width: float) -> Figure:
+    holdouts, is_narrow = [panel.refit.holdout for panel in panels], width <= NARROW
+    largest = max(holdouts, key=lambda holdout: len(holdout.fit_rows))
+    schema, scale = largest.data.schema, Scale(largest.metric, largest.metric.label)
+    norm = Normalize(*np.quantile(largest.y[largest.fit_rows], (0.01, 0.99)))
+    painters = [_Painter(holdout, norm, is_narrow) for holdout in holdouts]
     across = min(len(panels), 2 if is_narrow else _PANELS_ACROSS.get(len(panels), 3))
-    down, key = -(-len(panels) // across), painter.key()
+    down, key = -(-len(panels) // across), max((one.key() for one in painters), key=len)
     has_spare = across * down > len(panels) and len(key) <= 8
     key_columns = 2 if is_narrow else 4 if len(key) <= 8 else 7
     key_height = 0 if has_spare else 0.22 * -(-len(key) // key_columns)
-    height = down * (min(2.5, (width - 0.7) / across * 0.9) + 0.45) + 0.5 + key_height
-    is_sampled = len(painter.rows) < len(refit.holdout.fit_rows)
-    subtitle = f"{subject_of(refit.config, schema.target)} · {refit.rows}"
-    subtitle += f", {len(painter.rows):,} of them drawn" * is_sampled + f" · {scale.label}"
+    title_height = 0.45 + 0.16 * max(panel.title.count("\n") for panel in panels)
+    tallest = 2.5 if len(panels) > 2 else 4.5 / len(panels) ** 0.5
+    height = down * (min(tallest, (width - 0.7) / across * 0.9) + title_height) + 0.5 + key_height
+    subtitle = f"{_describe(result, panels, painters)} · {scale.label}"
     figure = new_figure(width, height + 0.6 * (not schema.classes), "Decision regions", subtitle)
 
     cells = figure.subplots(down, across, squeeze=False).ravel()
     for place, (axes, regions) in enumerate(zip(cells, panels, strict=False)):
-        painter.paint(axes, regions)
+        painters[place].paint(axes, regions)
         train, test = (scale.score(_defined(regions.scores[name])) for name in ("train", "test"))
         size = 7.5 if is_narrow or across > 3 else 9.5
         axes.set_title(regions.title, weight="bold", size=size, pad=size + 8)
@@ -204,7 +230,7 @@ def draw_regions(refit: Refit, panels: list[Regions], width: float) -> Figure:
     for axes in cells[len(panels) :]:
         axes.set_axis_off()
     if not schema.classes:
-        bar = ScalarMappable(painter.norm, _SCALE)
+        bar = ScalarMappable(norm, _SCALE)
         label = name_label(schema.target)
         figure.colorbar(bar, ax=list(cells), location="bottom", label=label, shrink=0.5, aspect=30)
     title = name_label(schema.target) if schema.classes else None
@@ -213,6 +239,23 @@ def draw_regions(refit: Refit, panels: list[Regions], width: float) -> Figure:
     elif key:
         figure.legend(handles=key, loc="outside lower center", ncols=key_columns)
     return figure
+
+
+def _describe(result: Result, panels: list[Regions], painters: list[_Painter]) -> str:
+    """The table, the rows that the models learn from, and what is left out."""
+    refit, drawn = panels[0].refit, len(painters[0].rows)
+    if len({panel.refit.rows for panel in panels}) == 1:
+        is_sampled = drawn < len(refit.holdout.fit_rows)
+        rows = refit.rows + f", {drawn:,} of them drawn" * is_sampled
+    else:
+        is_sampled = any(len(panel.refit.holdout.fit_rows) > _MOST_POINTS for panel in panels)
+        rows = "each model's training rows" + " in the first repeat" * (result.config.repeats > 1)
+        rows += f", at most {_MOST_POINTS:,} of them drawn" * is_sampled
+    parts = [subject_of(result.config, refit.holdout.data.schema.target), rows]
+    if is_grid(result):
+        parts += fixed_phrases(result) + ["★ recommended"] * bool(result.recommended)
+        parts += [f"{len(panels)} of {len(result.rows):,} cells"] * (len(panels) < len(result.rows))
+    return " · ".join(parts)
 
 
 def _label_axes(axes: Axes, names: list[str], is_bottom: bool, is_left: bool) -> None:

@@ -1,23 +1,30 @@
-"""A result's main figure: its scores against depth, forest size or leaves, or else its models."""
+"""A result's main figure: its scores against what it varied, or else its models."""
+
+from itertools import groupby
 
 import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
+from matplotlib.lines import Line2D
 
 from trees.arrays import Floats
 from trees.display.colours import BLUE, INK, LINE, PAPER, mix
-from trees.display.curves import Curves, Series, curves_of, has_curves, thinned
-from trees.display.labels import Scale, describe_run, figure_title, scale_of
+from trees.display.curves import COLUMN_NAMES, Curves, Series, curves_of, has_curves, thinned
+from trees.display.dimensions import dimensions_of, fixed_phrases, is_grid
+from trees.display.labels import Scale, capitalised, describe_run, figure_title, scale_of
 from trees.results.document import Result
-from trees.text import count_leaves
+from trees.text import count_leaves, counted, listed
 
 from .bars import draw_comparison
 from .canvas import NARROW, WIDE, format_scores, new_figure
+from .heat import draw_heat_map
 
 _DASHES = {"train": (4, 2), "oob": (1, 1.5), "cv": (6, 1.5, 1, 1.5), "mean_tree_test": (2, 1.5)}
 _MARKERS = {"train": "s", "oob": "^", "cv": "D", "mean_tree_test": "v", "test": "o"}
 _MOST_MARKERS = 30
 _MOST_NAMES = 8
+_LINE_MARKERS = "os^DvP"  # a grid with more lines than these in a panel is a heat map
+_MOST_PANEL_ROWS = 4
 _CHARACTERS_PER_INCH = 12
 
 
@@ -25,17 +32,36 @@ def draw_result(result: Result, width: float = WIDE) -> Figure:
     return (draw_curves if has_curves(result) else draw_comparison)(result, width)
 
 
+def picture_title(result: Result) -> str:
+    """It names what the figure's axes and lines stand for."""
+    names = [one.name for one in dimensions_of(result)]
+    if not (names and is_grid(result)):
+        return figure_title(result)
+    scale, subject = scale_of(result), listed(names, len(names))
+    return f"{capitalised(scale.label)} by {subject}" + " (lower is better)" * (
+        scale.metric.sign < 0
+    )
+
+
 def draw_curves(result: Result, width: float) -> Figure:
     curves, scale = curves_of(result), scale_of(result)
+    titles = picture_title(result), _describe(result)
+    if curves.groups and is_grid(result):
+        if _suits_lines(result, curves):
+            return _draw_grid(curves, scale, width, *titles, _guide(result, curves))
+        means = f"Mean of {result.config.repeats:,} repeats." * (result.config.repeats > 1)
+        return draw_heat_map(curves, scale, width, *titles, means)
+
     is_narrow = width <= NARROW
-    height = 3.9 if not is_narrow else 5.4 if curves.is_by_noise else 3.3
-    titles = figure_title(result), describe_run(result), _guide(result, curves)
-    figure = new_figure(width, height, *titles)
-    if not curves.is_by_noise:
+    height = 3.9 if not is_narrow else 5.4 if curves.groups else 3.3
+    figure = new_figure(width, height, *titles, _guide(result, curves))
+    if not curves.groups:
         axes = figure.subplots()
         _draw_panel(axes, curves, curves.series, scale, width)
         _show_uncertainty(axes, result, curves)
         _mark_recommended(axes, curves)
+        if is_grid(result):
+            _say_if_log(axes, curves)
         if is_narrow:
             figure.legend(loc="outside lower center", ncols=3, columnspacing=1.2)
         else:
@@ -44,26 +70,78 @@ def draw_curves(result: Result, width: float) -> Figure:
 
     panels = figure.subplots(*((2, 1) if is_narrow else (1, 2)), sharey=True)
     for axes, column in zip(panels, ("train", "test"), strict=True):
-        series = [one for one in curves.series if one.column == column]
+        series = curves.of(column)
         _draw_panel(axes, curves, series, scale, width - 0.7 if is_narrow else width / 2)
         axes.set_title(column.title(), weight="bold")
-    for one in series:
-        if (place := one.recommended) is not None:
-            _ring(axes, curves.positions[place], _numbers(one.scores)[place])
+    _ring_recommended(axes, curves, series)
     _name_lines(axes, thinned(series, _MOST_NAMES))
     return figure
 
 
+def _suits_lines(result: Result, curves: Curves) -> bool:
+    """Few lines in few panels, and not so thin a sample that they would be scattered dots."""
+    lines = curves.of("test")
+    return (
+        len(curves.groups[0].values) <= len(_LINE_MARKERS)
+        and len({one.phrases[1:] for one in lines}) <= _MOST_PANEL_ROWS
+        and 2 * len(result.rows) > len(lines) * len(curves.positions)
+    )
+
+
+def _draw_grid(curves: Curves, scale: Scale, width: float, *titles: str) -> Figure:
+    """A line for each value of the second dimension, and a row of panels for the others'."""
+    is_narrow = width <= NARROW
+    lines = curves.of("test")
+    colours = {one.phrases[0]: one.colour for one in lines}
+    markers = dict(zip(colours, _LINE_MARKERS, strict=False))
+    rests = [rest for rest, _ in groupby(one.phrases[1:] for one in lines)]
+    down, across = (2 * len(rests), 1) if is_narrow else (len(rests), 2)
+    key_columns = 1 if is_narrow else 3
+    height = (3.4 if down == 1 else 2.4 * down) + 0.22 * -(-len(colours) // key_columns)
+    figure = new_figure(width, height, *titles)
+    panels = iter(figure.subplots(down, across, sharey=True).ravel())
+    for rest in rests:
+        for column in curves.columns:
+            axes = next(panels)
+            series = [one for one in curves.of(column) if one.phrases[1:] == rest]
+            _draw_panel(axes, curves, series, scale, width / across, markers)
+            _say_if_log(axes, curves)
+            _ring_recommended(axes, curves, series)
+            heading = " · ".join([COLUMN_NAMES[column].capitalize(), *rest[:1]])
+            axes.set_title("\n".join([heading, *rest[1:]]), weight="bold", size=9.5)
+    key = [
+        Line2D([], [], c=colour, marker=markers[name], mec=PAPER, ms=7, label=name)
+        for name, colour in colours.items()
+    ]
+    figure.legend(handles=key, loc="outside lower center", ncols=key_columns)
+    return figure
+
+
+def _describe(result: Result) -> str:
+    """The table, and for a grid what its cells share."""
+    if not is_grid(result):
+        return describe_run(result)
+    shared, config = fixed_phrases(result), result.config
+    if config.sweeps_forest and "forest.n_trees" not in config.vary:
+        shared.append(f"forest of {counted(config.forest.n_trees, 'tree')}")
+    return " · ".join([describe_run(result), *shared])
+
+
 def _guide(result: Result, curves: Curves) -> str:
     """How to read the bands, the bar and the rings."""
-    repeats, is_single = result.config.repeats, not curves.is_by_noise
+    repeats, is_single = result.config.repeats, not curves.groups
     sentences = {
         f"Mean of {repeats:,} repeats ± standard deviation.": repeats > 1,
-        f"Cross-validated: {result.folds} folds ± standard error.": result.folds and is_single,
+        f"Cross-validated: {result.folds} folds ± standard error.": "cv" in curves.columns,
         "Bar: 95% interval.": result.uncertainty and is_single,
         "Rings: recommended.": result.recommended and not is_single,
     }
     return " ".join(sentence for sentence, applies in sentences.items() if applies)
+
+
+def _say_if_log(axes: Axes, curves: Curves) -> None:
+    if curves.is_log:
+        axes.set_xlabel(f"{curves.axis} (log scale)")
 
 
 def _numbers(scores: list[float | None]) -> Floats:
@@ -71,11 +149,19 @@ def _numbers(scores: list[float | None]) -> Floats:
 
 
 def _draw_panel(
-    axes: Axes, curves: Curves, series: list[Series], scale: Scale, width: float
+    axes: Axes,
+    curves: Curves,
+    series: list[Series],
+    scale: Scale,
+    width: float,
+    markers: dict[str, str] | None = None,
 ) -> None:
-    x = np.array(curves.positions)
+    """`markers` tells a grid's lines apart, by their first phrase."""
     for one in series:
-        scores, spreads = _numbers(one.scores), _numbers(one.spreads)
+        is_run = np.array([row is not None for row in one.rows])
+        x = np.array(curves.positions)[is_run]
+        scores, spreads = _numbers(one.scores)[is_run], _numbers(one.spreads)[is_run]
+        marker = markers[one.phrases[0]] if markers else _MARKERS[one.column]
         low, high = scores - spreads, scores + spreads
         if scale.metric.is_share:
             low, high = low.clip(0, 1), high.clip(0, 1)
@@ -87,15 +173,16 @@ def _draw_panel(
             color=one.colour,
             linewidth=2.2 if one.column == "test" else 1.6,
             dashes=_DASHES.get(one.column, ()),
-            marker=_MARKERS[one.column] if len(x) <= _MOST_MARKERS else "",
+            marker=marker if len(x) <= _MOST_MARKERS else "",
             markersize=5.5 if one.column in ("train", "cv") else 6.5,
             markeredgecolor=PAPER,
             markeredgewidth=0.8,
         )
     places, labels = zip(*curves.ticks((width - 1.2) * _CHARACTERS_PER_INCH, 1.5), strict=True)
-    margin = 0.03 * (x[-1] - x[0]) or 1
+    first, last = curves.positions[0], curves.positions[-1]
+    margin = 0.03 * (last - first) or 1
     axes.set_xticks(places, labels)
-    axes.set(xlabel=curves.axis, xlim=(x[0] - margin, x[-1] + margin))
+    axes.set(xlabel=curves.axis, xlim=(first - margin, last + margin))
     axes.grid(axis="y")
     axes.spines["left"].set_visible(False)
     axes.tick_params(axis="y", length=0)
@@ -104,20 +191,22 @@ def _draw_panel(
 
 def _show_uncertainty(axes: Axes, result: Result, curves: Curves) -> None:
     if interval := result.uncertainty:
-        x, ends = curves.positions[interval.row], (interval.low, interval.high)
+        place = curves.series[0].rows.index(result.rows[interval.row])
+        x, ends = curves.positions[place], (interval.low, interval.high)
         axes.plot((x, x), ends, color=mix(PAPER, BLUE, 0.55), marker="_", linewidth=1.2, zorder=1.9)
 
 
 def _mark_recommended(axes: Axes, curves: Curves) -> None:
-    chooser = next((series for series in curves.series if series.column == "cv"), None)
-    if chooser is None or (place := chooser.recommended) is None:
+    choosers, place = curves.of("cv") or curves.of("oob"), curves.recommended
+    if not choosers or place is None:
         return
+    chooser = choosers[0]
     x, label = curves.positions[place], curves.labels[place]
     axes.axvline(x, color=LINE, linewidth=1, dashes=(2, 2), zorder=1)
     _ring(axes, x, _numbers(chooser.scores)[place])
     left, right = axes.get_xlim()
     across = (x - left) / (right - left)
-    leaves = round(chooser.rows[place].leaves or 1)
+    leaves = round(getattr(chooser.rows[place], "leaves", None) or 1)
     choices = {"trees": f"{label} trees", "leaves": count_leaves(leaves)}
     axes.annotate(
         f"recommended: {choices.get(curves.axis, curves.axis + ' ' + label)}",
@@ -127,6 +216,13 @@ def _mark_recommended(axes: Axes, curves: Curves) -> None:
         size=9,
         weight="bold",
     )
+
+
+def _ring_recommended(axes: Axes, curves: Curves, series: list[Series]) -> None:
+    for one in series:
+        for x, y, row in zip(curves.positions, _numbers(one.scores), one.rows, strict=True):
+            if row and row.recommended:
+                _ring(axes, x, y)
 
 
 def _ring(axes: Axes, x: float, y: float) -> None:
