@@ -8,7 +8,7 @@ import dataclasses
 import functools
 import inspect
 import os
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any
@@ -19,7 +19,7 @@ from trees.config.limits import MAX_JOBS
 from trees.errors import TreesError
 
 if TYPE_CHECKING:
-    from trees.config.load import LoadedConfig
+    from trees.config.load import LoadedConfig, Source
 
 
 def option(metavar: str, help: str, *names: str, **more: Any) -> Any:
@@ -113,10 +113,13 @@ class ConfigOptions:
         list[str] | None, option("KEY.PATH=VALUE", "Set any other key. May be repeated.", "--set")
     ] = None
 
-    def load(self, config: str | None, command: str, **own: str | None) -> "LoadedConfig":
+    def load(
+        self, config: "Source", command: str, vary: Sequence[str] = (), /, **own: str | None
+    ) -> "LoadedConfig":
         """The config, changed by `--set`, then by these options and the command's `own`."""
         from trees.config.load import load_config
         from trees.config.overrides import Option, expand
+        from trees.config.vary import full_key
 
         overrides: dict[str, object] = {}
         for assignment in self.set or ():
@@ -126,6 +129,15 @@ class ConfigOptions:
                 raise TreesError(f"--set {assignment}: this sets nothing.", fix)
             overrides.pop(key.strip(), None)  # the last one counts, also against its group
             overrides[key.strip()] = Option(text, "--set")
+        if vary:
+            overrides["vary"] = {}  # the options' grid takes the place of the config's
+        for entry in vary:
+            key, equals, text = entry.partition("=")
+            name = f"vary.{full_key(key.strip())}"
+            if not (key and equals) or name in overrides:
+                fix = "Give each key once, with all its values: --vary forest.max_features=2,4,6."
+                raise TreesError(f"--vary {entry}: this is no new key with values.", fix)
+            overrides[name] = Option(text, "--vary")
         named = {
             name: Option(text, f"--{name.replace('_', '-')}")
             for name, text in (vars(self) | own).items()

@@ -8,8 +8,9 @@ import polars as pl
 from trees.config.load import load_config
 from trees.config.paths import IN_MEMORY
 from trees.data.load import load_dataset
-from trees.experiments.fit import fit_model
+from trees.experiments.fit import fit_spec, training_set
 from trees.experiments.splits import Setup, draw_split
+from trees.models.spec import spec_of
 
 FEATURES = ["size", "count", "day", "colour", "town"]
 
@@ -47,7 +48,8 @@ def fit_on(frame, target, features=FEATURES, quantiles=(), **groups):
     groups["tree"] = {"text_splits": "sets"} | groups.get("tree", {})
     config = load_config(groups).config
     data = load_dataset(config.dataset, config.split, config.seed, frame)
-    return fit_model(config, data, as_forest="forest" in groups, quantiles=quantiles)
+    spec = spec_of(config.tree, config.forest if "forest" in groups else None)
+    return fit_spec(spec, config, data, training_set(config, data), quantiles)
 
 
 FEW = {"n_trees": 6}

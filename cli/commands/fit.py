@@ -1,6 +1,5 @@
 """`trees fit`."""
 
-from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
@@ -21,6 +20,7 @@ from ..options import (
 )
 
 if TYPE_CHECKING:
+    from trees.config.load import LoadedConfig, Source
     from trees.experiments.fit import Coverage
     from trees.fitting import Fitted
 
@@ -67,7 +67,10 @@ def fit(
     own = {"max_depth": max_depth, "n_trees": n_trees, "max_features": max_features}
     keys = [*expand("fit", vars(options) | own | {"set": None})]
     keys += [assignment.partition("=")[0].strip() for assignment in options.set or ()]
-    load = partial(options.load, command="fit", vary=(), **own)
+
+    def load(source: "Source") -> "LoadedConfig":
+        return options.load(source, "fit", **own)
+
     recipe = plan(Request(config, load, keys, best, model, forest, tree, quantiles))
     if is_stdout(out):
         raise TreesError("A model is not text, so it cannot go to stdout.", "Use -o model.npz.")

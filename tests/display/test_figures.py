@@ -11,7 +11,7 @@ from trees.config.load import load_config
 from trees.display.figures.canvas import NARROW, WIDE, render
 from trees.display.figures.regions import draw_regions, find_regions
 from trees.display.figures.scores import draw_result
-from trees.display.refit import load_scored_table
+from trees.experiments.refit import load_scored_table
 from trees.export.figures import save_plot
 
 SMALL = ["--set", "forest.n_trees=5"]

@@ -13,7 +13,7 @@ from trees.display.figures.canvas import NARROW, WIDE, render
 from trees.display.figures.regions import draw_regions, find_regions
 from trees.display.figures.scores import draw_result
 from trees.display.labels import cell_name, cell_of, scale_of
-from trees.display.refit import load_scored_table
+from trees.experiments.refit import load_scored_table
 from trees.results.files import read_result
 
 LEAF, CRITERION = "tree.min_samples_leaf", "tree.criterion"

@@ -12,9 +12,9 @@ import xlsxwriter
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
+import trees
 import trees as library
 from trees.config.load import load_config
-from trees.experiments.fit import fit_model
 
 PRICES = "price;y\n5.000;low\n5.100,25;low\n7.670,50;high\n7.100;high\n6,5;tiny\n"
 DAYS = "d,y\n20/02/2024,early\n20/11/2024,late\n"
@@ -157,7 +157,7 @@ def fitted(tmp_path_factory):
     ).write_csv(folder / "train.csv", separator=";", quote_style="never")
     dataset = {"source": str(folder / "train.csv"), "target": "y", "categorical": ["zip"]}
     config = load_config({"dataset": dataset, "forest": {"n_trees": 10}}).config
-    model = fit_model(config, as_forest=True)
+    model = trees.fit(config, forest=True)
     return model, model.predict(folder / "train.csv"), text, values, folder
 
 

@@ -55,5 +55,5 @@ def _look_up(result: Result, reference: Reference) -> float | None:
 
 
 def _name(row: Row) -> str:
-    value = getattr(row, row.key) if row.key in ROW_KEYS else ""
+    value = getattr(row, row.key) if row.key in ROW_KEYS and not row.settings else ""
     return "none" if value is None else str(value)

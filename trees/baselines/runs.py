@@ -226,8 +226,9 @@ def _job_of_result(path: Path, old: Result) -> _Job:
 
 def _overrides_of(result: Result) -> dict[str, object]:
     """The values that options gave, to lay over the config file again."""
-    settings = by_dotted_key(result.config, undivided=["compare"])
-    keys = ("compare" if key.startswith("compare") else key for key in result.overridden)
+    whole = ("compare", "vary")  # the order of their keys is the order of the rows
+    settings = by_dotted_key(result.config, undivided=whole)
+    keys = (key.partition(".")[0] if key.startswith(whole) else key for key in result.overridden)
     return {key: settings[key] for key in keys if key in settings}
 
 

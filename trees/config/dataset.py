@@ -131,6 +131,7 @@ class SplitSettings(Settings):
     """Which rows are held out. `test_size` is a share of the rows or, from 1 up, their number."""
 
     test_size: int | float = Field(default=0.25, gt=0, le=MAX_ROWS)
+    train_size: float = Field(default=1.0, gt=0, le=1)  # the share of the other rows to learn from
     stratify: bool = False
     stable: bool = False
     group: Text | None = "auto"

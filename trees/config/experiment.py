@@ -1,7 +1,8 @@
 """`Config`: every setting that decides an experiment's result."""
 
+import math
 import re
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Mapping
 from typing import Annotated, Any
 
 from pydantic import (
@@ -17,9 +18,17 @@ from pydantic import (
 
 from .claims import parse_claim
 from .dataset import DatasetSettings, NoiseSettings, SplitSettings, Texts
-from .limits import MAX_COMPARED_MODELS, MAX_FOLDS, MAX_REPEATS, MAX_SEED, MAX_SWEPT_DEPTHS
+from .limits import (
+    MAX_COMPARED_MODELS,
+    MAX_FOLDS,
+    MAX_GRID_ROWS,
+    MAX_REPEATS,
+    MAX_SEED,
+    MAX_SWEPT_DEPTHS,
+)
 from .model import Depth, ForestSettings, TreeSettings
 from .settings import NONE_WORDS, Settings
+from .vary import DATA_KEYS, Value, Vary, VaryError
 
 _RANGE = re.compile(r"(\d{1,9})\s*(?:-|–|\.\.)\s*(\d{1,9})")
 
@@ -121,12 +130,60 @@ class Config(Settings):
     metric: Annotated[str, StringConstraints(to_lower=True)] | None = None
     depths: Depths = (1, 2, 3, 4, 5, 6, 7, 8, 9, 10, None)
     sweep_forest: bool = False  # `sweep` cuts the forest at each depth, in place of one tree
+    vary: Vary = Field(default={})
+    sample: int | None = Field(default=None, ge=1, le=MAX_GRID_ROWS)  # of the models in `vary`
     tree: TreeSettings = Field(default_factory=TreeSettings)
     forest: ForestSettings = Field(default_factory=ForestSettings)
     compare: dict[str, ComparedModel] = Field(default={}, max_length=MAX_COMPARED_MODELS)
     # For `trees run` and `trees check`. They decide no result.
     run: Texts = ("sweep",)
     expect: dict[str, tuple[ClaimText, ...]] = Field(default={})
+
+    @property
+    def sweeps_forest(self) -> bool:
+        return self.sweep_forest or any(key.startswith("forest.") for key in self.vary)
+
+    @property
+    def sweeps_depths(self) -> bool:
+        """With `vary`, only if `depths` is given, and `tree.max_depth` is not itself varied."""
+        is_given = "depths" in self.model_fields_set and "tree.max_depth" not in self.vary
+        return is_given or not self.vary
+
+    @property
+    def has_noise(self) -> bool:
+        return any(self.vary.get("noise.rate", self.noise.rates))
+
+    @property
+    def sweep_rows(self) -> int:
+        """How many rows `sweep` gives."""
+        sizes = {key: len(values) for key, values in self.vary.items()}
+        conditions = math.prod(sizes.pop(key, 1) for key in DATA_KEYS) * len(self.noise.rates)
+        models = math.prod(sizes.values())
+        depths = len(self.depths) if self.sweeps_depths else 1
+        return conditions * min(models, self.sample or models) * depths
+
+    def at_cell(self, cell: Mapping[str, Value]) -> "Config":
+        """The config that has these values, by dotted key, and varies nothing."""
+        update: dict[str, Any] = {"vary": {}, "sample": None, "sweep_forest": self.sweeps_forest}
+        for key, value in cell.items():
+            group, name = key.split(".")
+            update[group] = update.get(group, getattr(self, group)).model_copy(update={name: value})
+        return self.model_copy(update=update)
+
+    @model_validator(mode="after")
+    def _check_grid(self) -> "Config":
+        if "noise.rate" in self.vary and len(self.noise.rates) > 1:
+            cause = "noise.rate is varied, and `noise` lists several rates too"
+            raise VaryError("noise.rate", cause, "List the rates in one of the two places.")
+        if self.vary and self.sweep_rows > MAX_GRID_ROWS:
+            cause = f"the grid has {self.sweep_rows:,} cells, and may have {MAX_GRID_ROWS:,}"
+            raise VaryError("", cause, "List fewer values, or try some of them: --sample 50.")
+        return self
+
+    @model_serializer(mode="wrap")
+    def _leave_out_unswept_depths(self, write: SerializerFunctionWrapHandler) -> dict[str, Any]:
+        """Read back, they would count as given."""
+        return {key: it for key, it in write(self).items() if key != "depths" or self.sweeps_depths}
 
     @field_validator("run")
     @classmethod

@@ -51,9 +51,8 @@ class LoadedConfig:
     def own_file(self) -> Path | None:
         """The config's file, unless it is a packaged one and so no part of the user's project."""
         real = Path(realpath(self.path or ""))
-        is_packaged = self.name in BUILT_IN and real == Path(realpath(_find(self.name)))
         is_in_project = real.parent.parent == Path(realpath(Path.cwd()))  # in a clone of trees
-        return None if is_packaged and not is_in_project else self.path
+        return None if _is_packaged(self.path) and not is_in_project else self.path
 
     @property
     def inputs(self) -> list[Path]:
@@ -78,6 +77,8 @@ def load_config(
     else:
         settings = source.model_dump() if isinstance(source, Config) else dict(source or {})
     settings, lines, extended = _with_bases(settings, lines, path)
+    if _is_packaged(path) and any(one.key[0] == "vary" and one.value != {} for one in given):
+        settings.pop("depths", None)  # the user asks another question, and never chose these
 
     def place_of(key: Key) -> str:
         return _origin_of(key, given) or _line_of(key, path, lines)
@@ -87,9 +88,20 @@ def load_config(
         config = _validate(apply_overrides(_adapt_to_data(data, settings, folder), given), folder)
     except ValidationError as failure:
         raise explain(failure, Config, place_of) from None
+    _check_grid_options(config, {override.key: override.origin for override in given})
     name = path.stem if path else _name_of(config.dataset.source)
     changes = _changes(settings, config, folder) if given else {}
     return LoadedConfig(config, name, path, changes, extended)
+
+
+def _check_grid_options(config: Config, origins: dict[Key, str]) -> None:
+    """An option that `vary` would leave without effect is refused, and not ignored."""
+    if ("sample",) in origins and config.sample and not config.vary:
+        cause = f"{origins['sample',]}: there is no grid to draw from."
+        raise TreesError(cause, "Add one, as in --vary tree.min_samples_leaf=1,2,5,10.")
+    if ("depths",) in origins and "tree.max_depth" in config.vary:
+        cause = f"{origins['depths',]}: tree.max_depth is varied too."
+        raise TreesError(cause, "List the depths in one of the two places.")
 
 
 def _with_bases(
@@ -138,6 +150,10 @@ def _find(source: str | PathLike[str]) -> Path:
         fix = f"{guess}Give a YAML file, or a packaged config: {', '.join(BUILT_IN)}."
         raise TreesError(f"There is no config {path}.", fix) from None
     return path
+
+
+def _is_packaged(path: Path | None) -> bool:
+    return bool(path and path.stem in BUILT_IN and realpath(path) == realpath(_find(path.stem)))
 
 
 def _read(path: Path) -> tuple[dict[str, Any], dict[Key, str]]:

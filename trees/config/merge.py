@@ -13,6 +13,7 @@ from .overrides import Option
 from .paths import PATH_KEYS, absolute, is_file_source
 from .settings import Key, alternatives, fields_of, type_at, type_inside
 from .values import Unquoted, interpret_entry
+from .vary import full_key
 
 
 class Override(NamedTuple):
@@ -28,6 +29,8 @@ def read_overrides(overrides: Mapping[str, object]) -> list[Override]:
     found = []
     for name, value in overrides.items():
         key: Key = tuple(name.split(".", MAX_CONFIG_NESTING))
+        if key[0] == "vary" and len(key) > 1:  # its own keys hold dots
+            key = ("vary", full_key(name.partition(".")[2]))
         if key == ("noise",) and isinstance(value, Option) and "{" not in value.text:
             key = ("noise", "rate")
         origin = value.name if isinstance(value, Option) else "Argument"

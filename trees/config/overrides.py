@@ -6,6 +6,8 @@ This module imports no Pydantic, so that `trees --help` starts quickly. `merge` 
 from collections.abc import Mapping
 from typing import NamedTuple
 
+from trees.errors import TreesError
+
 # Short names for the most used keys: options on the command line, keywords in Python.
 SHORTHANDS = {
     "data": "dataset.source",
@@ -31,6 +33,8 @@ class Option(NamedTuple):
 
 def expand(command: str, options: Mapping[str, object]) -> dict[str, object]:
     """The overrides that `options` stand for. An option that is None was not given."""
+    if options.get("vary") and command != "sweep":
+        raise TreesError(f"{command} does not vary settings.", "Use trees.sweep(vary=...).")
     overrides = {}
     for name, value in options.items():
         if value is not None:

@@ -7,7 +7,7 @@ from .model import ForestSettings, TreeSettings
 
 # A command that is not listed counts as using all of these.
 _UNUSED = {
-    "sweep": {"compare", "tree.max_depth"},
+    "sweep": {"compare"},
     "forest": {"compare", "depths", "sweep_forest"},
     "prune": {"compare", "depths", "sweep_forest", "forest", "tree.ccp_alpha"},
     "compare": {"depths", "sweep_forest"},
@@ -27,13 +27,20 @@ def _unused_keys(config: Config, command: str) -> set[str]:
     keys = {"run", "expect", *_UNUSED.get(command, ())}
     if config.dataset.source != "apartments":
         keys.add("dataset.size")
-    if not any(config.noise.rates):
+    if command == "sweep":
+        keys |= {*config.vary, *["tree.max_depth"] * config.sweeps_depths}
+    else:
+        keys.add("vary")
+        config = config.at_cell({})
+    if not config.vary:
+        keys.add("sample")
+    if not config.has_noise:
         keys.add("noise.rows")
     if config.split.test_source is None:
         keys.add("dataset.skip_test_rows")
     else:
         keys |= {"split.test_size", "split.stratify", "split.stable"}
-    if command == "sweep" and not config.sweep_forest:
+    if command == "sweep" and not config.sweeps_forest:
         keys.add("forest")
     if command == "compare" and config.compare:
         trees = [model for model in config.compare.values() if not model.baseline]

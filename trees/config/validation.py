@@ -10,8 +10,10 @@ from pydantic import BaseModel, ValidationError
 from pydantic_core import ErrorDetails
 
 from trees.errors import TreesError
+from trees.shell import quote
 
 from .settings import Key, dotted, fields_of, type_at, type_inside
+from .vary import KEYS, VaryError, full_key, group_of
 
 # What people who come from other tools call our keys.
 _OTHER_NAMES = {
@@ -31,6 +33,7 @@ _FIXES = {
     "max_depth": "Use a depth from 1, or none for unlimited.",
     "rate": "Give the share of labels to change, from 0 to 1: 0.12 is 12%.",
     "test_size": "Give a share of the rows, such as 0.25, or a number of rows, such as 60.",
+    "train_size": "Give the share of the training rows to learn from, such as 0.3; 1 is all.",
     "max_features": "Use sqrt, log2, all, a number of columns, or a share such as 0.5.",
     "folds": "Use 2 or more, such as 5, or none for no cross-validation.",
 }
@@ -71,6 +74,9 @@ def explain(
         key = first["loc"]
         return TreesError(f"{place_of(key)}: unknown key {dotted(key)}.", _suggest(key, model))
 
+    if isinstance(entry := first.get("ctx", {}).get("error"), VaryError):
+        return _explain_vary(entry, place_of(("vary", entry.name) if entry.name else ("vary",)))
+
     key = _key_of(first, model)
     # A union reports one problem for each of its members. Explain the member that came closest.
     candidates = [problem for problem in problems if _key_of(problem, model)[: len(key)] == key]
@@ -81,7 +87,24 @@ def explain(
     fix = _FIXES.get(name.rpartition(".")[2], "Correct it, or leave it out to take the default.")
     if problem["type"] == "model_type":
         fix = _list_keys(setting, model)
+    if name in KEYS and name != "noise.rate" and (values := _as_list(problem["input"])):
+        fix = f"To try several, use `trees sweep --vary {quote(f'{name}={values}')}`."
     return TreesError(f"{place_of(key)}: {_cause(problem, name)}.", fix)
+
+
+def _explain_vary(entry: VaryError, place: str) -> TreesError:
+    if entry.failure is None:
+        return TreesError(f"{place}: {entry}.", entry.fix)
+    return explain(
+        entry.failure, group_of(entry.name), lambda _: f"{place}: {full_key(entry.name)}"
+    )
+
+
+def _as_list(given: Any) -> str:
+    """Several values as `--vary` takes them; empty if it is one value."""
+    text = ",".join(map(str, given[:20])) if isinstance(given, list | tuple) else given
+    is_list = isinstance(text, str) and re.fullmatch(r"[\w.+ -]{1,30}(,[\w.+ -]{1,30}){1,20}", text)
+    return text.replace(" ", "").lower() if is_list else ""
 
 
 def _key_of(problem: ErrorDetails, model: type[BaseModel]) -> Key:

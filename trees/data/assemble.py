@@ -114,6 +114,7 @@ def _read(dataset: DatasetSettings, split: SplitSettings, frame: object) -> Data
         time,
         given_test_rows=len(X) - len(table.rows),
         split_rule=SplitRule(group=roles.group, time=roles.time),
+        row_numbers=np.concatenate([it.rows for it in (table, test) if it], dtype=np.int64),
         class_numbers=target.numbers,
     )
 

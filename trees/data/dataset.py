@@ -33,6 +33,7 @@ class Dataset:
     generated: bool = False
     split_rule: SplitRule = field(default_factory=SplitRule)
     stable_keys: Array | None = None  # under `split.stable`: a hash of each row, or of its group
+    row_numbers: Ints | None = None  # in each row's own file, as messages and `skip_rows` count
     class_numbers: tuple[float, ...] = ()  # each class's value, if the labels are distinct numbers
 
     @cached_property

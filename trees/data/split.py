@@ -30,6 +30,34 @@ def split_rows(data: Dataset, split: SplitSettings, seed: int) -> tuple[Ints, In
     return train_rows, test_rows
 
 
+def thin_rows(data: Dataset, split: SplitSettings, rows: Ints, share: float, seed: int) -> Ints:
+    """A share of the training rows. With the same seed, a larger share holds a smaller one.
+
+    Groups stay whole. In a split by time they are the latest rows.
+    """
+    if share == 1:
+        return rows
+    if data.time is None:
+        group = np.unique(rows if data.group is None else data.group[rows], return_inverse=True)[1]
+        places = random_stream(seed, Purpose.TRAIN_SIZE).permutation(int(group.max()) + 1)
+        order = _stratified(group, data.y[rows], places) if split.stratify else places
+        keys: Array = order[group]
+    else:
+        keys = data.time[rows]
+    kept: Ints = rows[keys >= np.sort(keys)[-max(1, round(share * len(rows)))]]
+    if data.weight is not None and not data.weight[kept].any():
+        raise TreesError(
+            f"At a split.train_size of {share:g}, every training row has weight 0.",
+            "Use a larger share.",
+        )
+    return kept
+
+
+def _stratified(group: Ints, y: Array, places: Ints) -> Array:
+    """The groups' places, changed so that any run of them has about the classes' shares."""
+    return np.argsort(np.lexsort((places, _share_before(group, y, places))))
+
+
 def _choose_test_rows(data: Dataset, split: SplitSettings, seed: int) -> Flags:
     n_rows = len(data.y)
     if data.given_test_rows:
@@ -56,7 +84,7 @@ def _choose_test_rows(data: Dataset, split: SplitSettings, seed: int) -> Flags:
     if data.group is not None:
         places = stream.permutation(int(data.group.max()) + 1)
         if split.stratify:
-            places = np.argsort(np.lexsort((places, _share_before(data.group, data.y, places))))
+            places = _stratified(data.group, data.y, places)
         return _last_blocks(places[data.group], n_test, f"split.group: column {split.group!r}")
     is_test = np.zeros(n_rows, dtype=bool)
     if not split.stratify:

@@ -19,6 +19,8 @@ class Purpose(IntEnum):
     FOLDS = 3
     SHUFFLE = 4
     LEAKS = 5
+    TRAIN_SIZE = 6
+    GRID = 7
 
 
 class _Stream(np.random.RandomState):

@@ -6,23 +6,28 @@ They may hold users' text, and are not wrapped.
 from collections.abc import Iterator
 from itertools import pairwise
 
+from trees.config.vary import DATA_KEYS
 from trees.results.document import Result, Row, Verdict
 from trees.text import counted, listed, quoted
 
 from .labels import (
     Scale,
     capitalised,
+    cell_name,
+    cell_of,
     count,
     key_words,
     number,
     rate_label,
     row_name,
+    rows_by_condition,
     rows_by_rate,
     scale_of,
     share,
 )
 
 _MANY_REPEATED = 0.1  # of the test rows
+_MOST_CONDITIONS = 10  # that get a sentence each
 
 CRITERIA = {"gini": "Gini impurity", "entropy": "entropy", "squared_error": "mean squared error"}
 METHODS = {
@@ -66,7 +71,8 @@ def _split(result: Result) -> Iterator[str]:
         )
     if rule.time and asked.stratify and not asked.test_source:
         yield "Time decides the test rows, so split.stratify cannot keep the classes' shares."
-    if unused := data.rows - data.train_rows - data.test_rows:
+    is_thinned = max(result.config.vary.get("split.train_size", [asked.train_size])) < 1
+    if (unused := data.rows - data.train_rows - data.test_rows) and not is_thinned:
         yield (
             f"Left {counted(unused, 'row')} unused, so that no group is on both sides of the cut "
             "in time."
@@ -77,7 +83,9 @@ def findings(result: Result) -> list[str]:
     """The conclusion of a comparison comes last."""
     scale = scale_of(result)
     lines = [*_giveaways(result), *_against_baseline(result, scale)]
-    if result.rows[0].key in ("depth", "settings"):
+    if result.config.vary:
+        lines += _grid(result, scale)
+    elif result.rows[0].key == "depth":
         lines += _sweep(result, scale)
     if result.tree and (chosen := result.recommended):
         lines.append(_choice(result, result.rows, chosen, scale))
@@ -143,6 +151,34 @@ def _sweep(result: Result, scale: Scale) -> Iterator[str]:
     if not result.folds and not result.repeats and len(rows) > 1:
         choice = key_words(rows[0]).heading
         yield f"To choose a {choice} without looking at the test rows, add --folds 5."
+
+
+def _grid(result: Result, scale: Scale) -> Iterator[str]:
+    groups, on_average = rows_by_condition(result), " on average" * bool(result.repeats)
+    if len(groups) == len(result.rows):  # one model, so there is nothing to choose
+        if len(groups) > 1:
+            (first, [start]), *_, (last, [end]) = groups.items()
+            yield (
+                f"From {first} to {last}, the test score goes from {scale.score(start.test)} to "
+                f"{scale.score(end.test)}{on_average}."
+            )
+        return
+    for condition, rows in list(groups.items())[:_MOST_CONDITIONS]:
+        chosen = next((row for row in rows if row.recommended), None)
+        row = chosen or rows[scale.metric.best(row.test for row in rows) or 0]
+        name = cell_name({key: it for key, it in cell_of(row).items() if key not in DATA_KEYS})
+        score = f"{scale.score(row.test)}{on_average}"
+        if chosen:
+            judge = "cross-validation" if result.folds else "the out-of-bag score"
+            own = scale.score(row.cv if result.folds else row.oob)
+            sentence = f"{judge} recommends {name}, at {own}. It tests at {score}."
+        else:
+            sentence = f"the model with {name} tests best, at {score}."
+        yield f"At {condition}, {sentence}" if condition else capitalised(sentence)
+    if result.recommended:
+        yield "To fit the recommended model on all rows, give these results to `trees fit --best`."
+    else:
+        yield "To choose among them without looking at the test rows, add --folds 5."
 
 
 def _choice(result: Result, rows: list[Row], chosen: Row, scale: Scale) -> str:
@@ -228,6 +264,8 @@ def _draws(result: Result) -> Iterator[str]:
     config, columns = result.config, counted(len(result.data.features), "column")
     forests: dict[str, list[str]] = {}
     are_named = result.rows[0].key == "model"
+    if any(key in config.vary for key in ("forest.max_features", "forest.feature_sampling")):
+        return
     for row in result.rows if are_named else result.rows[-1:]:
         if row.features_drawn:
             model = config.compare.get(row.model or "")
@@ -252,7 +290,7 @@ def _luck(result: Result, scale: Scale) -> Iterator[str]:
     elif luck := result.uncertainty:
         row = result.rows[luck.row]
         name = {"n_trees": "forest", "alpha": "chosen"}.get(row.key, row_name(row))
-        name += "" if row.noise is None else f", {rate_label(row.noise)} noise"
+        name += "" if row.noise is None or row.settings else f", {rate_label(row.noise)} noise"
         yield (
             f"On {rows}, {scale.score(row.test)} ({name}) is uncertain: 95% interval "
             f"{scale.score(luck.low)} to {scale.score(luck.high)}."

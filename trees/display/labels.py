@@ -6,10 +6,11 @@ from typing import NamedTuple
 
 from trees.config.experiment import Config
 from trees.config.load import load_config
+from trees.config.vary import DATA_KEYS, Cell, Value
 from trees.metrics.metric import Metric
 from trees.metrics.registry import find_metric
 from trees.results.document import Count, Result, Row, Score
-from trees.text import counted
+from trees.text import counted, listed
 
 UNDEFINED = "–"
 TRUNK = "│  "
@@ -98,11 +99,25 @@ def _pruned_name(row: Row) -> str:
     return f"alpha {alpha_label(row.alpha)}, with {leaves}" if is_mean else f"the tree of {leaves}"
 
 
-def _settings_label(row: Row, with_keys: bool = False) -> str:
-    return ", ".join(
-        f"{key}=" * with_keys + ("none" if value is None else str(value))
-        for key, value in (row.settings or {}).items()
-    )
+def key_label(key: str) -> str:
+    """`max_features` for `forest.max_features`."""
+    return {"noise.rate": "noise", "noise.rows": "noise rows"}.get(key, key.rpartition(".")[2])
+
+
+def value_label(key: str, value: Value) -> str:
+    """A setting's value as it is typed, but a noise rate as a percentage."""
+    return rate_label(float(value or 0)) if key == "noise.rate" else str(value).lower()
+
+
+def cell_of(row: Row) -> Cell:
+    """Everything that a sweep varied, by key, with this row's values."""
+    noise: Cell = {"noise.rate": row.noise} if row.has("noise") else {}
+    depth: Cell = {"depth": row.depth} if row.has("depth") else {}
+    return noise | (row.settings or {}) | depth
+
+
+def cell_name(cell: Cell) -> str:
+    return ", ".join(f"{key_label(key)} {value_label(key, it)}" for key, it in cell.items())
 
 
 class KeyWords(NamedTuple):
@@ -137,12 +152,12 @@ _KEY_WORDS = {
 def key_words(row: Row) -> KeyWords:
     if row.key in _KEY_WORDS:
         return _KEY_WORDS[row.key]
-    keys = ", ".join(row.settings or ())
+    keys = list(map(key_label, cell_of(row)))
     return KeyWords(
-        keys,
-        f"by {keys}",
-        _settings_label,
-        lambda it: f"the model with {_settings_label(it, True)}",
+        ", ".join(keys),
+        f"by {listed(keys, len(keys))}",
+        lambda it: ", ".join(value_label(*pair) for pair in cell_of(it).items()),
+        lambda it: f"the model with {cell_name(cell_of(it))}",
     )
 
 
@@ -169,25 +184,41 @@ def rows_by_rate(result: Result) -> dict[float | None, list[Row]]:
     return groups
 
 
+def rows_by_condition(result: Result) -> dict[str, list[Row]]:
+    """The rows that compete with each other: those of one noise and one training size."""
+    groups: dict[str, list[Row]] = {}
+    for row in result.rows:
+        condition = {key: it for key, it in cell_of(row).items() if key in DATA_KEYS}
+        groups.setdefault(cell_name(condition), []).append(row)
+    return groups
+
+
 def title(result: Result) -> str:
     subject, config = key_words(result.rows[0]).subject, result.config
-    if result.rows[0].key == "depth" and config.sweep_forest:
+    if result.command == "sweep" and config.sweeps_forest and "forest.n_trees" not in config.vary:
         subject += f", in a forest of {counted(config.forest.n_trees, 'tree')}"
     return f"{capitalised(scale_of(result).label)} {subject}"
 
 
 def setting(result: Result) -> str:
     """The rows, noise, folds and repeats behind the scores, in a line."""
-    config, data = result.config, result.data
-    parts = [f"{data.train_rows:,} rows train, {data.test_rows:,} test"]
-    if any(rates := config.noise.rates):
+    config = result.config
+    parts = [_sides(result)]
+    if config.has_noise:
+        rates = config.vary.get("noise.rate", config.noise.rates)
         rate = f"{rate_label(rates[0])} " if len(rates) == 1 else ""
-        parts.append(f"{rate}noise on {'all' if config.noise.rows == 'all' else 'training'} rows")
+        where = f" on {'all' if config.noise.rows == 'all' else 'training'} rows"
+        parts.append(f"{rate}noise{where * ('noise.rows' not in config.vary)}")
     if result.folds:
         parts.append(counted(result.folds, "fold"))
     if result.repeats:
         parts.append(f"mean ± sd of {len(result.repeats):,} repeats")
     return "; ".join(parts)
+
+
+def _sides(result: Result) -> str:
+    up_to = "up to " * ("split.train_size" in result.config.vary)
+    return f"{up_to}{result.data.train_rows:,} rows train, {result.data.test_rows:,} test"
 
 
 def subject_of(config: Config, target: str) -> str:
@@ -196,10 +227,11 @@ def subject_of(config: Config, target: str) -> str:
 
 
 def describe_run(result: Result) -> str:
-    data, rates = result.data, result.config.noise.rates
+    data, config = result.data, result.config
+    rates = config.vary.get("noise.rate", config.noise.rates)
     parts = [
-        subject_of(result.config, data.target),
-        f"{data.train_rows:,} rows train, {data.test_rows:,} test",
+        subject_of(config, data.target),
+        _sides(result),
         f"{rate_label(rates[0])} noise" if len(rates) == 1 and rates[0] else "",
     ]
     return " · ".join(filter(None, parts))

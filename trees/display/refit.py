@@ -3,11 +3,9 @@
 from dataclasses import dataclass
 
 from trees.config.experiment import Config
-from trees.config.paths import IN_MEMORY, data_files
 from trees.data.dataset import Dataset
 from trees.data.load import load_dataset
 from trees.display.tree.view import check_tree_number
-from trees.errors import TreesError
 from trees.experiments.refit import config_of_row, refit_row
 from trees.experiments.splits import Holdout, Setup, draw_split
 from trees.models.model import Model
@@ -29,6 +27,7 @@ class Refit:
     @classmethod
     def of_config(cls, config: Config, is_forest: bool = False) -> "Refit":
         """Of several noise rates it takes the highest, where there is most to see."""
+        config = config.at_cell({})
         data = load_dataset(config.dataset, config.split, config.seed)
         holdout = Setup(config, draw_split(config, data), None).holdouts(0, None)[-1]
         return cls(config, holdout, spec_of(config.tree, config.forest if is_forest else None))
@@ -50,21 +49,3 @@ class Refit:
         check_tree_number(number, self.spec.n_trees)
         fitted = self.holdout.fit(self.spec, range(number, number + 1))
         return Model(fitted, self.holdout.data.schema)
-
-
-def load_scored_table(result: Result) -> Dataset:
-    """Refuses a table that is no longer the one that was scored."""
-    config = result.config
-    if config.dataset.source == IN_MEMORY:
-        raise TreesError("The table was in memory, so it cannot be read again.")
-    for path in data_files(config):
-        if not path.is_file():
-            raise TreesError(f"The data file {path.name} is no longer where it was.")
-    changed = "The data has changed since these results were written."
-    try:
-        data = load_dataset(config.dataset, config.split, config.seed)
-    except TreesError as error:
-        raise TreesError(changed, error.cause) from None
-    if data.sha256 != result.data.sha256:
-        raise TreesError(changed)
-    return data

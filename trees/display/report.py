@@ -29,13 +29,14 @@ from trees.display.figures.bars import draw_importances
 from trees.display.figures.canvas import NARROW, WIDE, render
 from trees.display.figures.regions import draw_regions, find_regions, has_regions
 from trees.display.figures.scores import draw_result, picture_title
-from trees.display.refit import Refit, load_scored_table
+from trees.display.refit import Refit
 from trees.display.tree.drawing import draw_tree
 from trees.display.tree.rules import to_rules
 from trees.display.tree.scene import Scene
 from trees.display.tree.view import TreeView
 from trees.errors import TreesError
 from trees.experiments.kinds import find_experiment
+from trees.experiments.refit import load_scored_table
 from trees.results.document import Result, Row
 from trees.shell import assignment, quote
 from trees.text import plain

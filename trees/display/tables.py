@@ -14,15 +14,19 @@ from trees.text import counted
 from .labels import (
     Scale,
     branch_guides,
+    cell_of,
     count,
+    key_label,
     key_words,
     number,
     rate_label,
+    rows_by_condition,
     rows_by_rate,
     scale_of,
     setting,
     share,
     title,
+    value_label,
 )
 
 WIDTH = 80
@@ -30,6 +34,7 @@ GAP = 2  # between columns, and before the first, where a marked row has its mar
 MARK = "▸"
 
 MOST_ROWS = {"depth": 60, "alpha": 24}  # by row key. A longer table is cut to two thirds of this
+MOST_CELLS = 60
 LEAST_NEEDED_FIRST = ("clean test", "oob rows", "memorised", "first", "leaves", "chosen", "train")
 
 Cells = Callable[[list[Row]], list[str]]
@@ -87,18 +92,36 @@ def aligned(firsts: list[str], seconds: list[str], joint: str = " ± ") -> list[
 
 
 def score_tables(result: Result) -> list[TextTable]:
-    if len(result.config.noise.rates) > 1:
+    if len(result.config.noise.rates) > 1 and not result.config.vary:
         return _two_way_tables(result)
     scale = scale_of(result)
-    rows = _abridge(result.rows, MOST_ROWS.get(result.rows[0].key, len(result.rows)), scale)
+    if result.config.vary:
+        rows = _leading_cells(result, scale)
+    else:
+        rows = _abridge(result.rows, MOST_ROWS.get(result.rows[0].key, len(result.rows)), scale)
     columns = _columns(result, rows, scale, train_spread=True)
     if not fits(columns):
         columns = narrowed(_columns(result, rows, scale, train_spread=False), LEAST_NEEDED_FIRST)
     note = setting(result)
     if len(rows) < len(result.rows):
         note += f"; {len(rows)} of {len(result.rows):,} rows shown"
+        note += ", the best" * bool(result.config.vary)
     marked = frozenset(position for position, row in enumerate(rows) if row.recommended)
     return [TextTable(title(result), columns, note, marked)]
+
+
+def _leading_cells(result: Result, scale: Scale) -> list[Row]:
+    """Of a large grid, the recommended cells and then the best, in the grid's order."""
+    rows = result.rows
+    field = next(filter(rows[0].has, ("cv", "oob", "test")))
+
+    def rank(place: int) -> tuple[bool, float]:
+        score = getattr(rows[place], field)
+        return not rows[
+            place
+        ].recommended, math.inf if score is None else -scale.metric.sign * score
+
+    return [rows[place] for place in sorted(sorted(range(len(rows)), key=rank)[:MOST_CELLS])]
 
 
 def _abridge(rows: list[Row], limit: int, scale: Scale) -> list[Row]:
@@ -126,8 +149,9 @@ def _columns(result: Result, rows: list[Row], scale: Scale, train_spread: bool) 
             return column(name, field, scale.score)
         return [Column(name, _spread_cells(rows, field, spread, scale))]
 
-    is_forest, is_sweep = rows[0].key == "n_trees", rows[0].key == "depth"
-    columns = [_names(rows)]
+    is_forest, is_sweep = rows[0].key == "n_trees", result.command == "sweep"
+    columns = _settings(rows) if rows[0].settings else [_names(rows)]
+    columns += column("rows", "train_rows", count)
     columns += [] if is_forest else column("leaves", "leaves", count)
     columns += with_spread("train", "train", "train_sd" if train_spread else "")
     columns += with_spread("cv ± se", "cv", "cv_se")
@@ -135,10 +159,11 @@ def _columns(result: Result, rows: list[Row], scale: Scale, train_spread: bool) 
     columns += column("out-of-bag", "oob", scale.score)
     columns += column("oob rows", "oob_rows", count)
     columns += column("mean tree", "mean_tree_test", scale.score)
-    columns += column("first", "first", share) + column("chosen", "chosen", share)
+    if not result.config.vary or len(rows_by_condition(result)) < len(result.rows):
+        columns += column("first", "first", share) + column("chosen", "chosen", share)
     if is_sweep and rows[0].has("memorised"):
         columns.append(Column("memorised", _memorised_cells(rows)))
-    if result.config.noise.rows == "all" and not is_forest:
+    if "all" in result.config.vary.get("noise.rows", [result.config.noise.rows]) and not is_forest:
         columns += column("clean test", "clean_test", scale.score)
     return columns
 
@@ -146,6 +171,11 @@ def _columns(result: Result, rows: list[Row], scale: Scale, train_spread: bool) 
 def _names(rows: list[Row]) -> Column:
     words = key_words(rows[0])
     return Column(words.heading, list(map(words.cell, rows)), is_text=rows[0].key == "model")
+
+
+def _settings(rows: list[Row]) -> list[Column]:
+    cells = list(map(cell_of, rows))
+    return [Column(key_label(key), [value_label(key, it[key]) for it in cells]) for key in cells[0]]
 
 
 def _spread_cells(rows: list[Row], field: str, spread: str, scale: Scale) -> list[str]:

@@ -12,14 +12,14 @@ from trees.results.document import Repeat, Row, Uncertainty, rounded
 from .experiment import Experiment, RowKey, Scores, Sums, add_sums
 from .statistics import interval
 
-_COUNTS = ("leaves", "oob_rows", "flipped", "memorised")
+_COUNTS = ("leaves", "oob_rows", "train_rows", "flipped", "memorised")
 
 
 class Aggregate:
     """Takes in the repeats one by one, and keeps of each only what the results record."""
 
     def __init__(self, experiment: Experiment) -> None:
-        self._experiment, self._n_rates = experiment, len(experiment.config.noise.rates)
+        self._experiment, self._n_conditions = experiment, len(experiment.setup.conditions)
         self._repeats: list[Repeat] = []
         self._tests: list[Floats] = []
         self._baselines: list[float] = []
@@ -38,7 +38,7 @@ class Aggregate:
             _check_size(experiment.config.repeats, len(record.keys))
             columns = experiment.align(scores, self._first).columns
             self._averages.add(columns)
-            merits = experiment.setup.metric.sign * columns["test"].reshape(self._n_rates, -1)
+            merits = experiment.setup.metric.sign * columns["test"].reshape(self._n_conditions, -1)
             self._first_places += _share_first_place(merits)
             rows = _make_rows(record.keys, record.columns)
             self._repeats.append(Repeat(seed=scores.seed, rows=rows))
@@ -47,18 +47,24 @@ class Aggregate:
         """The fields of the results, from `summary` on."""
         experiment, first = self._experiment, self._first
         sections = first.sections | experiment.conclude(self._tests, self._sums)
+        columns = self._mean_columns() if self._repeats else dict(first.columns)
+        size, headline = len(first.keys) // self._n_conditions, experiment.setup.headline
+        if size == 1 and experiment.config.vary and "recommended" in columns:
+            # One model under several conditions is no choice, so it is named just once.
+            columns["recommended"] = columns["recommended"] * (
+                np.arange(len(first.keys)) == headline
+            )
+        rows = _make_rows(first.keys, columns, are_means=bool(self._repeats))
         if self._repeats:
-            rows = _make_rows(first.keys, self._mean_columns(), are_means=True)
             sections["repeats"] = self._repeats
         else:
-            rows = _make_rows(first.keys, first.columns)
             sections |= _uncertainty(experiment, first)
         if experiment.folds:
             sections["folds"] = experiment.folds
-        at_lowest_rate = rows[: len(rows) // self._n_rates]
-        recommended = next((row for row in at_lowest_rate if row.recommended), None)
+        rivals = rows[headline * size : (headline + 1) * size]
+        recommended = next((row for row in rivals if row.recommended), None)
         return sections | {
-            "summary": recommended or experiment.headline(at_lowest_rate),
+            "summary": recommended or experiment.headline(rivals),
             "baseline": rounded(float(mean_of_defined(np.array(self._baselines), axis=0))),
             "rows": rows,
         }
@@ -69,11 +75,12 @@ class Aggregate:
         columns["first"] = self._first_places / len(self._repeats)
         if "recommended" in columns:
             # The mean of each repeat's own mark is how often it was chosen. The mean scores choose
-            # anew, at each noise rate.
-            by_rate = zip(
-                *(np.split(columns[it], self._n_rates) for it in ("cv", "cv_se")), strict=True
-            )
-            marks = [self._experiment.recommend({"cv": cv, "cv_se": se}) for cv, se in by_rate]
+            # anew, under each condition.
+            parts = {name: np.split(it, self._n_conditions) for name, it in columns.items()}
+            marks = [
+                self._experiment.recommend({name: parts[name][index] for name in parts})
+                for index in range(self._n_conditions)
+            ]
             columns["chosen"] = columns["recommended"]
             columns["recommended"] = np.concatenate([it for it in marks if it is not None])
         return columns
@@ -113,7 +120,7 @@ class _Averages:
 
 
 def _share_first_place(merits: Floats) -> Floats:
-    """One point at each noise rate, shared among the rows that tie for the best test score."""
+    """One point under each condition, shared among the rows that tie for the best test score."""
     is_first = are_tied(merits, np.fmax.reduce(merits, axis=1, keepdims=True))
     shares: Floats = is_first / np.maximum(is_first.sum(axis=1, keepdims=True), 1)
     return shares.ravel()

@@ -87,7 +87,7 @@ class Experiment(ABC):
     whole is the help of its Python function.
     """
 
-    takes_several_noise_rates: ClassVar[bool] = False
+    takes_grid: ClassVar[bool] = False  # `vary`, or several noise rates
 
     def __init__(self, setup: Setup) -> None:
         self.setup = setup

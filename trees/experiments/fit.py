@@ -8,14 +8,13 @@ import numpy as np
 from trees.arrays import Ints
 from trees.config.experiment import Config
 from trees.data.dataset import Dataset
-from trees.data.load import load_dataset
 from trees.data.split import add_noise, split_rows
 from trees.errors import TreesError
 from trees.metrics.registry import choose_metric
 from trees.models.model import Model
 from trees.models.quantiles import collect_targets
 from trees.models.ranks import rank_table
-from trees.models.spec import ModelSpec, spec_of
+from trees.models.spec import ModelSpec
 from trees.models.training import TrainingSet
 
 from .splits import Holdout
@@ -27,19 +26,6 @@ class Coverage(NamedTuple):
     rows: int
     below: tuple[float, ...]
     up_to: tuple[float, ...]
-
-
-def fit_model(
-    config: Config,
-    data: Dataset | None = None,
-    *,
-    as_forest: bool = False,
-    quantiles: tuple[float, ...] = (),
-) -> Model:
-    """The config's tree or forest. `data` is the config's table, if already loaded."""
-    data = data or load_dataset(config.dataset, config.split, config.seed)
-    spec = spec_of(config.tree, config.forest if as_forest else None)
-    return fit_spec(spec, config, data, training_set(config, data), quantiles)
 
 
 def training_set(

@@ -1,8 +1,13 @@
 """Results hold scores and no models. This gives what it takes to fit a row's model again."""
 
+from os import PathLike
+from pathlib import Path
+
 from trees.config.experiment import Config
+from trees.config.paths import IN_MEMORY, absolute, data_files
 from trees.data.dataset import Dataset
 from trees.data.load import load_dataset
+from trees.errors import TreesError
 from trees.models.spec import ModelSpec
 from trees.results.document import Result, Row
 
@@ -21,6 +26,28 @@ def refit_row(
     data = data or load_dataset(config.dataset, config.split, config.seed)
     holdout = Setup(config, draw_split(config, data), jobs).holdouts(0, jobs)[0]
     return holdout, find_experiment(result.command).row_spec(result, row, config, holdout)
+
+
+def load_scored_table(result: Result, source: object = None) -> Dataset:
+    """Refuses any table but the one that was scored. `source` is its file or frame, if given."""
+    config, frame = result.config, source
+    if isinstance(source, str | PathLike):
+        moved = config.dataset.model_copy(update={"source": absolute(str(source), Path())})
+        config, frame = config.model_copy(update={"dataset": moved}), None
+    if frame is None and config.dataset.source == IN_MEMORY:
+        cause = "The table was in memory, so it cannot be read again."
+        raise TreesError(cause, "In Python, give it again: result.predictions(data=frame).")
+    for path in data_files(config) if frame is None else ():
+        if not path.is_file():
+            raise TreesError(f"The data file {path.name} is no longer where it was.")
+    changed = "The data has changed since these results were written."
+    try:
+        data = load_dataset(config.dataset, config.split, config.seed, frame)
+    except TreesError as error:
+        raise TreesError(changed, error.cause) from None
+    if data.sha256 != result.data.sha256:
+        raise TreesError(changed, "Give the table that they scored, or run the experiment again.")
+    return data
 
 
 def config_of_row(result: Result, row: Row) -> Config:

@@ -35,6 +35,8 @@ def run_experiment(
     `origin` is how the config was loaded, which the results record for `trees check`.
     """
     check_settings(command, config)
+    if config.vary and not find_experiment(command).takes_grid:
+        config = config.model_copy(update={"vary": {}, "sample": None})
 
     data = load_dataset(config.dataset, config.split, config.seed, frame)
     split = draw_split(config, data)
@@ -65,7 +67,7 @@ def check_settings(command: str, config: Config) -> None:
     kind = find_experiment(command)
     if config.metric is not None:
         find_metric(config.metric)
-    if len(rates := config.noise.rates) > 1 and not kind.takes_several_noise_rates:
+    if len(rates := config.noise.rates) > 1 and not kind.takes_grid:
         raise TreesError(
             f"{command} takes one noise rate, but was given {len(rates)}.",
             f"Use --noise {rates[-1]:g}; `trees sweep` compares several rates.",

@@ -1,4 +1,4 @@
-"""Running an experiment's tasks in every repeat, at every noise rate and in every fold.
+"""Running an experiment's tasks in every repeat, under every condition and in every fold.
 
 Small repeats run whole, several to a job. A large one is spread out, with a job for each task.
 Either way the same outputs are gathered in the same order, so the scores are the same.
@@ -20,9 +20,9 @@ WORK_PER_TASK = 30_000  # what Python spends around even the smallest fit
 
 
 class Place(NamedTuple):
-    """Which of a repeat's holdouts: the index of its noise rate, and its fold if it is one."""
+    """Which of a repeat's holdouts: the index of its condition, and its fold if it is one."""
 
-    rate: int
+    condition: int
     fold: int | None
 
 
@@ -35,8 +35,8 @@ class Plan:
     def __init__(self, experiment: Experiment, jobs: int | None) -> None:
         self.experiment, config, tasks = experiment, experiment.config, experiment.tasks()
         self.steps: list[tuple[Place, Task]] = [
-            (Place(rate, fold), task)
-            for rate in range(len(config.noise.rates))
+            (Place(condition, fold), task)
+            for condition in range(len(experiment.setup.conditions))
             for fold in (None, *range(experiment.outer_folds))
             for task in tasks
         ]
@@ -59,7 +59,7 @@ class Plan:
         return recent[repeat]
 
     def find(self, holdouts: list[Holdout], place: Place) -> Holdout:
-        holdout = holdouts[place.rate]
+        holdout = holdouts[place.condition]
         folds = self.experiment.outer_folds
         return holdout if place.fold is None else holdout.fold(place.fold, folds)
 
@@ -68,13 +68,13 @@ class Plan:
         return place, task.key, task.function(self.find(holdouts, place), *task.arguments)
 
     def gather(self, holdouts: list[Holdout], outputs: Iterable[Output]) -> Scores:
-        """One repeat's table, with the rows of each noise rate below those of the one before."""
+        """One repeat's table, with the rows of each condition below those of the one before."""
         by_place = {
             place: self.experiment.gather(self.find(holdouts, place), (it[1:] for it in own))
             for place, own in groupby(outputs, key=lambda output: output[0])
         }
-        rates = self.experiment.config.noise.rates
-        tables = [by_place[Place(index, None)] for index in range(len(rates))]
+        setup, varied = self.experiment.setup, list(self.experiment.config.vary)
+        tables = [by_place[Place(index, None)] for index in range(len(holdouts))]
         for index, scores in enumerate(tables):
             if folds := [by_place[Place(index, k)] for k in range(self.experiment.outer_folds)]:
                 scores.columns |= summarise_folds(np.array([it.columns["test"] for it in folds]))
@@ -82,10 +82,13 @@ class Plan:
                     scores.columns["recommended"] = marks
             if flipped := holdouts[index].eval_sets.get("memorised"):
                 scores.columns["flipped"] = np.full(len(scores.keys), float(len(flipped.rows)))
-            if len(rates) > 1:
-                scores.keys = [{"noise": rates[index]} | key for key in scores.keys]
+            if "split.train_size" in varied:
+                n_rows = float(len(holdouts[index].fit_rows))
+                scores.columns["train_rows"] = np.full(len(scores.keys), n_rows)
+            if varied or len(tables) > 1:
+                scores.keys = [setup.conditions[index].label(key, varied) for key in scores.keys]
         whole = Scores.stack(tables)
-        whole.seed, whole.baseline = holdouts[0].seed, holdouts[0].score_baseline()
+        whole.seed, whole.baseline = holdouts[0].seed, holdouts[setup.headline].score_baseline()
         return whole
 
 

@@ -10,7 +10,7 @@ from trees.arrays import Array, Floats, Ints, total
 from trees.config.experiment import Config
 from trees.data.dataset import Dataset
 from trees.data.load import load_dataset
-from trees.data.split import add_noise, fold_rows, split_rows
+from trees.data.split import add_noise, fold_rows, split_rows, thin_rows
 from trees.metrics.metric import Metric, TalliedMetric, Truth
 from trees.metrics.registry import choose_metric, tally_hits
 from trees.metrics.subtrees import Subtrees
@@ -19,6 +19,7 @@ from trees.models.ranks import RankedTable, rank_table
 from trees.models.spec import ModelSpec
 from trees.models.training import TrainingSet, resolve_criterion
 
+from .grid import Condition, headline_condition, list_conditions
 from .statistics import block_rows
 
 
@@ -33,24 +34,35 @@ _HITS = TalliedMetric(
 
 @dataclass(frozen=True, eq=False)
 class Split:
-    """What one repeat draws. `labels` holds the targets at each noise rate; `data.y` has none."""
+    """What one repeat draws. `labels` and `fit_rows` have an item for each condition.
+
+    `labels` are the targets with their noise; `data.y` has none. `train_rows` are the most that any
+    condition fits on.
+    """
 
     data: Dataset
     seed: int
     train_rows: Ints
     test_rows: Ints
     labels: tuple[Array, ...]
+    fit_rows: tuple[Ints, ...]
 
 
-def draw_split(config: Config, data: Dataset, repeat: int = 0) -> Split:
+def draw_split(
+    config: Config, data: Dataset, repeat: int = 0, conditions: list[Condition] | None = None
+) -> Split:
     """A later repeat has a seed of its own, and fresh rows too if `data` was generated."""
     seed = repeat_seed(config.seed, repeat) if repeat else config.seed
     if repeat and data.generated:
         data = load_dataset(config.dataset, config.split, seed)
     train_rows, test_rows = split_rows(data, config.split, seed)
-    noises = map(config.noise.at, config.noise.rates)
-    labels = tuple(add_noise(data, noise, train_rows, seed) for noise in noises)
-    return Split(data, seed, train_rows, test_rows, labels)
+    conditions = conditions or list_conditions(config)
+    # Noise comes before thinning, so that a row has the same label at every training size.
+    labels = tuple(add_noise(data, one.noise, train_rows, seed) for one in conditions)
+    fit_rows = tuple(
+        thin_rows(data, config.split, train_rows, one.train_size, seed) for one in conditions
+    )
+    return Split(data, seed, max(fit_rows, key=len), test_rows, labels, fit_rows)
 
 
 def repeat_seed(seed: int, repeat: int) -> int:
@@ -68,7 +80,7 @@ class EvalSet(NamedTuple):
 
 @dataclass(eq=False)
 class Holdout:
-    """Rows to fit on and rows to score: a repeat's split at one noise rate, or a fold of it."""
+    """Rows to fit on and rows to score: a repeat's split under one condition, or a fold of it."""
 
     data: Dataset
     ranked: RankedTable
@@ -167,10 +179,13 @@ class Setup:
         schema = self.data.schema
         self.n_classes = len(schema.classes)
         self.metric = choose_metric(config.metric, schema)
+        self.conditions = list_conditions(config)
+        self.headline = headline_condition(self.conditions)
         # What cannot be done with this table is refused here, and not later by some task.
         resolve_criterion(config.tree.criterion, self.n_classes)
         if config.folds:
-            fold_rows(self.data, first.labels[0], first.train_rows, config.folds, first.seed)
+            fewest = min(first.fit_rows, key=len)
+            fold_rows(self.data, first.labels[0], fewest, config.folds, first.seed)
         self.ranked = rank_table(self.data.X, schema.level_counts, jobs)
 
     @property
@@ -183,8 +198,10 @@ class Setup:
         return len(self.data.y) * spec.columns_per_split(self.data.schema)
 
     def holdouts(self, repeat: int, jobs: int | None = 1) -> list[Holdout]:
-        """A repeat's split at each noise rate. Each fit on them may use `jobs` threads."""
-        split = draw_split(self.config, self.data, repeat) if repeat else self.first
+        """A repeat's split under each condition. Each fit on them may use `jobs` threads."""
+        split = (
+            draw_split(self.config, self.data, repeat, self.conditions) if repeat else self.first
+        )
         data, ranked = split.data, self.ranked
         if data is not self.data:
             ranked = rank_table(data.X, data.schema.level_counts, 1)
@@ -194,13 +211,13 @@ class Setup:
                 ranked,
                 y,
                 split.seed,
-                split.train_rows,
+                fit_rows,
                 split.test_rows,
                 self.metric,
-                is_noisy=any(self.config.noise.rates),
+                is_noisy=self.config.has_noise,
                 is_first=repeat == 0,
                 wants_influences=self.has_one_test_set,
                 jobs=jobs,
             )
-            for y in split.labels
+            for y, fit_rows in zip(split.labels, split.fit_rows, strict=True)
         ]

@@ -2,11 +2,15 @@
 
 from collections.abc import Iterable, Sequence
 from itertools import pairwise
+from typing import NamedTuple
 
 import numpy as np
 
+from trees.arrays import Flags, Floats, Ints
+from trees.config.model import ForestSettings
+from trees.data.dataset import Dataset
 from trees.models.pruning import cut, prune
-from trees.models.spec import ModelSpec
+from trees.models.spec import ForestSpec, ModelSpec
 
 from .experiment import Outputs, RowKey, Scores, Sums, Task, add_sums
 from .splits import Holdout, Setup
@@ -16,7 +20,12 @@ _BATCH_SIZES = (2, 5, 10, 25)
 _WORK_PER_BATCH = 500_000
 _WORK_PER_VOTE = 3  # fitting a batch must also take much longer than sending back its votes
 
-Depths = Sequence[int | None]
+
+class Cut(NamedTuple):
+    """A smaller model, read off a grown one. In a list, those of one `alpha` rise in `depth`."""
+
+    depth: int | None
+    alpha: float
 
 
 def batch_trees(
@@ -31,45 +40,93 @@ def batch_trees(
 
 
 class ModelScorer:
-    """One row of scores for a model; or, given rising `depths`, a row for its cut at each."""
+    """A row of scores for a model; or one for each of its `cuts`, with its first `sizes` trees."""
 
-    def __init__(self, setup: Setup, spec: ModelSpec, depths: Depths = (None,)) -> None:
+    def __init__(
+        self,
+        setup: Setup,
+        spec: ModelSpec,
+        cuts: Sequence[Cut] = (),
+        sizes: Sequence[int] = (),
+        out_of_bag: bool = False,
+    ) -> None:
         self._spec, self._fields = spec, spec.row_fields(setup.data.schema)
-        n_rows = len(setup.data.y)
-        work = setup.work_per_tree(spec) + (len(depths) - 1) * n_rows // 4
+        self._sizes, self._out_of_bag = sizes or (spec.n_trees,), out_of_bag
+        cuts, n_rows = tuple(cuts) or (Cut(None, spec.tree.ccp_alpha),), len(setup.data.y)
+        work = setup.work_per_tree(spec) + (len(cuts) - 1) * n_rows // 4
         self.tasks = [
-            Task(trees, _vote, (spec, depths, trees), len(trees) * work)
-            for trees in batch_trees(setup, spec, len(depths) * n_rows)
+            Task(trees, _vote, (spec, cuts, trees, out_of_bag), len(trees) * work)
+            for trees in batch_trees(setup, spec, len(cuts) * n_rows, sizes)
         ]
 
     def gather(self, holdout: Holdout, outputs: Outputs, keys: list[RowKey]) -> Scores:
-        """`keys` has one for each depth."""
+        """`keys` has one for each cut at the first size, then for each at the next, and so on."""
         sums: Sums = {}
-        for _, batch in outputs:
+        tables = []
+        for trees, batch in outputs:
             add_sums(sums, batch)
-        n_trees = self._spec.n_trees
-        by_depth = self._spec.combiner.combine(sums["votes"], n_trees)
+            if trees.stop in self._sizes:
+                tables.append(self._score(holdout, sums, trees.stop))
+        scores = Scores.stack(tables)
+        scores.keys = [key | self._fields for key in keys]
+        return scores
+
+    def _score(self, holdout: Holdout, sums: Sums, n_trees: int) -> Scores:
+        by_cut = self._spec.combiner.combine(sums["votes"], n_trees)
         rows = [
             {"leaves": leaves / n_trees} | holdout.score(predicted)
-            for leaves, predicted in zip(sums["leaves"], by_depth, strict=True)
+            for leaves, predicted in zip(sums["leaves"], by_cut, strict=True)
         ]
-        scores = Scores.of_rows([key | self._fields for key in keys], rows)
+        if self._out_of_bag:
+            for row, votes in zip(rows, sums["oob_votes"], strict=True):
+                row |= score_out_of_bag(holdout, self._spec, votes, sums["oob_voters"])
+        scores = Scores.of_rows([{} for _ in rows], rows)
         if holdout.wants_influences:
             best = holdout.metric.best(scores.columns["test"].tolist()) or 0
-            scores.influences[best] = holdout.influences(by_depth[best][holdout.held_rows])
+            scores.influences[best] = holdout.influences(by_cut[best][holdout.held_rows])
         return scores
 
 
-def _vote(holdout: Holdout, spec: ModelSpec, depths: Depths, trees: range) -> Sums:
+def has_out_of_bag(data: Dataset, forest: ForestSettings) -> bool:
+    """A tree that missed a row must not have seen the rest of its group, nor any later row."""
+    keeps_groups = data.group is None or forest.row_sampling == "auto"
+    return forest.bootstrap and keeps_groups and data.time is None
+
+
+def score_out_of_bag(
+    holdout: Holdout, spec: ModelSpec, votes: Floats, voters: Ints
+) -> dict[str, float]:
+    """Over the training rows that some tree never saw, each judged by those trees only."""
+    metric, rows, truth = holdout.eval_sets["train"]
+    is_out = (voters[rows] > 0) & (truth.weight > 0)
+    rows = rows[is_out]
+    outputs = spec.combiner.combine(votes.take(rows, axis=0), voters[rows, np.newaxis])
+    score = metric.score(truth[is_out], metric.predictions(outputs))
+    return {"oob": score, "oob_rows": float(len(rows))}
+
+
+def _vote(
+    holdout: Holdout, spec: ModelSpec, cuts: Sequence[Cut], trees: range, out_of_bag: bool
+) -> Sums:
     """Pruning comes after the cut, as it would in a tree grown to that depth."""
     whole = holdout.fit(spec.with_tree(ccp_alpha=0.0), trees)
-    votes = np.zeros((len(depths), len(holdout.X), max(1, holdout.n_classes)))
-    leaves = np.zeros(len(depths))
-    for step, depth in enumerate(depths):
-        forest = prune(cut(whole, depth), spec.tree.ccp_alpha)
-        forest.add_votes(forest.apply(holdout.X), votes[step], spec.combiner.voting)
-        leaves[step] = forest.n_leaves.sum()
-        if leaves[step] == whole.n_leaves.sum():  # no deeper cut can differ
-            votes[step:], leaves[step:] = votes[step], leaves[step]
-            break
-    return {"votes": votes, "leaves": leaves}
+    shape = (len(cuts), len(holdout.X), max(1, holdout.n_classes))
+    sums: Sums = {"votes": np.zeros(shape), "leaves": np.zeros(len(cuts))}
+    voters: dict[str, Flags | None] = {"votes": None}
+    if out_of_bag:
+        assert isinstance(spec, ForestSpec)
+        is_out = voters["oob_votes"] = spec.rows_out_of_bag(holdout.training, holdout.seed, trees)
+        sums |= {"oob_votes": np.zeros(shape), "oob_voters": is_out.sum(axis=0, dtype=np.int32)}
+    uncut = None  # the step that lost no leaf, which a deeper cut can only repeat
+    for step, (depth, alpha) in enumerate(cuts):
+        if uncut is not None and cuts[uncut].alpha == alpha:
+            for name in ("leaves", *voters):
+                sums[name][step] = sums[name][uncut]
+            continue
+        forest = prune(cut(whole, None if depth == spec.tree.max_depth else depth), alpha)
+        leaves = forest.apply(holdout.X)
+        for name, where in voters.items():
+            forest.add_votes(leaves, sums[name][step], spec.combiner.voting, where)
+        sums["leaves"][step] = forest.n_leaves.sum()
+        uncut = step if sums["leaves"][step] == whole.n_leaves.sum() else None
+    return sums

@@ -22,7 +22,7 @@ def save_regions(
 ) -> None:
     """The decision regions of the experiment's models. This reads the table again."""
     from trees.display.figures.regions import draw_regions, find_regions
-    from trees.display.refit import load_scored_table
+    from trees.experiments.refit import load_scored_table
 
     kind = kind_of(Path(path), FIGURES)
     check_output(Path(path), PICTURE, force=force)

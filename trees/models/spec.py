@@ -10,7 +10,7 @@ from typing import Any, Self
 
 import numpy as np
 
-from trees.arrays import Floats, Ints
+from trees.arrays import Flags, Floats, Ints
 from trees.config.model import ForestSettings, TreeSettings
 from trees.data.schema import Schema
 from trees.text import count_leaves, counted
@@ -93,6 +93,11 @@ class ForestSpec(ModelSpec):
     def row_fields(self, schema: Schema) -> dict[str, int]:
         return {"features_drawn": self.columns_per_split(schema)}
 
+    def rows_out_of_bag(self, training: TrainingSet, seed: int, trees: range) -> Flags:
+        """Shape (trees, rows of the table): the rows that each tree did not draw."""
+        is_out: Flags = count_in_bag(training, self.tree, self.forest, seed, trees) == 0
+        return is_out
+
     def vote_out_of_bag(
         self, fitted: Forest, leaves: Ints, training: TrainingSet, seed: int, trees: range
     ) -> tuple[Floats, Ints]:
@@ -100,7 +105,7 @@ class ForestSpec(ModelSpec):
 
         `fitted` holds the trees numbered `trees`, and `leaves` is where the rows end in them.
         """
-        is_out = count_in_bag(training, self.tree, self.forest, seed, trees) == 0
+        is_out = self.rows_out_of_bag(training, seed, trees)
         votes = fitted.sum_votes(leaves, self.combiner.voting, is_out)
         return votes, is_out.sum(axis=0, dtype=np.int32)
 

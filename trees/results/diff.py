@@ -83,7 +83,7 @@ def setting_changes(
     for key in before | after:
         values = before.get(key, Presence.ABSENT), after.get(key, Presence.ABSENT)
         # If only one side uses a setting, another setting is why, and is the change to show.
-        is_shared = key.startswith("compare") or Presence.ABSENT not in values
+        is_shared = key.startswith(("compare", "vary", "depths")) or Presence.ABSENT not in values
         # As `max_features`, 1 is not 1.0.
         if (
             is_shared
@@ -151,7 +151,9 @@ def _identity(item: Any) -> str:
     names = [name for name in _IDENTITY if isinstance(item, dict) and name in item]
     if "alpha" in names and "leaves" in item:
         names = ["leaves"]  # an alpha is itself a finding, which the tolerance may excuse
-    return ", ".join(f"{name} {'none' if item[name] is None else item[name]}" for name in names)
+    fields = {name: item[name] for name in names}
+    fields = (fields.pop("settings", None) or {}) | fields
+    return ", ".join(f"{name} {'none' if it is None else it}" for name, it in fields.items())
 
 
 def _summary(value: Any) -> Any:

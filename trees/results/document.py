@@ -11,7 +11,7 @@ from trees.data.schema import Task
 
 FORMAT = 2
 
-ROW_KEYS = ("model", "depth", "n_trees", "alpha", "settings")
+ROW_KEYS = ("settings", "model", "depth", "n_trees", "alpha")
 
 Score = float | None  # None where the metric is undefined
 Count = int | float  # whole in one run, a mean under repeats
@@ -70,8 +70,9 @@ class Row(Section):
     depth: int | None = None
     n_trees: int | None = None
     alpha: float | None = None
-    settings: dict[str, bool | int | float | str | None] | None = None  # any others, by dotted key
+    settings: dict[str, bool | int | float | str | None] | None = None  # varied, by dotted key
 
+    train_rows: Count | None = None  # where `split.train_size` is varied
     features_drawn: int | None = None  # by a forest, at each split or for each tree
     leaves: Count | None = None  # in a forest, per tree
     train: Score
@@ -208,5 +209,6 @@ class Result(Section):
 
     @property
     def recommended(self) -> Row | None:
-        """The row that cross-validation chose; in a two-way sweep, at the lowest noise rate."""
-        return next((row for row in self.rows if row.recommended), None)
+        """The row that the training rows chose, at the least noise and the largest size."""
+        chosen = [row for row in self.rows if row.recommended]
+        return next((row for row in chosen if row == self.summary), chosen[0] if chosen else None)

@@ -204,7 +204,8 @@ def find_damage(result: Result) -> str | None:
         else set()
     )
     lacks_rows = [
-        rows[0].key == "depth" and len(rows) != len(config.depths) * len(config.noise.rates),
+        result.command == "sweep" and len(rows) != config.sweep_rows,
+        any(list(row.settings or ()) != list(config.vary) for row in rows),
         result.forest and rows[-1].n_trees != config.forest.n_trees,
         result.tree and result.recommended is None,
         not judged <= {row.model for row in rows},

@@ -1,11 +1,16 @@
-"""The depth sweep. One deep model is fitted and cut at each depth, in place of a fit for each."""
+"""The sweep, over depths and over a grid of other settings.
 
-from collections.abc import Mapping
+Models that differ only in depth, pruning strength or number of trees are read off one fit.
+"""
+
+from collections.abc import Iterator, Mapping, Sequence
+from typing import NamedTuple
 
 import numpy as np
 
 from trees.arrays import Floats
 from trees.config.experiment import Config
+from trees.config.vary import DATA_KEYS
 from trees.experiments.experiment import (
     Experiment,
     Outputs,
@@ -15,95 +20,170 @@ from trees.experiments.experiment import (
     outputs_of_each,
     tasks_of_all,
 )
+from trees.experiments.grid import list_model_cells
 from trees.experiments.splits import Holdout, Setup
 from trees.experiments.statistics import recommend
-from trees.experiments.votes import Depths, ModelScorer
+from trees.experiments.votes import Cut, ModelScorer, has_out_of_bag
 from trees.metrics.subtrees import Subtrees
 from trees.models.forest import Forest
 from trees.models.questions import ask
 from trees.models.spec import ModelSpec, spec_of
+from trees.models.training import resolve_criterion
 from trees.results.document import Root, rounded
 
 UNLIMITED = 2**62
-VOTES_AT_ONCE = 2**25  # past this, in depths × rows × classes, a forest is swept in several goes
+VOTES_AT_ONCE = 2**25  # past this, in cuts × rows × classes, a forest is swept in several goes
+
+
+class _Reading(NamedTuple):
+    """How a row's model is read off a larger one."""
+
+    size: int
+    cut: Cut
+
+
+class _SharedFit:
+    """One model, and every reading that its `sizes` and `cuts` allow."""
+
+    def __init__(
+        self, setup: Setup, base: Config, sizes: list[int], cuts: list[Cut], out_of_bag: bool
+    ) -> None:
+        self.readings = [_Reading(size, cut) for size in sizes for cut in cuts]
+        forest = base.forest.model_copy(update={"n_trees": sizes[-1]})
+        spec = spec_of(base.tree, forest if base.sweep_forest else None)
+        depths = [cut.depth for cut in cuts]
+        self.spec = spec = spec.with_tree(max_depth=max(depths, key=_as_number))
+        self._scorer = None
+        if base.sweep_forest or base.tree.max_leaf_nodes or any(cut.alpha for cut in cuts):
+            self._scorer = ModelScorer(setup, spec, cuts, sizes, out_of_bag)
+            self.tasks = self._scorer.tasks
+        else:
+            self.tasks = [Task(None, _sweep_tree, (spec, depths), setup.work_per_tree(spec))]
+
+    def gather(self, holdout: Holdout, outputs: Outputs) -> Scores:
+        """A row for each reading."""
+        if self._scorer is None:
+            return Scores.stack([scores for _, scores in outputs])
+        return self._scorer.gather(holdout, outputs, [{} for _ in self.readings])
 
 
 class Sweep(Experiment):
-    """How do the scores move with depth?
+    """How do the scores move with depth, or with any other setting?
 
-    The `depths` take the place of `tree.max_depth`.
+    The `depths` take the place of `tree.max_depth`. `vary={"forest.max_features": [2, 4]}` tries
+    other settings, and then depth is swept only if `depths` is given too.
     """
 
-    takes_several_noise_rates = True
+    takes_grid = True
 
     def __init__(self, setup: Setup) -> None:
         super().__init__(setup)
-        config = setup.config
-        self._spec = spec_of(config.tree, config.forest if config.sweep_forest else None)
-        self._scorers = {
-            depths: ModelScorer(setup, self._spec.with_tree(max_depth=depths[-1]), depths)
-            for depths in self._depths_per_fit()
-        }
+        config = self.config
+        self._keys: list[RowKey] = []
+        wanted: list[tuple[str, _Reading]] = []
+        bases: dict[str, Config] = {}
+        for key, own, depth in _list_models(config):
+            resolve_criterion(own.tree.criterion, setup.n_classes)
+            base = _without_readings(own, depth)
+            name = repr((base.tree, base.forest))
+            size = own.forest.n_trees if own.sweep_forest else 1
+            bases[name] = base
+            wanted.append((name, _Reading(size, Cut(depth, own.tree.ccp_alpha))))
+            self._keys.append(key)
+        self._out_of_bag = bool(config.vary and config.sweeps_forest and not config.folds) and all(
+            has_out_of_bag(setup.data, base.forest) for base in bases.values()
+        )
+        readings: dict[str, list[_Reading]] = {name: [] for name in bases}
+        for name, reading in wanted:
+            readings[name].append(reading)
+        fits = [(name, fit) for name in bases for fit in self._share(bases[name], readings[name])]
+        self._fits = [fit for _, fit in fits]
+        scored = [(name, reading) for name, fit in fits for reading in fit.readings]
+        places = {reading: place for place, reading in enumerate(scored)}
+        self._places = [places[reading] for reading in wanted]  # of each row, among all scored
 
     @classmethod
     def row_names(cls, config: Config) -> list[str]:
-        return [str(depth or "none") for depth in config.depths]
+        return [] if config.vary else [str(depth or "none") for depth in config.depths]
 
     def tasks(self) -> list[Task]:
-        if self._scorers:
-            return tasks_of_all({depths: it.tasks for depths, it in self._scorers.items()})
-        depths = self.config.depths
-        arguments = (self._spec.with_tree(max_depth=depths[-1]), depths)
-        return [Task(depths, _sweep_tree, arguments, self.setup.work_per_tree(self._spec))]
+        return tasks_of_all({index: fit.tasks for index, fit in enumerate(self._fits)})
 
     def gather(self, holdout: Holdout, outputs: Outputs) -> Scores:
-        if not self._scorers:
-            return Scores.stack([scores for _, scores in outputs])
-        scores = Scores.stack(
-            [
-                self._scorers[depths].gather(holdout, own, _keys(depths))
-                for depths, own in outputs_of_each(outputs)
-            ]
+        tables = [self._fits[index].gather(holdout, own) for index, own in outputs_of_each(outputs)]
+        scored, places = Scores.stack(tables), self._places
+        scores = Scores(
+            [key | scored.keys[place] for key, place in zip(self._keys, places, strict=True)],
+            {name: column[places] for name, column in scored.columns.items()},
         )
-        if holdout.is_first and not self.config.sweep_forest and scores.columns["leaves"].max() > 1:
-            stump = holdout.fit(self._spec.with_tree(max_depth=1, ccp_alpha=0.0))
-            scores.sections = _describe_root(stump, holdout)
+        if found := scored.influences:
+            scores.influences = {row: found[at] for row, at in enumerate(places) if at in found}
+        if self._out_of_bag:
+            scores.columns["recommended"] = self.recommend(scores.columns)
+        is_one_tree = not (self.config.vary or self.config.sweep_forest)
+        if holdout.is_first and is_one_tree and scores.columns["leaves"].max() > 1:
+            stump = self._fits[0].spec.with_tree(max_depth=1, ccp_alpha=0.0)
+            scores.sections = scored.sections or _describe_root(holdout.fit(stump), holdout)
         return scores
 
     def recommend(self, columns: Mapping[str, Floats]) -> Floats:
+        """Depths run from simple to complex. The cells of a grid do not, so there the best wins."""
+        if self._out_of_bag:
+            best = self.setup.metric.best(columns["oob"].tolist())
+            return np.array([float(row == best) for row in range(len(columns["oob"]))])
+        if any(key not in DATA_KEYS for key in self.config.vary):
+            columns = {"cv": columns["cv"], "cv_se": 0 * columns["cv"]}
         return recommend(columns, self.setup.metric)
 
-    def _depths_per_fit(self) -> list[tuple[int | None, ...]]:
-        """The groups of depths that share a fit. There are none where `_sweep_tree` will do."""
-        depths, tree = self.config.depths, self.config.tree
-        if not (self.config.sweep_forest or tree.ccp_alpha or tree.max_leaf_nodes):
-            return []
-        # A budget of leaves is spent differently at each depth, so no fit can be shared.
+    def _share(self, base: Config, readings: list[_Reading]) -> Iterator[_SharedFit]:
+        sizes = sorted({reading.size for reading in readings})
+        cuts = sorted({it.cut for it in readings}, key=lambda it: (it.alpha, _as_number(it.depth)))
         votes = len(self.setup.data.y) * max(1, self.setup.n_classes)
-        size = 1 if tree.max_leaf_nodes else max(1, VOTES_AT_ONCE // votes)
-        return [depths[first : first + size] for first in range(0, len(depths), size)]
+        keeps_votes = base.sweep_forest or cuts[-1].alpha
+        step = max(1, VOTES_AT_ONCE // votes) if keeps_votes else len(cuts)
+        for first in range(0, len(cuts), step):
+            yield _SharedFit(self.setup, base, sizes, cuts[first : first + step], self._out_of_bag)
 
 
 EXPERIMENT = Sweep
 
 
-def _sweep_tree(holdout: Holdout, spec: ModelSpec, depths: Depths) -> Scores:
+def _list_models(config: Config) -> Iterator[tuple[RowKey, Config, int | None]]:
+    """Each model's row key, settings and depth."""
+    for cell in list_model_cells(config):
+        own, key = config.at_cell(cell), {"settings": cell} if cell else {}
+        if config.sweeps_depths:
+            yield from ((key | {"depth": depth}, own, depth) for depth in config.depths)
+        else:
+            yield key, own, own.tree.max_depth
+
+
+def _without_readings(config: Config, depth: int | None) -> Config:
+    """The same for all models that can share a fit.
+
+    A budget of leaves is spent differently at each depth, so then depths cannot share one.
+    """
+    own_depth = depth if config.tree.max_leaf_nodes else None
+    return config.at_cell({"tree.max_depth": own_depth, "tree.ccp_alpha": 0.0, "forest.n_trees": 1})
+
+
+def _as_number(depth: int | None) -> int:
+    return depth or UNLIMITED
+
+
+def _sweep_tree(holdout: Holdout, spec: ModelSpec, depths: Sequence[int | None]) -> Scores:
     """For one unpruned tree: the rows go down it once, however many depths there are."""
     tree = holdout.fit(spec)
-    subtrees = Subtrees.at_depths(tree.nodes, np.array([depth or UNLIMITED for depth in depths]))
+    subtrees = Subtrees.at_depths(tree.nodes, np.array(list(map(_as_number, depths))))
     leaves = tree.apply(holdout.X, holdout.jobs)[0]
-    scores = Scores(_keys(depths), holdout.score_subtrees(subtrees, leaves))
+    scores = Scores([{} for _ in depths], holdout.score_subtrees(subtrees, leaves))
     if holdout.wants_influences:
         best = holdout.metric.best(scores.columns["test"].tolist()) or 0
-        reached = tree.nodes.ancestors_at(depths[best] or UNLIMITED)[leaves[holdout.held_rows]]
+        reached = tree.nodes.ancestors_at(_as_number(depths[best]))[leaves[holdout.held_rows]]
         scores.influences[best] = holdout.influences(tree.nodes.value[reached])
     if holdout.is_first:
         scores.sections = _describe_root(tree, holdout)
     return scores
-
-
-def _keys(depths: Depths) -> list[RowKey]:
-    return [{"depth": depth} for depth in depths]
 
 
 def _describe_root(tree: Forest, holdout: Holdout) -> dict[str, Root]:
