@@ -136,14 +136,15 @@ class ConfigOptions:
             name = f"vary.{full_key(key.strip())}"
             if not (key and equals) or name in overrides:
                 fix = "Give each key once, with all its values: --vary forest.max_features=2,4,6."
-                raise TreesError(f"--vary {entry}: this is no new key with values.", fix)
+                cause = "this key is varied already" if key and equals else "this lists no values"
+                raise TreesError(f"--vary {entry}: {cause}.", fix)
             overrides[name] = Option(text, "--vary")
         named = {
             name: Option(text, f"--{name.replace('_', '-')}")
             for name, text in (vars(self) | own).items()
             if isinstance(text, str)
         }
-        return load_config(config, overrides | expand(command, named))
+        return load_config(config, overrides | expand(command, named), command)
 
 
 @dataclass(frozen=True)

@@ -139,7 +139,9 @@ def _run(
         )
     frame = None if isinstance(data, str | PathLike) else data
     source = data if frame is None else IN_MEMORY
-    loaded = load_config(config, expand(command, {"data": source, **options}) | (set or {}))
+    loaded = load_config(
+        config, expand(command, {"data": source, **options}) | (set or {}), command
+    )
     if predictions is not None:
         check_predictions(Path(predictions), loaded.inputs, force=force)
     with Execution(jobs, scheduler) as execution:

@@ -27,7 +27,7 @@ from .paths import (
     with_absolute_paths,
     with_relative_paths,
 )
-from .settings import Key, by_dotted_key
+from .settings import Key, by_dotted_key, dotted
 from .validation import explain
 from .values import interpret
 
@@ -61,7 +61,7 @@ class LoadedConfig:
 
 
 def load_config(
-    source: Source = None, overrides: Mapping[str, object] | None = None
+    source: Source = None, overrides: Mapping[str, object] | None = None, command: str = ""
 ) -> LoadedConfig:
     """An override, by dotted key, beats the config, and the config beats the default."""
     given = read_overrides(overrides or {})
@@ -88,20 +88,23 @@ def load_config(
         config = _validate(apply_overrides(_adapt_to_data(data, settings, folder), given), folder)
     except ValidationError as failure:
         raise explain(failure, Config, place_of) from None
-    _check_grid_options(config, {override.key: override.origin for override in given})
+    if command == "sweep":
+        _check_grid_options(config, given)
     name = path.stem if path else _name_of(config.dataset.source)
     changes = _changes(settings, config, folder) if given else {}
     return LoadedConfig(config, name, path, changes, extended)
 
 
-def _check_grid_options(config: Config, origins: dict[Key, str]) -> None:
+def _check_grid_options(config: Config, given: list[Override]) -> None:
     """An option that `vary` would leave without effect is refused, and not ignored."""
-    if ("sample",) in origins and config.sample and not config.vary:
-        cause = f"{origins['sample',]}: there is no grid to draw from."
-        raise TreesError(cause, "Add one, as in --vary tree.min_samples_leaf=1,2,5,10.")
-    if ("depths",) in origins and "tree.max_depth" in config.vary:
-        cause = f"{origins['depths',]}: tree.max_depth is varied too."
-        raise TreesError(cause, "List the depths in one of the two places.")
+    for key, value, origin in given:
+        name = "tree.max_depth" if key == ("depths",) else dotted(key)
+        if name in config.vary:
+            fix = f"Give its values in one place, such as --set vary.{name}=A,B."
+            raise TreesError(f"{origin}: {name} is varied too.", fix)
+        if name == "sample" and value and not config.vary:
+            fix = "Add one, as in --vary tree.min_samples_leaf=1,2,5,10."
+            raise TreesError(f"{origin}: there is no grid to draw from.", fix)
 
 
 def _with_bases(

@@ -13,7 +13,7 @@ from trees.errors import TreesError
 from trees.shell import quote
 
 from .settings import Key, dotted, fields_of, type_at, type_inside
-from .vary import KEYS, VaryError, full_key, group_of
+from .vary import KEYS, VaryError, group_of
 
 # What people who come from other tools call our keys.
 _OTHER_NAMES = {
@@ -95,9 +95,7 @@ def explain(
 def _explain_vary(entry: VaryError, place: str) -> TreesError:
     if entry.failure is None:
         return TreesError(f"{place}: {entry}.", entry.fix)
-    return explain(
-        entry.failure, group_of(entry.name), lambda _: f"{place}: {full_key(entry.name)}"
-    )
+    return explain(entry.failure, group_of(entry.name), lambda _: place)
 
 
 def _as_list(given: Any) -> str:
