@@ -118,6 +118,7 @@ def test_a_tasks_error_keeps_its_words(local):
     "command",
     [
         ["sweep", "--repeats", 30, "--folds", 3],
+        ["sweep", "boston", "--vary", "n_trees=10,60", "--vary", "train_size=0.5,1"],
         ["forest", "boston", "--n-trees", 70],
         ["prune", "iris"],
         ["compare", "--repeats", 3],
