@@ -53,6 +53,14 @@ def test_each_cell_equals_its_settings_run_alone(vary, more):
         assert [getattr(row, name) for name in SCORES] == [getattr(alone, name) for name in SCORES]
 
 
+def test_a_smaller_forest_breaks_ties_as_it_does_alone():
+    """Leaves of 3 rows vote in thirds, whose sums depend on the order of adding."""
+    shared = {"data": table(3000), "target": "y", "metric": "roc_auc", "min_samples_leaf": 3}
+    for row in trees.sweep(vary={"n_trees": [3, 7, 12, 30, 41]}, **shared).rows:
+        [alone] = trees.sweep(n_trees=row.settings["forest.n_trees"], depths=[None], **shared).rows
+        assert (row.train, row.test) == (alone.train, alone.test)
+
+
 def test_cells_equal_scikit_learns_trees():
     vary = {"max_depth": [3, 1], "min_samples_leaf": [30, 15]}
     result = trees.sweep("boston", vary=vary)

@@ -1,7 +1,7 @@
 """Scoring any model from its trees' votes, which are added up batch by batch and not kept."""
 
 from collections.abc import Iterable, Sequence
-from itertools import pairwise
+from itertools import pairwise, product
 from typing import NamedTuple
 
 import numpy as np
@@ -16,7 +16,7 @@ from .experiment import Outputs, RowKey, Scores, Sums, Task, add_sums
 from .splits import Holdout, Setup
 
 # Scores are reported at 50, 100, 200... trees and a batch must end there, so batch sizes divide 50.
-_BATCH_SIZES = (2, 5, 10, 25)
+BATCH_SIZES = (2, 5, 10, 25)
 _WORK_PER_BATCH = 500_000
 _WORK_PER_VOTE = 3  # fitting a batch must also take much longer than sending back its votes
 
@@ -34,7 +34,7 @@ def batch_trees(
     """Ranges of trees, each worth a task that returns `voted_rows` votes. Some end at `stops`."""
     work = setup.work_per_tree(spec)
     wanted = max(_WORK_PER_BATCH, _WORK_PER_VOTE * voted_rows * max(1, setup.n_classes))
-    size = next((size for size in _BATCH_SIZES if size * work >= wanted), _BATCH_SIZES[-1])
+    size = next((size for size in BATCH_SIZES if size * work >= wanted), BATCH_SIZES[-1])
     edges = sorted({*range(0, spec.n_trees, size), *stops, spec.n_trees})
     return [range(*ends) for ends in pairwise(edges)]
 
@@ -54,19 +54,26 @@ class ModelScorer:
         self._sizes, self._out_of_bag = sizes or (spec.n_trees,), out_of_bag
         cuts, n_rows = tuple(cuts) or (Cut(None, spec.tree.ccp_alpha),), len(setup.data.y)
         work = setup.work_per_tree(spec) + (len(cuts) - 1) * n_rows // 4
-        self.tasks = [
-            Task(trees, _vote, (spec, cuts, trees, out_of_bag), len(trees) * work)
-            for trees in batch_trees(setup, spec, len(cuts) * n_rows, sizes)
-        ]
+        # Floats add up differently in other batches, which can break a tie the other way. So the
+        # batches are those of each row's model run alone, whatever else is read off the same fit.
+        n_depths = len({cut.depth for cut in cuts}) if setup.config.sweeps_depths else 1
+        self.tasks = []
+        for trees in batch_trees(setup, spec, n_depths * n_rows):
+            stops = [*(size for size in sizes if trees.start < size < trees.stop), trees.stop]
+            arguments = (spec, cuts, trees.start, stops, out_of_bag)
+            self.tasks.append(Task(stops, _vote, arguments, len(trees) * work))
 
     def gather(self, holdout: Holdout, outputs: Outputs, keys: list[RowKey]) -> Scores:
         """`keys` has one for each cut at the first size, then for each at the next, and so on."""
         sums: Sums = {}
         tables = []
-        for trees, batch in outputs:
-            add_sums(sums, batch)
-            if trees.stop in self._sizes:
-                tables.append(self._score(holdout, sums, trees.stop))
+        for stops, parts in outputs:
+            for stop, part in zip(stops[:-1], parts, strict=False):
+                so_far = {name: sums.get(name, 0) + part[name] for name in part}
+                tables.append(self._score(holdout, so_far, stop))
+            add_sums(sums, parts[-1])
+            if stops[-1] in self._sizes:
+                tables.append(self._score(holdout, sums, stops[-1]))
         scores = Scores.stack(tables)
         scores.keys = [key | self._fields for key in keys]
         return scores
@@ -106,27 +113,39 @@ def score_out_of_bag(
 
 
 def _vote(
-    holdout: Holdout, spec: ModelSpec, cuts: Sequence[Cut], trees: range, out_of_bag: bool
-) -> Sums:
-    """Pruning comes after the cut, as it would in a tree grown to that depth."""
+    holdout: Holdout,
+    spec: ModelSpec,
+    cuts: Sequence[Cut],
+    start: int,
+    stops: Sequence[int],
+    out_of_bag: bool,
+) -> list[Sums]:
+    """For each of the rising `stops`, the sums over the trees from `start` up to it.
+
+    Pruning comes after the cut, as it would in a tree grown to that depth.
+    """
+    trees, ends = range(start, stops[-1]), [stop - start for stop in stops]
     whole = holdout.fit(spec.with_tree(ccp_alpha=0.0), trees)
     shape = (len(cuts), len(holdout.X), max(1, holdout.n_classes))
-    sums: Sums = {"votes": np.zeros(shape), "leaves": np.zeros(len(cuts))}
+    parts: list[Sums] = [{"votes": np.zeros(shape), "leaves": np.zeros(len(cuts))} for _ in ends]
     voters: dict[str, Flags | None] = {"votes": None}
     if out_of_bag:
         assert isinstance(spec, ForestSpec)
         is_out = voters["oob_votes"] = spec.rows_out_of_bag(holdout.training, holdout.seed, trees)
-        sums |= {"oob_votes": np.zeros(shape), "oob_voters": is_out.sum(axis=0, dtype=np.int32)}
+        for part, end in zip(parts, ends, strict=True):
+            part["oob_votes"], part["oob_voters"] = np.zeros(shape), is_out[:end].sum(axis=0)
     uncut = None  # the step that lost no leaf, which a deeper cut can only repeat
     for step, (depth, alpha) in enumerate(cuts):
         if uncut is not None and cuts[uncut].alpha == alpha:
-            for name in ("leaves", *voters):
-                sums[name][step] = sums[name][uncut]
+            for part, name in product(parts, ("leaves", *voters)):
+                part[name][step] = part[name][uncut]
             continue
         forest = prune(cut(whole, None if depth == spec.tree.max_depth else depth), alpha)
         leaves = forest.apply(holdout.X)
-        for name, where in voters.items():
-            forest.add_votes(leaves, sums[name][step], spec.combiner.voting, where)
-        sums["leaves"][step] = forest.n_leaves.sum()
-        uncut = step if sums["leaves"][step] == whole.n_leaves.sum() else None
-    return sums
+        for part, end in zip(parts, ends, strict=True):
+            part["leaves"][step] = forest.n_leaves[:end].sum()
+            for name, where in voters.items():
+                counted = None if where is None else where[:end]
+                forest.add_votes(leaves[:end], part[name][step], spec.combiner.voting, counted)
+        uncut = step if forest.n_leaves.sum() == whole.n_leaves.sum() else None
+    return parts

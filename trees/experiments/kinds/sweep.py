@@ -23,7 +23,7 @@ from trees.experiments.experiment import (
 from trees.experiments.grid import list_model_cells
 from trees.experiments.splits import Holdout, Setup
 from trees.experiments.statistics import recommend
-from trees.experiments.votes import Cut, ModelScorer, has_out_of_bag
+from trees.experiments.votes import BATCH_SIZES, Cut, ModelScorer, has_out_of_bag
 from trees.metrics.subtrees import Subtrees
 from trees.models.forest import Forest
 from trees.models.questions import ask
@@ -32,7 +32,7 @@ from trees.models.training import resolve_criterion
 from trees.results.document import Root, rounded
 
 UNLIMITED = 2**62
-VOTES_AT_ONCE = 2**25  # past this, in cuts × rows × classes, a forest is swept in several goes
+VOTES_AT_ONCE = 2**25  # past this, in sizes × cuts × rows × classes, it takes several fits
 
 
 class _Reading(NamedTuple):
@@ -138,7 +138,8 @@ class Sweep(Experiment):
     def _share(self, base: Config, readings: list[_Reading]) -> Iterator[_SharedFit]:
         sizes = sorted({reading.size for reading in readings})
         cuts = sorted({it.cut for it in readings}, key=lambda it: (it.alpha, _as_number(it.depth)))
-        votes = len(self.setup.data.y) * max(1, self.setup.n_classes)
+        sizes_at_once = min(len(sizes), max(BATCH_SIZES))
+        votes = sizes_at_once * len(self.setup.data.y) * max(1, self.setup.n_classes)
         keeps_votes = base.sweep_forest or cuts[-1].alpha
         step = max(1, VOTES_AT_ONCE // votes) if keeps_votes else len(cuts)
         for first in range(0, len(cuts), step):
