@@ -3,17 +3,14 @@
 import inspect
 import os
 import warnings
-from collections.abc import Mapping
 from functools import cache
 from importlib.util import find_spec
 from os import PathLike
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, Protocol
 
-from .config.experiment import Config
-from .config.load import Source, load_config
+from .config.load import Source, load_config, source_and_frame
 from .config.overrides import expand
-from .config.paths import IN_MEMORY
 from .display.findings import notices
 from .display.terminal import as_text
 from .errors import TreesError, TreesWarning
@@ -132,13 +129,8 @@ def _run(
     force: bool = False,
     **options: Any,
 ) -> Result:
-    if not isinstance(config, str | PathLike | Mapping | Config | None):
-        raise TreesError(
-            f"The first argument is a config, but was given a {type(config).__name__}.",
-            f"Give a table by name: trees.{command}(data=table, target=COLUMN).",
-        )
-    frame = None if isinstance(data, str | PathLike) else data
-    source = data if frame is None else IN_MEMORY
+    advice = f"Give a table by name: trees.{command}(data=table, target=COLUMN)."
+    source, frame = source_and_frame(config, data, advice)
     loaded = load_config(
         config, expand(command, {"data": source, **options}) | (set or {}), command
     )

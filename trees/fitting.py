@@ -9,7 +9,7 @@ from pathlib import Path
 from typing import Any, NamedTuple
 
 from .config.experiment import Config
-from .config.load import LoadedConfig, Source, load_config
+from .config.load import LoadedConfig, Source, load_config, source_and_frame
 from .config.merge import read_overrides
 from .config.overrides import expand
 from .config.paths import IN_MEMORY, data_files, shortest_way
@@ -121,13 +121,8 @@ def fit(
     `forest=True` asks for a forest, and `model` for an entry of the config's `compare`. `best` is a
     result or a results file, whose recommended row is fitted.
     """
-    if not isinstance(config, str | PathLike | Mapping | Config | None):
-        raise TreesError(
-            f"The first argument is a config, but was given a {type(config).__name__}.",
-            "Give it by name: trees.fit(data=table, target=COLUMN), or trees.fit(best=result).",
-        )
-    frame = None if isinstance(data, str | PathLike) else data
-    options["data"] = data if frame is None else IN_MEMORY
+    advice = "Give it by name: trees.fit(data=table, target=COLUMN), or trees.fit(best=result)."
+    options["data"], frame = source_and_frame(config, data, advice)
     # Each is a flag, as in the command, or a group of settings, as in the experiments.
     groups = {"forest": forest, "tree": tree}
     options |= {name: it for name, it in groups.items() if not isinstance(it, bool)}

@@ -4,7 +4,7 @@ from trees.config.claims import COMPARISONS, Reference, parse_claim
 from trees.config.experiment import Config
 from trees.errors import TreesError
 from trees.experiments.kinds import find_experiment
-from trees.results.document import ROW_KEYS, Result, Row
+from trees.results.document import Result, Row
 from trees.text import listed, quoted
 
 _FIELDS = [name for name in Row.model_fields if name not in ("model", "settings", "recommended")]
@@ -55,5 +55,5 @@ def _look_up(result: Result, reference: Reference) -> float | None:
 
 
 def _name(row: Row) -> str:
-    value = getattr(row, row.key) if row.key in ROW_KEYS and not row.settings else ""
+    value = getattr(row, row.key) if row.key and not row.settings else ""
     return "none" if value is None else str(value)

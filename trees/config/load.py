@@ -20,6 +20,7 @@ from .experiment import Config
 from .limits import MAX_CONFIG_BYTES, MAX_CONFIG_NESTING
 from .merge import Override, apply_overrides, extend_settings, read_overrides
 from .paths import (
+    IN_MEMORY,
     absolute,
     data_files,
     is_file_source,
@@ -93,6 +94,17 @@ def load_config(
     name = path.stem if path else _name_of(config.dataset.source)
     changes = _changes(settings, config, folder) if given else {}
     return LoadedConfig(config, name, path, changes, extended)
+
+
+def source_and_frame(config: object, data: object, advice: str) -> tuple[object, object]:
+    """A Python function's `data` as the setting `dataset.source`, and as a table if it is one.
+
+    Refuses a first argument that is no config, which is usually the table.
+    """
+    if not isinstance(config, str | PathLike | Mapping | Config | None):
+        cause = f"The first argument is a config, but was given a {type(config).__name__}."
+        raise TreesError(cause, advice)
+    return (data, None) if isinstance(data, str | PathLike | None) else (IN_MEMORY, data)
 
 
 def _check_grid_options(config: Config, given: list[Override]) -> None:

@@ -193,10 +193,18 @@ def rows_by_condition(result: Result) -> dict[str, list[Row]]:
     return groups
 
 
-def title(result: Result) -> str:
-    subject, config = key_words(result.rows[0]).subject, result.config
+def swept_forest(result: Result) -> str:
+    """`forest of 100 trees`, if a sweep's rows all have that many; else empty."""
+    config = result.config
     if result.command == "sweep" and config.sweeps_forest and "forest.n_trees" not in config.vary:
-        subject += f", in a forest of {counted(config.forest.n_trees, 'tree')}"
+        return f"forest of {counted(config.forest.n_trees, 'tree')}"
+    return ""
+
+
+def title(result: Result) -> str:
+    subject = key_words(result.rows[0]).subject
+    if forest := swept_forest(result):
+        subject += f", in a {forest}"
     return f"{capitalised(scale_of(result).label)} {subject}"
 
 
@@ -237,8 +245,8 @@ def describe_run(result: Result) -> str:
     return " · ".join(filter(None, parts))
 
 
-def figure_title(result: Result) -> str:
-    return title(result) + " (lower is better)" * (scale_of(result).metric.sign < 0)
+def figure_title(result: Result, heading: str = "") -> str:
+    return (heading or title(result)) + " (lower is better)" * (scale_of(result).metric.sign < 0)
 
 
 def branch_guides(nodes: Iterable[tuple[int, bool]], levels: int) -> Iterator[tuple[str, str]]:

@@ -266,3 +266,8 @@ def recommend(columns: Mapping[str, Floats], metric: Metric) -> Floats:
     bar = cv[best or 0] - metric.sign * np.nan_to_num(cv_se[best or 0])
     marks[np.argmax((metric.sign * (cv - bar) > 0) | are_tied(cv, bar))] = 1
     return marks
+
+
+def recommend_best(columns: Mapping[str, Floats], metric: Metric) -> Floats:
+    """The same with no allowance for error, for models that have no order of simplicity."""
+    return recommend({"cv": columns["cv"], "cv_se": np.zeros(len(columns["cv"]))}, metric)

@@ -11,9 +11,16 @@ from trees.arrays import Floats
 from trees.display.colours import BLUE, INK, LINE, PAPER, mix
 from trees.display.curves import COLUMN_NAMES, Curves, Series, curves_of, has_curves, thinned
 from trees.display.dimensions import dimensions_of, fixed_phrases, is_grid
-from trees.display.labels import Scale, capitalised, describe_run, figure_title, scale_of
+from trees.display.labels import (
+    Scale,
+    capitalised,
+    describe_run,
+    figure_title,
+    scale_of,
+    swept_forest,
+)
 from trees.results.document import Result
-from trees.text import count_leaves, counted, listed
+from trees.text import count_leaves, listed
 
 from .bars import draw_comparison
 from .canvas import NARROW, WIDE, format_scores, new_figure
@@ -37,10 +44,8 @@ def picture_title(result: Result) -> str:
     names = [one.name for one in dimensions_of(result)]
     if not (names and is_grid(result)):
         return figure_title(result)
-    scale, subject = scale_of(result), listed(names, len(names))
-    return f"{capitalised(scale.label)} by {subject}" + " (lower is better)" * (
-        scale.metric.sign < 0
-    )
+    heading = f"{capitalised(scale_of(result).label)} by {listed(names, len(names))}"
+    return figure_title(result, heading)
 
 
 def draw_curves(result: Result, width: float) -> Figure:
@@ -121,10 +126,8 @@ def _describe(result: Result) -> str:
     """The table, and for a grid what its cells share."""
     if not is_grid(result):
         return describe_run(result)
-    shared, config = fixed_phrases(result), result.config
-    if config.sweeps_forest and "forest.n_trees" not in config.vary:
-        shared.append(f"forest of {counted(config.forest.n_trees, 'tree')}")
-    return " · ".join([describe_run(result), *shared])
+    parts = [describe_run(result), *fixed_phrases(result), swept_forest(result)]
+    return " · ".join(filter(None, parts))
 
 
 def _guide(result: Result, curves: Curves) -> str:

@@ -23,7 +23,7 @@ from trees.experiments.splits import Holdout, Setup
 from trees.experiments.statistics import (
     judge_over_repeats,
     judge_over_rows,
-    recommend,
+    recommend_best,
     resplit_overlap,
 )
 from trees.experiments.votes import ModelScorer
@@ -71,8 +71,7 @@ class Compare(Experiment):
         return scores
 
     def recommend(self, columns: Mapping[str, Floats]) -> Floats:
-        """The best score, with no allowance for simplicity: the models come in no such order."""
-        return recommend({"cv": columns["cv"], "cv_se": 0 * columns["cv"]}, self.setup.metric)
+        return recommend_best(columns, self.setup.metric)
 
     def conclude(self, tests: list[Floats], sums: Sums) -> dict[str, Any]:
         setup, names, sign = self.setup, list(self._scorers), self.setup.metric.sign

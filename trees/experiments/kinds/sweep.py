@@ -22,7 +22,7 @@ from trees.experiments.experiment import (
 )
 from trees.experiments.grid import list_model_cells
 from trees.experiments.splits import Holdout, Setup
-from trees.experiments.statistics import recommend
+from trees.experiments.statistics import recommend, recommend_best
 from trees.experiments.votes import BATCH_SIZES, Cut, ModelScorer, has_out_of_bag
 from trees.metrics.subtrees import Subtrees
 from trees.models.forest import Forest
@@ -132,7 +132,7 @@ class Sweep(Experiment):
             best = self.setup.metric.best(columns["oob"].tolist())
             return np.array([float(row == best) for row in range(len(columns["oob"]))])
         if any(key not in DATA_KEYS for key in self.config.vary):
-            columns = {"cv": columns["cv"], "cv_se": 0 * columns["cv"]}
+            return recommend_best(columns, self.setup.metric)
         return recommend(columns, self.setup.metric)
 
     def _share(self, base: Config, readings: list[_Reading]) -> Iterator[_SharedFit]:
