@@ -54,7 +54,7 @@ class Estimator(BaseEstimator):
         schema = Schema(features, target, tuple(map(str, classes)))
 
         ranked = rank_table(values, schema.level_counts, self._count_jobs())
-        training = TrainingSet(ranked, targets, len(classes), weight=weight)
+        training = TrainingSet(ranked, targets, len(classes), weight=weight, schema=schema)
         self._adopt(self._grow(training, settings, schema), classes, inputs.column_names(X))
         self._labels = inputs.numbered_labels(X)
         self._finish(training, settings)

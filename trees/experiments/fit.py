@@ -46,7 +46,8 @@ def training_set(
             raise TreesError("A model is fitted at one noise rate.", "Choose it with --noise.")
         y = add_noise(data, config.noise, rows, config.seed)
     ranked = rank_table(data.X, schema.level_counts, jobs)
-    return TrainingSet(ranked, y, len(schema.classes), rows, data.weight, data.group)
+    n_classes = len(schema.classes)
+    return TrainingSet(ranked, y, n_classes, rows, data.weight, data.group, data.time, schema)
 
 
 def as_holdout(config: Config, data: Dataset, training: TrainingSet, jobs: int | None) -> Holdout:

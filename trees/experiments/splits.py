@@ -98,8 +98,9 @@ class Holdout:
 
     def __post_init__(self) -> None:
         data, self.n_classes = self.data, len(self.data.schema.classes)
+        roles = data.weight, data.group, data.time
         self.training = TrainingSet(
-            self.ranked, self.y, self.n_classes, self.fit_rows, data.weight, data.group
+            self.ranked, self.y, self.n_classes, self.fit_rows, *roles, data.schema
         )
         # The rows to predict. A fold has no train score, so it needs only those it holds out.
         self.X: Floats = data.X[self.held_rows] if self.is_fold else data.X

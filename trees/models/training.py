@@ -7,6 +7,7 @@ import numpy as np
 
 from trees.arrays import Array, Floats, Ints
 from trees.config.model import Criterion, ForestSettings, MaxFeatures, TreeSettings
+from trees.data.schema import Schema
 from trees.errors import TreesError
 from trees.kernels.grow.criteria import CRITERIA
 from trees.kernels.grow.state import SLOT_BITS, TrainingData, Urn
@@ -23,7 +24,10 @@ _NONE = np.empty(0, np.int64)
 
 
 class TrainingSet:
-    """Some rows of a ranked table. `y`, `weight` and `group` cover the whole table."""
+    """Some rows of a ranked table. `y`, `weight`, `group` and `time` cover the whole table.
+
+    `schema` is for the settings that name a column or a class.
+    """
 
     def __init__(
         self,
@@ -33,10 +37,12 @@ class TrainingSet:
         rows: Ints | None = None,
         weight: Floats | None = None,
         group: Ints | None = None,
+        time: Floats | None = None,
+        schema: Schema | None = None,
     ) -> None:
         self.ranked = ranked
         self.n_classes = n_classes
-        self.group = group
+        self.group, self.time, self.schema = group, time, schema
         self._draws: dict[str | None, tuple[Urn, Floats | None]] = {}
         self.targets = np.array(y, np.float64)
         self.weight = None if weight is None else np.array(weight, np.float64)
