@@ -25,6 +25,7 @@ def test_the_old_choices_are_written_out():
         "even",
     )
     assert (config.dataset.task, config.dataset.positive) == ("classification", "legit")
+    assert config.dataset.date_parts == "none"
     assert read_result(STORED / "counts-sweep.json").config.dataset.task == "classification"
 
 

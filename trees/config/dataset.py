@@ -1,7 +1,7 @@
 """The settings of a table: where it is, how it is read, split and noised."""
 
 import codecs
-from typing import Annotated, Any, Literal, Self
+from typing import Annotated, Any, Literal, Self, get_args
 
 from pydantic import BeforeValidator, Field, field_validator, model_validator
 
@@ -11,6 +11,8 @@ from .settings import Settings
 BUILT_IN = ("apartments", "iris", "boston")
 SEPARATORS = {"comma": ",", "semicolon": ";", "tab": "\t", "pipe": "|", "space": " "}
 MARKS = {"point": ".", "comma": ",", "space": " ", "apostrophe": "'", "none": ""}
+DatePart = Literal["weekday", "month", "hour"]
+DATE_PARTS: tuple[DatePart, ...] = get_args(DatePart)
 
 
 def _as_list(value: Any) -> Any:
@@ -101,10 +103,23 @@ class DatasetSettings(ReadSettings):
     drop: Texts = ()
     categorical: Texts = ()
     numeric: Texts = ()
+    date_parts: Literal["auto", "none"] | tuple[DatePart, ...] = "auto"
     positive: Annotated[Text | None, BeforeValidator(_boolean_as_text)] = None
     weight: Text | None = None
     skip_test_rows: RowNumbers = ()  # `skip_rows` for `split.test_source`
     size: int = Field(default=200, ge=2, le=MAX_ROWS)  # rows of generated data
+
+    @field_validator("date_parts", mode="before")
+    @classmethod
+    def _read_date_parts(cls, value: Any) -> Any:
+        parts = _as_list(value)
+        if not isinstance(parts, list | tuple):
+            return value
+        if list(parts) in ([], [None], ["none"], ["auto"]):
+            return "auto" if "auto" in parts else "none"
+        if any(part not in DATE_PARTS for part in parts):
+            raise ValueError(f"use auto, none, or some of {', '.join(DATE_PARTS)}")
+        return tuple(part for part in DATE_PARTS if part in parts)
 
 
 class NoiseSettings(Settings):

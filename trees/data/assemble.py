@@ -4,7 +4,7 @@ Only the source's own rows decide how a column is read. The rows of a test file 
 decisions, and placed after them.
 """
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import NamedTuple
@@ -13,20 +13,23 @@ import numpy as np
 import polars as pl
 
 from trees.arrays import Floats
-from trees.config.dataset import BUILT_IN, DatasetSettings, SplitSettings
+from trees.config.dataset import BUILT_IN, DATE_PARTS, DatasetSettings, DatePart, SplitSettings
+from trees.config.limits import MAX_COLUMNS
 from trees.config.paths import IN_MEMORY
 from trees.errors import TreesError, choice
 from trees.text import listed, quoted, shown_path
 from trees.threads import ordered_map
 
-from . import grouping
+from . import date_parts, grouping
 from .columns.apply import read_columns
+from .columns.dates import has_zone
 from .columns.decide import Column, as_category, decide_column, require_values
-from .columns.identifiers import ROW_NUMBER, why_identifier
+from .columns.identifiers import BIRTH_NAME, ROW_NUMBER, why_identifier
 from .columns.levels import Levels, distinct_cells, with_later_cells
 from .columns.target import Target, check_finite, read_target
 from .dataset import Dataset
 from .leaks import target_follows
+from .names import words_of
 from .questions import Questions, read_or_ask
 from .readers.files import read_file
 from .readers.frames import read_frame
@@ -45,6 +48,8 @@ class Roles:
 
     `candidates` become features unless they look useless, as an identifier does. Those in `chosen`
     were named in the settings, and are never left out. `left_out` gives a reason for each column.
+    `parts` has the parts of dates that the settings name, as (part, column): True for those in
+    `features`, and False for those in `drop`.
     """
 
     target: str
@@ -56,6 +61,11 @@ class Roles:
     numeric: list[str]
     chosen: set[str]
     left_out: dict[str, str]
+    parts: dict[tuple[DatePart, str], bool]
+
+    @property
+    def dates_of_parts(self) -> list[str]:
+        return list(dict.fromkeys(name for (_, name), is_used in self.parts.items() if is_used))
 
     @property
     def special(self) -> list[str]:
@@ -102,6 +112,11 @@ def _read(dataset: DatasetSettings, split: SplitSettings, frame: object) -> Data
     is_stable = split.stable and test is None
     contents = grouping.hash_contents(table, roles.target, roles.group) if is_stable else None
 
+    # A date gives parts without being a feature if they are named, or if it orders the split.
+    other_dates = {name: _read_date(table, test, name, roles) for name in roles.dates_of_parts}
+    other_dates |= {time[0].name: time} if time else {}
+    zoned = {name for name, column in table.columns.items() if has_zone(column)}
+
     features, X, left_out = _read_features(table, test, roles, target)
     schema = Schema(tuple(features), roles.target, target.classes, target.positive)
     data = Dataset(
@@ -111,7 +126,7 @@ def _read(dataset: DatasetSettings, split: SplitSettings, frame: object) -> Data
         _summarise(table, test, schema, X, left_out | roles.left_out, rows_read),
         weight,
         group,
-        time,
+        time[1] if time else None,
         given_test_rows=len(X) - len(table.rows),
         split_rule=SplitRule(group=roles.group, time=roles.time),
         row_numbers=np.concatenate([it.rows for it in (table, test) if it], dtype=np.int64),
@@ -123,7 +138,17 @@ def _read(dataset: DatasetSettings, split: SplitSettings, frame: object) -> Data
         data = grouping.with_copies_together(data)
     if split.time == "auto":
         data = grouping.with_found_time(data, unused_dates)
-    return data if contents is None else grouping.with_stable_keys(data, contents)
+    if contents is not None:
+        data = grouping.with_stable_keys(data, contents)
+
+    # Last, since the searches above would take the parts for columns that are free to differ.
+    columns = {it[0].name: it for it in zip(features, X.T, strict=True)}
+    columns |= {name: it for name, it in other_dates.items() if name not in columns}
+    if parts := list(_choose_parts(table, columns, roles, dataset)):
+        data = _with_parts(data, table, parts, columns, zoned)
+    if not data.schema.features:
+        raise _no_features_error(table, left_out)
+    return data
 
 
 def _assign_roles(table: Table, dataset: DatasetSettings, split: SplitSettings) -> Roles:
@@ -142,12 +167,13 @@ def _assign_roles(table: Table, dataset: DatasetSettings, split: SplitSettings) 
     }
     special = {key: find(name, key) for key, name in asked.items() if name is not None}
     weight, group, time = map(special.get, asked)
-    dropped = [find(name, "dataset.drop") for name in dataset.drop]
+    features, used_parts = _find_features(table, dataset.features or (), "dataset.features")
+    dropped, dropped_parts = _find_features(table, dataset.drop, "dataset.drop")
     categorical = [find(name, "dataset.categorical") for name in dataset.categorical]
     numeric = [find(name, "dataset.numeric") for name in dataset.numeric]
-    features = [find(name, "dataset.features") for name in dataset.features or ()]
 
-    for key, name in [*special.items(), *(("dataset.features", name) for name in features)]:
+    used = [*features, *(name for _, name in used_parts)]
+    for key, name in [*special.items(), *(("dataset.features", name) for name in used)]:
         if name == target or (name == weight and key == "dataset.features"):
             raise TreesError(
                 f"{quoted(name)} is the {'target' if name == target else 'weight'}, "
@@ -159,7 +185,26 @@ def _assign_roles(table: Table, dataset: DatasetSettings, split: SplitSettings) 
     pool = features if dataset.features is not None else list(table.columns)
     candidates = [name for name in dict.fromkeys(pool) if name != target and name not in left_out]
     chosen = {*features, *categorical, *numeric}
-    return Roles(target, weight, group, time, candidates, categorical, numeric, chosen, left_out)
+    parts = dict.fromkeys(used_parts, True) | dict.fromkeys(dropped_parts, False)
+    if time in dropped:
+        parts = {(part, time): False for part in DATE_PARTS} | parts
+    return Roles(
+        target, weight, group, time, candidates, categorical, numeric, chosen, left_out, parts
+    )
+
+
+def _find_features(
+    table: Table, names: Sequence[str], key: str
+) -> tuple[list[str], list[tuple[DatePart, str]]]:
+    """The columns that a setting names, and the parts of dates, such as `hour of pickup`."""
+    columns, parts = [], []
+    for name in names:
+        start, _, rest = name.partition(" of ")
+        if start in DATE_PARTS and not table.names.get(name) and (date := table.names.get(rest)):
+            parts.append((start, date))
+        else:
+            columns.append(table.names.find(name, key))
+    return columns, parts
 
 
 def _open_source(dataset: DatasetSettings, split: SplitSettings, frame: object) -> Table:
@@ -193,9 +238,8 @@ def _open_test(source: str, table: Table, roles: Roles, dataset: DatasetSettings
     # It may lack a candidate, as long as that is later left out.
     absent = {name for name in roles.candidates if test.has_header and not test.names.by_name(name)}
     optional = absent - roles.chosen
-    names = [
-        name for name in dict.fromkeys(roles.candidates + roles.special) if name not in optional
-    ]
+    needed = dict.fromkeys(roles.candidates + roles.special + roles.dates_of_parts)
+    names = [name for name in needed if name not in optional]
     pairs = zip(names, test.match(names, list(table.columns)), strict=True)
     test.columns |= {name: test.columns[own].alias(name) for name, own in pairs}
     return test
@@ -267,8 +311,6 @@ def _read_features(
     Questions(error for decision in decisions for error in decision.questions).ask()
     left_out = {name: it.reason for name, it in zip(names, decisions, strict=True) if it.reason}
     kept = {index: it.feature for index, it in enumerate(decisions) if it.feature}
-    if not kept:
-        raise _no_features_error(table, left_out)
     features, X = list(kept.values()), _keep_columns(X, list(kept))
     if test:
         features = _add_test_rows(test, features, X)
@@ -277,7 +319,7 @@ def _read_features(
 
 def _keep_columns(X: Floats, columns: list[int]) -> Floats:
     """`X[:, columns]` for rising `columns`, moved together in place to spare a second matrix."""
-    start = columns[0]
+    start = min(columns, default=0)
     for place, column in enumerate(columns, start):
         if place < column:
             X[:, place] = X[:, column]
@@ -320,6 +362,54 @@ def _add_test_rows(test: Table, features: list[Feature], X: Floats) -> list[Feat
             levels = with_later_cells(Levels(feature.levels, codes), cells, test.settings)
             features[index], X[:, index] = levels.as_feature(feature.name)
     return features
+
+
+def _read_date(table: Table, test: Table | None, name: str, roles: Roles) -> Column:
+    feature, days = grouping.read_values(table, test, name, "a part of a date")
+    if feature.kind != "date" or name in roles.categorical:
+        raise TreesError(
+            f"dataset.features names a part of {quoted(name)}, which is not read as dates.",
+            "Take it out, or give an unusual layout of dates in dataset.date_format.",
+        )
+    return feature, days
+
+
+def _choose_parts(
+    table: Table, columns: dict[str, Column], roles: Roles, dataset: DatasetSettings
+) -> Iterator[Feature]:
+    """The parts that are named, and those that `date_parts` finds in the source's own rows."""
+    for name, (date, days) in columns.items():
+        is_used = name in roles.candidates or (name == roles.time and dataset.features is None)
+        for part in DATE_PARTS if date.kind == "date" else ():
+            feature, own = date_parts.part_feature(part, date), days[: len(table.rows)]
+            if (part, name) in roles.parts:
+                is_wanted = roles.parts[part, name]
+            elif not is_used or table.names.by_name(feature.name):  # a column keeps its name
+                is_wanted = False
+            elif dataset.date_parts == "auto":
+                is_wanted = not BIRTH_NAME.search(words_of(name)) and date_parts.recurs(part, own)
+            else:
+                is_wanted = part in dataset.date_parts and date_parts.varies(part, own)
+            if is_wanted:
+                yield feature
+
+
+def _with_parts(
+    data: Dataset, table: Table, parts: list[Feature], columns: dict[str, Column], zoned: set[str]
+) -> Dataset:
+    schema = replace(data.schema, features=(*data.schema.features, *parts))
+    if len(schema.features) > MAX_COLUMNS:
+        raise TreesError(
+            f"{table.origin.name} has {len(schema.features):,} features with the parts of its "
+            f"dates; the limit is {MAX_COLUMNS:,}.",
+            "",
+            choice("To do without them", date_parts="none"),
+        )
+    note = f"Added {listed([it.name + ' (in UTC)' * (it.part_of in zoned) for it in parts])}."
+    kinds = {feature.name: feature.kind for feature in schema.features}
+    reading = data.reading.model_copy(update={"kinds": kinds, "notes": (*data.reading.notes, note)})
+    X = date_parts.with_parts(schema.features, *zip(*columns.values(), strict=True))
+    return replace(data, schema=schema, X=X, reading=reading)
 
 
 def _no_features_error(table: Table, left_out: dict[str, str]) -> TreesError:

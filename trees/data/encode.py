@@ -18,6 +18,7 @@ from trees.errors import TreesError
 from trees.text import counted, shown_path
 
 from .columns.matching import level_encoder
+from .date_parts import source_columns, with_parts
 from .names import name_columns, positional_name
 from .readers import native
 from .schema import Feature
@@ -91,6 +92,10 @@ def encode_like(
     Columns are matched by name or, where they have none, by position. Also gives, for each column
     that has any, the number of cells with a level that training never saw.
     """
+    if any(feature.part for feature in features):
+        columns = source_columns(features)
+        read, new_levels = encode_like(columns, source, settings)
+        return with_parts(features, columns, read.T), new_levels
     settings = settings or _DEFAULTS
     X = None
     if not (settings.missing or settings.skip_rows):  # only a `Table` applies these
@@ -208,6 +213,7 @@ def read_rows(
         return source
     if not isinstance(source, str | Path):
         return read_frame(source, settings)
+    features = source_columns(features)
     names = tuple(feature.name for feature in features)
     as_text = (*keep, *(it.name for it in features if it.kind != "number" or it.decimal == "comma"))
     # In a file with no header, a feature goes by its position.

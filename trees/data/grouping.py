@@ -1,6 +1,5 @@
 """The groups and times for a split: from the column that is named, or one that `auto` finds."""
 
-import re
 from collections.abc import Iterator
 from contextlib import suppress
 from dataclasses import replace
@@ -23,7 +22,7 @@ from .columns.decide import (
     read_levels,
     require_values,
 )
-from .columns.identifiers import TIME_NAME, fewest_groups, why_identifier
+from .columns.identifiers import BIRTH_NAME, TIME_NAME, fewest_groups, why_identifier
 from .columns.levels import Levels, distinct_cells, with_later_cells
 from .columns.numbers import as_floats
 from .columns.target import check_finite
@@ -36,7 +35,6 @@ from .table import Table, holds_single_values
 _REPEATING = 0.02  # if a smaller share of rows repeat an identifier, they count as mistakes
 _LARGEST_GROUP = 0.25  # a column with a commoner value is a category, whatever its name
 _MOST_TIMES = 5
-_BIRTH_NAME = re.compile(r"birth|\bborn\b|\bdob\b")
 
 
 def read_group(table: Table, test: Table | None, name: str) -> Ints:
@@ -111,7 +109,7 @@ def _note_shared_groups(table: Table, name: str, codes: Ints) -> None:
 def with_copies_together(data: Dataset) -> Dataset:
     """If many rows are copies, group them, unless that makes one group too large."""
     own_rows = len(data.y) - data.given_test_rows
-    if (copies := find_copies(data.X[:own_rows])) is None:
+    if not data.X.size or (copies := find_copies(data.X[:own_rows])) is None:
         return data
     group = np.concatenate([copies, np.arange(own_rows, len(data.y))])
     if data.group is not None:
@@ -124,14 +122,19 @@ def with_copies_together(data: Dataset) -> Dataset:
     return replace(data, group=np.unique(group, return_inverse=True)[1], split_rule=rule)
 
 
-def read_time(table: Table, test: Table | None, name: str) -> Floats:
-    feature, values = require_values(table, name, "split.time")
-    check_finite(table, name, values, "the time")
-    if test is None:
-        return np.array(values)
-    later = read_columns(test, [name], [feature])[:, 0]
-    check_finite(test, name, later, "the time")
-    return np.concatenate([values, later])
+def read_time(table: Table, test: Table | None, name: str) -> Column:
+    feature, values = read_values(table, test, name, "split.time")
+    for part, own in zip((table, test), np.split(values, [len(table.rows)]), strict=True):
+        if part:
+            check_finite(part, name, own, "the time")
+    return feature, values
+
+
+def read_values(table: Table, test: Table | None, name: str, role: str) -> Column:
+    """The numbers or dates of a column that is no feature, with those of the test file."""
+    feature, values = require_values(table, name, role)
+    later = read_columns(test, [name], [feature])[:, 0] if test else ()
+    return feature, np.concatenate([values, later])
 
 
 def read_unused_dates(table: Table, names: list[str], features: set[str]) -> dict[str, Floats]:
@@ -157,7 +160,7 @@ def with_found_time(data: Dataset, unused: dict[str, Floats]) -> Dataset:
         if feature.kind == "date"
         or (feature.kind == "number" and TIME_NAME.fullmatch(words_of(feature.name)))
     }
-    names = [name for name in times | unused if not _BIRTH_NAME.search(words_of(name))]
+    names = [name for name in times | unused if not BIRTH_NAME.search(words_of(name))]
     for name in names[:_MOST_TIMES]:
         time = (times | unused)[name]
         if follows_time(data, time[:own_rows]):

@@ -4,6 +4,8 @@ from dataclasses import dataclass
 from functools import cached_property
 from typing import Any, Literal
 
+from trees.config.dataset import DatePart
+
 Task = Literal["classification", "regression"]
 Kind = Literal["number", "date", "category"]
 DecimalMark = Literal["point", "comma"]
@@ -28,6 +30,8 @@ class Feature:
     date_order: DateOrder | None = None  # None where no training cell needed one
     clock: bool = False  # times of day or durations, held as seconds
     empty: bool = False  # no training row had a value, so no tree asks about it
+    part: DatePart | None = None  # it is no column, but this part of a date
+    part_of: str = ""  # that date's column, which need not be a feature itself
 
     @cached_property
     def codes(self) -> dict[Any, float]:

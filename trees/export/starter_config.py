@@ -18,6 +18,8 @@ def starter_config(data: Dataset, dataset: DatasetSettings, split: SplitSettings
     given = dataset.model_dump(exclude_defaults=True, exclude={"source", "target", "task"})
     given.pop("features", None)
     given.pop("drop", None)
+    if has_parts := any(feature.part for feature in schema.features):
+        given.pop("date_parts", None)
     rules = split.model_dump(exclude_defaults=True, exclude={"test_size"})
     examples = {
         "stratify": "true  # keep the classes' shares on both sides",
@@ -37,6 +39,7 @@ def starter_config(data: Dataset, dataset: DatasetSettings, split: SplitSettings
             f"    # - {_yaml(name)}  # left out: {why}"
             for name, why in data.reading.left_out.items()
         ),
+        *["  date_parts: none  # adds none to those listed above"] * has_parts,
         *(f"  {key}: {_yaml(value)}" for key, value in given.items()),
         *([] if dataset.categorical else ["  # categorical: [COLUMN]  # numbers that are codes"]),
         *([] if dataset.weight else ["  # weight: COLUMN  # how much each row counts"]),
@@ -57,6 +60,8 @@ def starter_config(data: Dataset, dataset: DatasetSettings, split: SplitSettings
 
 
 def _describe(feature: Feature) -> str:
+    if feature.part:
+        return "part of a date"
     if feature.kind != "category":
         return feature.kind
     levels = [level[:20] for level in feature.levels[:4]] + ["…"] * (len(feature.levels) > 4)

@@ -14,6 +14,7 @@ PINNED = {
     "dataset.features",
     "dataset.categorical",
     "dataset.numeric",
+    "dataset.date_parts",
     "dataset.missing",
     "dataset.positive",
     "split.group",
@@ -41,7 +42,7 @@ def from_format_1(result: Result) -> Result:
     """`format` stays 1, which tells `diff` what the file could not have held."""
     config, data = result.config, result.data
     dataset, kinds = config.dataset, data.reading.kinds if data.reading else {}
-    pins: dict[str, Any] = {"task": data.task}
+    pins: dict[str, Any] = {"task": data.task, "date_parts": "none"}
     if len(data.classes) == 2:
         pins["positive"] = data.classes[1]
     if dataset.source not in BUILT_IN:

@@ -78,6 +78,14 @@ def starts_with_dates(column: pl.Series) -> bool:
     return 2 * sum(bool(match and _read_day(match["day"])) for match in matches) > len(first)
 
 
+def has_zone(column: pl.Series) -> bool:
+    """Whether a column of dates names a time zone. For text, its first few cells decide."""
+    if column.dtype != pl.String:
+        return getattr(column.dtype, "time_zone", None) is not None
+    cells = filter(None, column.head(_SAMPLE_ROWS).to_list())
+    return any((match := re.match(_DAY_AND_TIME, it.strip())) and match["zone"] for it in cells)
+
+
 def parse_dates(
     table: Table, text: pl.Series, order: DateOrder | None = None
 ) -> tuple[Floats, DateOrder | None]:

@@ -10,6 +10,7 @@ from trees.data.schema import Feature
 
 ROW_NUMBER = "row number"  # judged by the values alone, so it could be a sorted measurement
 TIME_NAME = re.compile(r"(.* )?(date|datetime|timestamp)( .*)?")
+BIRTH_NAME = re.compile(r"birth|\bborn\b|\bdob\b")
 
 _ENOUGH_TEXTS = 10
 _ENOUGH_NUMBERS = 20

@@ -177,7 +177,7 @@ def _from_pandas(column: Any) -> tuple[pl.Series, bool]:
     if hasattr(dtype, "pyarrow_dtype"):
         return from_arrow({"column": column.array.__arrow_array__()}).to_series(), True
     if getattr(dtype, "tz", None) is not None:
-        return _from_pandas(column.dt.tz_convert(None))
+        return _from_pandas(column.dt.tz_convert(None))[0].dt.replace_time_zone("UTC"), True
     if isinstance(dtype, np.dtype) and dtype.kind != "O":
         return _as_series(column.to_numpy())
     if dtype.kind == "f":
