@@ -233,7 +233,6 @@ def test_random_state_decides_the_forest_and_threads_do_not():
     [
         {"criterion": "poisson"},
         {"criterion": "squared_error"},
-        {"class_weight": "balanced_subsample"},
         {"monotonic_cst": [1, 0, 0, 0]},
         {"verbose": 1},
         {"max_depth": 0},

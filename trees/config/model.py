@@ -1,8 +1,8 @@
 """The settings of a tree and of a forest."""
 
-from typing import Annotated, Literal
+from typing import Annotated, Literal, TypeVar
 
-from pydantic import Field
+from pydantic import BeforeValidator, Field
 
 from .limits import MAX_DEPTH, MAX_ROWS, MAX_TREES
 from .settings import Settings
@@ -10,11 +10,20 @@ from .settings import Settings
 Criterion = Literal["gini", "entropy", "squared_error"]
 Voting = Literal["soft", "majority"]
 Depth = Annotated[int, Field(ge=1, le=MAX_DEPTH)]
-MaxFeatures = (
-    Literal["sqrt", "log2", "all"]
-    | Annotated[int, Field(ge=1, strict=True)]
-    | Annotated[float, Field(gt=0, le=1, strict=True)]
+CountOrShare = (
+    Annotated[int, Field(ge=1, strict=True)] | Annotated[float, Field(gt=0, le=1, strict=True)]
 )
+MaxFeatures = Literal["sqrt", "log2", "all"] | CountOrShare
+_Value = TypeVar("_Value")
+
+
+def _with_text_keys(given: object) -> object:
+    """From Python, a class or a column may be named by a number."""
+    return {str(name): it for name, it in given.items()} if isinstance(given, dict) else given
+
+
+ByName = Annotated[dict[str, _Value], BeforeValidator(_with_text_keys)]
+ClassWeight = Literal["balanced", "balanced_subsample"] | ByName[Annotated[float, Field(gt=0)]]
 
 
 class TreeSettings(Settings):
@@ -28,7 +37,8 @@ class TreeSettings(Settings):
     min_impurity_decrease: float = Field(default=0.0, ge=0)
     max_leaf_nodes: int | None = Field(default=None, ge=2, le=MAX_ROWS)
     ccp_alpha: float = Field(default=0.0, ge=0)
-    class_weight: Literal["balanced"] | None = None
+    class_weight: ClassWeight | None = None
+    monotonic: ByName[Literal[-1, 0, 1]] | None = None
     text_splits: Literal["auto", "sets", "ordered"] = "auto"
 
 
@@ -40,4 +50,5 @@ class ForestSettings(Settings):
     feature_sampling: Literal["split", "tree"] = "split"
     voting: Voting = "soft"
     bootstrap: bool = True
+    max_samples: CountOrShare | None = None
     row_sampling: Literal["auto", "even"] = "auto"  # auto draws by weight, and whole groups

@@ -27,6 +27,7 @@ _OTHER_NAMES = {
     "label": "target",
     "sep": "separator",
     "delimiter": "separator",
+    "monotonic_cst": "monotonic",
 }
 _FIXES = {
     "depths": "List depths from 1, ranges and none (unlimited), as in 1,2,3,none or 1-20,none.",
@@ -35,8 +36,12 @@ _FIXES = {
     "test_size": "Give a share of the rows, such as 0.25, or a number of rows, such as 60.",
     "train_size": "Give the share of the training rows to learn from, such as 0.3; 1 is all.",
     "max_features": "Use sqrt, log2, all, a number of columns, or a share such as 0.5.",
+    "max_samples": "Give a share of the training rows, such as 0.5, or a number of rows.",
+    "class_weight": "Use balanced, balanced_subsample, or weights by class such as {fraud: 9}.",
+    "monotonic": "Give columns 1 to rise or -1 to fall, as in {area: 1, distance: -1}.",
     "folds": "Use 2 or more, such as 5, or none for no cross-validation.",
 }
+_UNION_LABEL = re.compile(r"(literal|function-before)\[.*\]")
 _GROUP = "be a group of `key: value` settings"
 # What a value should be, by the type of Pydantic's error. Braces take the error's context.
 _EXPECTATIONS = {
@@ -84,7 +89,8 @@ def explain(
     key = _key_of(problem, model)
     setting = key[:-1] if key and isinstance(key[-1], int) else key
     name = dotted(setting) or "the top level"
-    fix = _FIXES.get(name.rpartition(".")[2], "Correct it, or leave it out to take the default.")
+    fixes = [_FIXES[part] for part in map(str, setting) if part in _FIXES]
+    fix = fixes[-1] if fixes else "Correct it, or leave it out to take the default."
     if problem["type"] == "model_type":
         fix = _list_keys(setting, model)
     if name in KEYS and name != "noise.rate" and (values := _as_list(problem["input"])):
@@ -110,7 +116,8 @@ def _key_of(problem: ErrorDetails, model: type[BaseModel]) -> Key:
     key: Key = ()
     annotation: Any = model
     for part in problem["loc"]:
-        if (inner := type_inside(annotation, part)) is not None:
+        inner = type_inside(annotation, part)
+        if inner is not None and not _UNION_LABEL.fullmatch(str(part)):
             key, annotation = (*key, part), inner
     return key
 

@@ -4,7 +4,7 @@ import threading
 
 import numpy as np
 
-from trees.arrays import Array
+from trees.arrays import Array, Floats
 from trees.config.model import Criterion, ForestSettings, TreeSettings
 from trees.kernels.grow.criteria import CRITERIA
 from trees.kernels.grow.draws import draw_bootstraps
@@ -21,6 +21,7 @@ from trees.kernels.grow.state import (
     Output,
     Rules,
     TrainingData,
+    Urn,
     Work,
 )
 from trees.kernels.nodes import NODE
@@ -32,7 +33,7 @@ from .memory import empty_lanes
 from .nodes import Leaves
 from .pruning import keep_best_leaves, prune
 from .ranks import RankedTable, flatten
-from .training import TrainingSet, count_features, resolve_criterion
+from .training import TrainingSet, balances_each_tree, count_features, resolve_criterion
 
 _UNLIMITED = 2**62
 
@@ -41,9 +42,11 @@ _ROWS_PER_BATCH = 60_000
 _ROWS_FOR_THREADS = 10_000  # rows × trees; less than this is done before threads would start
 
 
-def grow_tree(training: TrainingSet, tree: TreeSettings, jobs: int | None = 1) -> Forest:
-    """One tree on all the rows. It tries every column, in order, so it needs no seed."""
-    return _grow(training, tree, None, _rules(training, tree), range(1), jobs)
+def grow_tree(
+    training: TrainingSet, tree: TreeSettings, jobs: int | None = 1, seed: int = 0
+) -> Forest:
+    """One tree on all the rows. It tries every column, in order: only random splits use `seed`."""
+    return _grow(training, tree, None, _rules(training, tree, seed), range(1), jobs)
 
 
 def grow_forest(
@@ -57,8 +60,7 @@ def grow_forest(
     """A forest, or just the given trees of it. Tree k is the same in any batch or thread."""
     n_features = training.ranked.X.shape[1]
     columns = count_features(forest.max_features, n_features, training.n_classes)
-    rules = _rules(training, tree)._replace(
-        seed=int(seed),
+    rules = _rules(training, tree, seed)._replace(
         bootstrap=forest.bootstrap,
         shuffle=True,
         tree_columns=columns if forest.feature_sampling == "tree" else n_features,
@@ -72,15 +74,20 @@ def count_in_bag(
     training: TrainingSet, tree: TreeSettings, forest: ForestSettings, seed: int, trees: range
 ) -> Array:
     """How often each tree's bootstrap drew each row of the table."""
-    draws = np.zeros((len(trees), len(training.rows)), np.uint32)
     urn, _ = training.sampling(tree, forest)
-    draw_bootstraps(int(seed), trees.start, urn, len(training.rows), draws.reshape(-1))
     counts = np.zeros((len(trees), len(training.targets)), np.uint32)
-    counts[:, training.rows] = draws
+    counts[:, training.rows] = _draw(urn, len(training.rows), seed, trees)
     return counts
 
 
-def _rules(training: TrainingSet, tree: TreeSettings) -> Rules:
+def _draw(urn: Urn, n_rows: int, seed: int, trees: range) -> Array:
+    """How often each tree's bootstrap drew each training row."""
+    draws = np.zeros((len(trees), n_rows), np.uint32)
+    draw_bootstraps(int(seed), trees.start, urn, n_rows, draws.reshape(-1))
+    return draws
+
+
+def _rules(training: TrainingSet, tree: TreeSettings, seed: int) -> Rules:
     n_features = training.ranked.X.shape[1]
     # A tree of k leaves is at most k − 1 splits deep.
     depth = min(tree.max_depth or _UNLIMITED, (tree.max_leaf_nodes or _UNLIMITED) - 1)
@@ -91,7 +98,7 @@ def _rules(training: TrainingSet, tree: TreeSettings) -> Rules:
         min_leaf_share=float(tree.min_weight_fraction_leaf),
         min_split=max(tree.min_samples_split, 2 * tree.min_samples_leaf),
         min_decrease=float(tree.min_impurity_decrease),
-        seed=0,
+        seed=int(seed),
         bootstrap=False,
         shuffle=False,
         tree_columns=n_features,
@@ -109,20 +116,24 @@ def _grow(
 ) -> Forest:
     criterion = resolve_criterion(tree.criterion, training.n_classes)
     data = training.for_grower(tree, forest)
+    rows, rebalances = len(training.rows), balances_each_tree(tree, forest)
     growers: dict[int, _Grower] = {}
 
     def grow_batch(batch: range) -> Forest:
         thread = threading.get_ident()
         if thread not in growers:
             growers[thread] = _Grower(training.ranked, data, rules, criterion)
-        grown = growers[thread].grow(batch)
+        weights = data.weights
+        if rebalances:
+            draws = _draw(data.urn, rows, rules.seed, batch)[0]
+            weights = training.balance(weights if len(weights) else None, draws)
+        grown = growers[thread].grow(batch, weights)
         if tree.max_leaf_nodes:
             grown = keep_best_leaves(grown, tree.max_leaf_nodes)
         return prune(grown, tree.ccp_alpha)
 
-    rows = len(training.rows)
     threads = min(count_threads(jobs), len(trees)) if rows * len(trees) >= _ROWS_FOR_THREADS else 1
-    size = min(max(1, _ROWS_PER_BATCH // rows), -(-len(trees) // threads))
+    size = 1 if rebalances else min(max(1, _ROWS_PER_BATCH // rows), -(-len(trees) // threads))
     batches = (trees[first : first + size] for first in range(0, len(trees), size))
     return Forest.concatenate(ordered_map(grow_batch, batches, threads), len(trees))
 
@@ -137,8 +148,8 @@ class _Grower:
         self._work = _allocate_work(data)
         self._output = _allocate_output(data, nodes=1 << 14, pooled=1 << 12)
 
-    def grow(self, trees: range) -> Forest:
-        data, work = self._data, self._work
+    def grow(self, trees: range, weights: Floats) -> Forest:
+        data, work = self._data._replace(weights=weights), self._work
         work.progress[0] = 0
         self._output = self._output._replace(roots=np.empty(len(trees) + 1, np.int64))
         while not grow_trees(data, self._rules, work, self._output, trees.start):

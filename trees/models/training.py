@@ -1,16 +1,20 @@
 """The rows that a model learns from, and how its settings apply to them."""
 
 import math
+from collections.abc import Sequence
+from functools import cached_property
 from typing import get_args
 
 import numpy as np
 
 from trees.arrays import Array, Floats, Ints
 from trees.config.model import Criterion, ForestSettings, MaxFeatures, TreeSettings
+from trees.data.names import Names
 from trees.data.schema import Schema
 from trees.errors import TreesError
 from trees.kernels.grow.criteria import CRITERIA
 from trees.kernels.grow.state import SLOT_BITS, TrainingData, Urn
+from trees.text import listed, quoted
 
 from .ranks import RankedTable
 
@@ -43,7 +47,7 @@ class TrainingSet:
         self.ranked = ranked
         self.n_classes = n_classes
         self.group, self.time, self.schema = group, time, schema
-        self._draws: dict[str | None, tuple[Urn, Floats | None]] = {}
+        self._draws: dict[str, tuple[Urn, Floats | None]] = {}
         self.targets = np.array(y, np.float64)
         self.weight = None if weight is None else np.array(weight, np.float64)
         # Ascending, so that the order in which rows are listed cannot matter.
@@ -54,16 +58,12 @@ class TrainingSet:
             self.rows = self.rows[self.weight[self.rows] > 0]
         if not len(self.rows):
             raise TreesError("No training row has a weight above zero.", "Check the weights.")
-        for name, numbers in ("target", self.targets), ("weight", self.weight):
-            if numbers is not None and not np.abs(numbers).max() <= _LARGEST_NUMBER:
-                raise TreesError(
-                    f"A {name} is missing, infinite or larger than {_LARGEST_NUMBER:g}.",
-                    f"Remove that row, or give the {name}s in a larger unit.",
-                )
+        _check_size("target", self.targets)
+        _check_size("weight", self.weight)
 
     def for_grower(self, tree: TreeSettings, forest: ForestSettings | None = None) -> TrainingData:
         """The training set as the grower kernel takes it, under these settings."""
-        ranked, levels = self.ranked, self._set_levels(tree.text_splits)
+        ranked, levels = self.ranked, self.set_levels(tree.text_splits)
         urn, weights = self.sampling(tree, forest)
         return TrainingData(
             ranks=ranked.packed,
@@ -82,28 +82,91 @@ class TrainingSet:
         self, tree: TreeSettings, forest: ForestSettings | None
     ) -> tuple[Urn, Floats | None]:
         """What a bootstrap draws from, and the weights that the rows still have once drawn."""
-        is_even = not (forest and forest.bootstrap and forest.row_sampling == "auto")
-        if not is_even and tree.class_weight in self._draws:
-            return self._draws[tree.class_weight]
-        weight = self._balanced_weights() if tree.class_weight else self.weight
-        if is_even:
-            return Urn(len(self.rows), _NONE, _NONE, _NONE), weight
-        return self._draws.setdefault(tree.class_weight, _fill_urn(self.rows, weight, self.group))
+        if forest and forest.bootstrap and forest.row_sampling == "auto":
+            if (name := repr(tree.class_weight)) not in self._draws:
+                weight = self._weights_to_draw_by(tree, forest)
+                self._draws[name] = _fill_urn(self.rows, weight, self.group)
+            urn, weight = self._draws[name]
+        else:
+            urn, weight = (
+                _fill_urn(self.rows, None, None)[0],
+                self._weights_to_draw_by(tree, forest),
+            )
+        return urn._replace(draws=_count_draws(forest, urn)) if forest else urn, weight
 
-    def _balanced_weights(self) -> Floats:
-        """Weights under which every class in the training rows weighs the same in all."""
+    def weights(self, tree: TreeSettings) -> Floats | None:
+        """The weight of each row of the table under `class_weight`. None if all weigh 1."""
+        if not tree.class_weight:
+            return self.weight
+        self._require_classes()
+        if isinstance(tree.class_weight, str):
+            return self.balance(self.weight)
+        by_class, classes = np.ones(self.n_classes), self._named.classes
+        for name, weight in tree.class_weight.items():
+            by_class[_find(name, classes, "tree.class_weight", "class")] = weight
+        weights = by_class[self._labels] * (1 if self.weight is None else self.weight)
+        _check_size("weight", weights)
+        return weights
+
+    def balance(self, weight: Floats | None, draws: Array | int = 1) -> Floats:
+        """`weight`, scaled so that every class weighs the same in a sample of the training rows.
+
+        `draws` is how often each of those rows is in the sample.
+        """
+        weight = np.ones(len(self.targets)) if weight is None else weight
+        totals = np.bincount(self._labels[self.rows], weight[self.rows] * draws, self.n_classes)
+        share = math.fsum(totals) / np.count_nonzero(totals)
+        return weight * (share / np.where(totals > 0, totals, 1))[self._labels]
+
+    def directions(self, tree: TreeSettings) -> Array:
+        """Per column: 1 if the prediction may only rise with it, -1 if only fall, else 0.
+
+        Of two classes, the prediction is here the second's probability. The settings speak of the
+        positive class, which may be the first.
+        """
+        directions = np.zeros(self.ranked.X.shape[1], np.int8)
+        for name, direction in (tree.monotonic or {}).items():
+            column = _find(name, self._named.names, "tree.monotonic", "feature")
+            if direction and self.ranked.level_counts[column]:
+                raise TreesError(
+                    f"The column {quoted(name)} cannot be monotonic: it is text, with no order.",
+                    "Leave it unconstrained, or give it as numbers.",
+                )
+            directions[column] = direction
+        if not (directions.any() and self.n_classes):
+            return directions
+        if self.n_classes > 2:
+            raise TreesError(
+                f"Monotonic constraints need amounts or two classes, not {self.n_classes}.",
+                "Remove the constraints, or predict one class against the rest.",
+            )
+        return -directions if self._named.positive == self._named.classes[0] else directions
+
+    @property
+    def _named(self) -> Schema:
+        assert self.schema, "settings that name a column or a class need a schema"
+        return self.schema
+
+    @cached_property
+    def _labels(self) -> Ints:
+        return self.targets.astype(np.intp)
+
+    def _require_classes(self) -> None:
         if not self.n_classes:
             raise TreesError(
                 "class_weight needs classes, but this is a regression.",
                 "Remove tree.class_weight, or weight the rows with dataset.weight.",
             )
-        weight = np.ones(len(self.targets)) if self.weight is None else self.weight
-        labels = self.targets.astype(np.intp)
-        totals = np.bincount(labels[self.rows], weight[self.rows], self.n_classes)
-        share = math.fsum(totals) / np.count_nonzero(totals)
-        return weight * (share / np.where(totals > 0, totals, 1))[labels]
 
-    def _set_levels(self, text_splits: str) -> Ints:
+    def _weights_to_draw_by(
+        self, tree: TreeSettings, forest: ForestSettings | None
+    ) -> Floats | None:
+        if not balances_each_tree(tree, forest):
+            return self.weights(tree)
+        self._require_classes()
+        return self.weight
+
+    def set_levels(self, text_splits: str) -> Ints:
         """Per column, its number of levels if it splits into sets, else 0."""
         levels = self.ranked.level_counts * (text_splits != "ordered")
         if text_splits == "auto":
@@ -114,6 +177,49 @@ class TrainingSet:
                 if seen > MANY_LEVELS and len(codes) < FEW_ROWS_PER_LEVEL * seen:
                     levels[column] = 0
         return levels
+
+
+def balances_each_tree(tree: TreeSettings, forest: ForestSettings | None) -> bool:
+    """Whether classes are weighed anew in each bootstrap. Without one, all rows are the sample."""
+    return tree.class_weight == "balanced_subsample" and forest is not None and forest.bootstrap
+
+
+def _check_size(name: str, numbers: Floats | None) -> None:
+    if numbers is not None and not np.abs(numbers).max() <= _LARGEST_NUMBER:
+        raise TreesError(
+            f"A {name} is missing, infinite or larger than {_LARGEST_NUMBER:g}.",
+            f"Remove that row, or give the {name}s in a larger unit.",
+        )
+
+
+def _find(wanted: str, names: Sequence[str], key: str, noun: str) -> int:
+    """The place among `names` of the one that the setting `key` means."""
+    if (name := Names(names, key).by_name(wanted)) is None:
+        raise TreesError(
+            f"{key}: there is no {noun} {quoted(wanted)}.",
+            f"Choose from {listed(list(map(quoted, names)), 20)}.",
+        )
+    return names.index(name)
+
+
+def _count_draws(forest: ForestSettings, urn: Urn) -> int:
+    """How many rows, or groups, a tree's bootstrap draws."""
+    wanted, units = forest.max_samples, "groups" if len(urn.unit_of) else "rows"
+    if wanted is None:
+        return urn.size
+    if not forest.bootstrap:
+        raise TreesError(
+            "max_samples needs a bootstrap: without one, every tree takes all the rows.",
+            "Turn bootstrap on, or remove max_samples.",
+        )
+    if isinstance(wanted, float):
+        return max(1, int(wanted * urn.size))
+    if wanted > urn.size:
+        raise TreesError(
+            f"max_samples is {wanted:,}, but there are only {urn.size:,} {units} to draw from.",
+            f"Use at most {urn.size}, or a share such as 0.5.",
+        )
+    return wanted
 
 
 def _fill_urn(rows: Ints, weight: Floats | None, group: Ints | None) -> tuple[Urn, Floats | None]:
@@ -132,11 +238,11 @@ def _fill_urn(rows: Ints, weight: Floats | None, group: Ints | None) -> tuple[Ur
             left = np.ones(len(weight))
             left[rows] = weight[rows] / chances[unit_of]
     if chances is None:
-        return Urn(size, _NONE, _NONE, unit_of), None
+        return Urn(size, size, _NONE, _NONE, unit_of), None
     running = np.cumsum(chances)
     ends = np.rint(running / running[-1] * (size << SLOT_BITS)).astype(np.int64)
     firsts = np.searchsorted(ends, np.arange(size) << SLOT_BITS, side="right")
-    return Urn(size, ends, firsts, unit_of), left
+    return Urn(size, size, ends, firsts, unit_of), left
 
 
 def resolve_criterion(criterion: Criterion | None, n_classes: int) -> Criterion:

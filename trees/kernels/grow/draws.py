@@ -53,7 +53,7 @@ def draw_column(columns: Span, key: int, drawn: int, pool: int) -> int:
 def draw_bootstrap(key: int, urn: Urn, counts: Span, start: int, n_rows: int) -> None:
     """Write to the zeroed `counts`, from `start` on, how often each training row is drawn."""
     key = derive(key, BOOTSTRAP)
-    for draw in range(urn.size):
+    for draw in range(urn.draws):
         unit = draw_below(key, draw, urn.size)
         if len(urn.ends):
             point = unit << SLOT_BITS | derive(key, -1 - draw) & (1 << SLOT_BITS) - 1

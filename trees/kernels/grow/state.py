@@ -48,7 +48,7 @@ SPLIT = _record("choice left_mass keys missing_seen", "gain")
 
 
 class Urn(NamedTuple):
-    """What a bootstrap draws from, `size` times. Its units are rows, or else groups of rows.
+    """What a bootstrap draws from, `draws` times. Its units are rows, or else groups of rows.
 
     To draw by weight without a binary search, the units are laid along a line of `size` equal
     slots, each unit as long as its share of the weight. Weights 1, 4, 1 end at 0.5, 2.5 and 3
@@ -56,7 +56,8 @@ class Urn(NamedTuple):
     then steps from that slot's first unit to the one that covers the point.
     """
 
-    size: int
+    size: int  # how many units there are
+    draws: int
     ends: Span  # per unit, with a slot as 1 << SLOT_BITS; empty if all weigh the same
     firsts: Span  # per slot
     unit_of: Span  # per training row; empty if each row is a unit
