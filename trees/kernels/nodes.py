@@ -53,6 +53,7 @@ class Trees(NamedTuple):
     levels: Span  # per column: how many levels it has if it splits into sets, else 0
     n_classes: int  # 0 for regression
     most_levels: int  # the largest of `levels`
+    width: int  # tree t votes on sum t % width of a row; 1 unless they are a booster's
 
 
 class Rows(NamedTuple):

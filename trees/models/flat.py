@@ -71,14 +71,14 @@ def places_in_runs(sizes: Ints) -> Ints:
     return np.arange(sizes.sum(dtype=np.int64)) - np.repeat(starts_of(sizes), sizes)
 
 
-def check_lists(lists: ForestLists, schema: Schema, uses_sets: Flags) -> None:
+def check_lists(lists: ForestLists, schema: Schema, uses_sets: Flags, n_classes: int) -> None:
     """Raise `Damage` unless the lists are whole trees over the schema's columns.
 
     The caller must already have made sure that no whole number is negative.
     """
     _check_shape(lists)
     _check_questions(lists, schema, uses_sets)
-    _check_leaves(lists, len(schema.classes))
+    _check_leaves(lists, n_classes)
 
 
 def _check_shape(lists: ForestLists) -> None:

@@ -1,4 +1,4 @@
-"""Fitted trees, and how their votes combine. A single tree is a forest of one."""
+"""Fitted trees and their votes. A single tree is a forest of one, and a booster has one too."""
 
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, replace
@@ -11,30 +11,13 @@ from trees.config.model import Criterion, Voting
 from trees.kernels.nodes import POOLED, Trees
 from trees.kernels.predict.walk import vote_leaves
 
+from .combiners import Average, Combiner
 from .memory import Appender
 from .nodes import Leaves, NodeTable, read_shares
 from .walker import Walker
 
 _NUMBERS_AT_ONCE = 300_000
 _NO_SUMS, _NO_LEAVES = np.empty(0), np.empty(0, np.uint32)
-
-
-@dataclass(frozen=True)
-class Average:
-    """How a model's trees combine: by the mean of their votes.
-
-    A soft vote is a leaf's class shares or its mean. A majority vote is 1 for its largest class.
-    """
-
-    voting: Voting = "soft"
-
-    def divisor(self, n_trees: int | Ints) -> int | Ints:
-        """What the sum of that many votes is divided by. Exports write it into their models."""
-        return n_trees
-
-    def combine(self, votes: Floats, n_trees: int | Ints, out: Floats | None = None) -> Floats:
-        """The outputs, from the sum of the votes of `n_trees`."""
-        return np.divide(votes, self.divisor(n_trees), out=out)
 
 
 @dataclass(frozen=True, eq=False)
@@ -50,6 +33,12 @@ class Forest:
     criterion: Criterion
     spacing: Floats  # per column: the least difference between two values in the table
     has_gaps: Flags  # per column: whether the table had missing values
+    width: int = 1  # how many sums regression trees vote on: tree t adds to sum t % width
+
+    @property
+    def n_sums(self) -> int:
+        """How many sums of votes a row has."""
+        return max(self.width, self.n_classes)
 
     @property
     def n_trees(self) -> int:
@@ -87,10 +76,17 @@ class Forest:
         """The trees' average for each row of X: its class probabilities, or its one number."""
         return self.outputs(X, Average(voting), jobs)
 
-    def outputs(self, X: Floats, combiner: Average, jobs: int | None = 1) -> Floats:
-        totals = np.zeros((len(X), max(1, self.n_classes)))
-        self.walker.walk(X, jobs, combiner.voting == "majority", totals.reshape(-1), _NO_LEAVES)
+    def outputs(self, X: Floats, combiner: Combiner, jobs: int | None = 1) -> Floats:
+        totals = np.zeros((len(X), self.n_sums))
+        self.vote(X, totals, combiner.voting, jobs)
         return combiner.combine(totals, self.n_trees, out=totals)
+
+    def vote(
+        self, X: Floats, totals: Floats, voting: Voting = "soft", jobs: int | None = 1
+    ) -> None:
+        """Add the votes on each row of X to that row of `totals`, tree by tree."""
+        assert totals.flags.c_contiguous and totals.shape == (len(X), self.n_sums)
+        self.walker.walk(X, jobs, voting == "majority", totals.reshape(-1), _NO_LEAVES)
 
     def apply(self, X: Floats, jobs: int | None = 1) -> Ints:
         """The leaf that each row reaches, as node numbers of shape (trees, rows)."""
@@ -100,7 +96,7 @@ class Forest:
 
     def sum_votes(self, leaves: Ints, voting: Voting, where: Flags | None = None) -> Floats:
         """Shape (rows, outputs), from `apply`. A tree votes on a row only `where` it is marked."""
-        totals = np.zeros((leaves.shape[1], max(1, self.n_classes)))
+        totals = np.zeros((leaves.shape[1], self.n_sums))
         self.add_votes(leaves, totals, voting, where)
         return totals
 
@@ -108,9 +104,7 @@ class Forest:
         self, leaves: Ints, totals: Floats, voting: Voting = "soft", where: Flags | None = None
     ) -> None:
         """The same, added to `totals` tree by tree."""
-        assert totals.flags.c_contiguous and totals.size == leaves.shape[-1] * max(
-            1, self.n_classes
-        )
+        assert totals.flags.c_contiguous and totals.size == leaves.shape[-1] * self.n_sums
         if leaves.size:
             counted = (
                 np.empty(0, bool)
@@ -128,7 +122,8 @@ class Forest:
             )
 
     def select(self, trees: range) -> "Forest":
-        """Some consecutive trees, sharing this forest's memory."""
+        """Some consecutive trees, sharing this forest's memory. Part of a round has one sum."""
+        is_whole_rounds = trees.start % self.width == trees.stop % self.width == 0
         roots = self.roots[trees.start : trees.stop + 1]
         # A tree of n nodes has (n + 1) / 2 leaves.
         leaves = slice((roots[0] + trees.start) // 2, (roots[-1] + trees.stop) // 2)
@@ -137,12 +132,13 @@ class Forest:
             packed=self.packed[roots[0] : roots[-1]],
             roots=roots - roots[0],
             leaves=Leaves(*(numbers[leaves] for numbers in self.leaves)),
+            width=self.width if is_whole_rounds else 1,
         )
 
     def in_small_parts(self) -> Iterator["Forest"]:
         """A few trees at a time: node tables are much larger than trees, and quickest in cache."""
         numbers_per_tree = len(self.packed) * (self.n_classes + 8) // self.n_trees
-        step = max(1, _NUMBERS_AT_ONCE // numbers_per_tree)
+        step = self.width * max(1, _NUMBERS_AT_ONCE // (numbers_per_tree * self.width))
         for first in range(0, self.n_trees, step):
             yield self.select(range(first, min(first + step, self.n_trees)))
 
@@ -175,7 +171,6 @@ class Forest:
     @cached_property
     def walker(self) -> Walker:
         most_levels = int(self.set_levels.max())
-        trees = Trees(
-            self.packed, self.roots, self.pool, self.set_levels, self.n_classes, most_levels
-        )
+        arrays = self.packed, self.roots, self.pool, self.set_levels
+        trees = Trees(*arrays, self.n_classes, most_levels, self.width)
         return Walker(trees, self.leaves.rows)

@@ -42,7 +42,7 @@ def shuffled_vote_changes(
     The result has shape (columns, rows, outputs). `leaves` is `forest.apply(X)`.
     """
     n_rows, n_columns = X.shape
-    gained, lost = sums = np.zeros((2, n_columns, n_rows, max(1, forest.n_classes)))
+    gained, lost = sums = np.zeros((2, n_columns, n_rows, forest.n_sums))
     vote_shuffled(
         forest.walker.trees,
         Rows(*flatten(X), 0, n_rows, has_missing=True),

@@ -15,7 +15,8 @@ from trees.config.model import ForestSettings, TreeSettings
 from trees.data.schema import Schema
 from trees.text import count_leaves, counted
 
-from .forest import Average, Forest
+from .combiners import Average, Combiner
+from .forest import Forest
 from .grow import count_in_bag, grow_forest, grow_tree
 from .training import TrainingSet, count_features
 
@@ -31,7 +32,7 @@ class ModelSpec(ABC):
         return 1
 
     @property
-    def combiner(self) -> Average:
+    def combiner(self) -> Combiner:
         return Average()
 
     @abstractmethod

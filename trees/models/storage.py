@@ -12,7 +12,7 @@ import json
 import zipfile
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from os import PathLike
 from pathlib import Path
 from typing import Annotated, BinaryIO
@@ -29,9 +29,11 @@ from trees.config.settings import Settings
 from trees.data.schema import Schema
 from trees.errors import TreesError
 from trees.files import open_atomically
+from trees.kernels.grow.criteria import CRITERIA
 
+from .combiners import Average, Boosted, Combiner, Link, links_for
 from .flat import Damage, ForestLists, check_lists, require
-from .forest import Average, Forest
+from .forest import Forest
 from .packing import narrowed, pack_forest, unpack_forest
 from .quantiles import LeafTargets
 
@@ -150,7 +152,7 @@ class StoredModel:
 
     forest: Forest
     schema: Schema
-    combiner: Average = _SOFT_AVERAGE
+    combiner: Combiner = _SOFT_AVERAGE
     read_settings: ReadSettings = _PLAIN_READING
     quantiles: tuple[float, ...] = ()  # the levels that it gives unless others are asked for
     leaf_targets: LeafTargets | None = None  # kept only with `quantiles`
@@ -167,8 +169,17 @@ class _Header(Settings):
     columns: Schema
     criterion: Criterion
     voting: Voting
+    link: Link | None = None  # only a booster has one
     read_settings: ReadSettings
     quantiles: tuple[Annotated[float, Field(ge=0, le=1)], ...] = Field(max_length=MAX_QUANTILES)
+
+    @property
+    def leaf_classes(self) -> int:
+        return 0 if self.link else len(self.columns.classes)
+
+    @property
+    def width(self) -> int:
+        return len(self.columns.classes) if self.link == "softmax" else 1
 
 
 def save_model(model: StoredModel, path: str | PathLike[str]) -> None:
@@ -179,6 +190,7 @@ def save_model(model: StoredModel, path: str | PathLike[str]) -> None:
         columns=model.schema,
         criterion=forest.criterion,
         voting=model.combiner.voting,
+        link=model.combiner.link if isinstance(model.combiner, Boosted) else None,
         read_settings=model.read_settings,
         quantiles=model.quantiles,
     )
@@ -242,7 +254,7 @@ def _unpack_model(archive: Archive, path: object) -> StoredModel:
     return StoredModel(
         forest,
         header.columns,
-        Average(header.voting),
+        Boosted(header.link) if header.link else Average(header.voting),
         header.read_settings,
         header.quantiles,
         targets,
@@ -258,8 +270,9 @@ def _check_header(header: _Header) -> None:
         require(is_in_order and _are_distinct(feature.levels), "the columns' levels")
     require(schema.positive in (None, *schema.classes), "the classes")
     require(len(schema.classes) <= MAX_CLASSES and _are_distinct(schema.classes), "the classes")
-    require(bool(schema.classes) != (header.criterion == "squared_error"), "the criterion")
-    require(not (schema.classes and header.quantiles), "the quantiles")
+    require(bool(header.leaf_classes) == CRITERIA[header.criterion].is_for_classes, "the criterion")
+    require(header.link in (None, *links_for(len(schema.classes))), "the link")
+    require(not ((schema.classes or header.link) and header.quantiles), "the quantiles")
 
 
 def _are_distinct(names: Sequence[str]) -> bool:
@@ -276,12 +289,14 @@ def _read_forest(archive: Archive, header: _Header) -> Forest:
         **{name: readers.get(name, archive.whole_numbers)(name) for name in ForestLists._fields}
     )
     uses_sets = archive.flags("uses_sets")
-    require(len(lists.tree_sizes) <= MAX_TREES, "the number of trees")
-    check_lists(lists, header.columns, uses_sets)
+    rounds, left_over = divmod(len(lists.tree_sizes), header.width)
+    require(rounds <= MAX_TREES and not left_over, "the number of trees")
+    check_lists(lists, header.columns, uses_sets, header.leaf_classes)
     spacing, has_gaps = archive.floats("spacing"), archive.flags("has_gaps")
     require(len(spacing) == len(has_gaps) == len(uses_sets) and (spacing >= 0).all(), "the columns")
-    set_levels, n_classes = header.columns.level_counts * uses_sets, len(header.columns.classes)
-    return pack_forest(lists, set_levels, n_classes, header.criterion, spacing, has_gaps)
+    levels = header.columns.level_counts * uses_sets
+    forest = pack_forest(lists, levels, header.leaf_classes, header.criterion, spacing, has_gaps)
+    return replace(forest, width=header.width)
 
 
 def _read_targets(archive: Archive, forest: Forest) -> LeafTargets:

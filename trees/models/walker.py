@@ -54,7 +54,7 @@ class Walker:
         self._rows_seen += n_rows
         crowns = self._find_crowns(n_rows, has_missing, threads)
         twigs = None
-        if crowns and len(sums):
+        if crowns and len(sums) and self.trees.width == 1:
             sample = Rows(*cells, 0, min(n_rows, _ROWS_TO_TRY_TWIGS), has_missing)
             twigs = self._find_twigs(crowns, majority, sample, threads)
 

@@ -10,7 +10,7 @@ from trees.kernels.nodes import Rows, Trees, question_column
 from trees.kernels.runtime.jit import kernel
 from trees.kernels.runtime.spans import Span, spans
 
-from .walk import copy_rows, next_node, vote
+from .walk import copy_rows, next_node, vote, voted_row
 
 
 @kernel
@@ -48,7 +48,7 @@ def vote_shuffled(
                     is_shuffled = question_column(trees.nodes[other].question) == column
                     source = donor if is_shuffled else own
                     other = next_node(trees, other, cells, source, rows.has_missing)
-                gained = column * rows.number + row
-                lost = gained + n_columns * rows.number
+                gained = voted_row(trees, visit // rows.number, column * rows.number + row)
+                lost = gained + n_columns * rows.number * trees.width
                 vote(trees, trees.nodes[other], majority, totals, gained)
                 vote(trees, trees.nodes[leaves[visit]], majority, totals, lost)

@@ -135,6 +135,12 @@ def vote(trees: Trees, leaf: Record, majority: bool, totals: Span, row: int) -> 
 
 
 @inlined
+def voted_row(trees: Trees, tree: int, row: int) -> int:
+    """The `row` to give `vote`. Where trees take turns, each of a row's sums counts as a row."""
+    return row * trees.width + tree % trees.width
+
+
+@inlined
 def _start_at_roots(
     trees: Trees, walks: Walks, tree: int, n_trees: int, row: int, n_rows: int
 ) -> int:
@@ -200,9 +206,9 @@ def descend(trees: Trees, has_missing: bool, walks: Walks, unfinished: int) -> N
 def _add_votes(
     trees: Trees, ends: Span, first: int, count: int, majority: bool, totals: Span, row: int
 ) -> None:
-    """Add the votes of `count` leaves to as many rows of `totals`."""
+    """Add the votes of `count` leaves to as many rows of `totals`, from a `voted_row` on."""
     for k in range(count):
-        vote(trees, trees.nodes[ends[first + k]], majority, totals, row + k)
+        vote(trees, trees.nodes[ends[first + k]], majority, totals, row + k * trees.width)
 
 
 @kernel
@@ -231,9 +237,8 @@ def walk_rows(
             descend(trees, rows.has_missing, walks, unfinished)
             for k in range(group):
                 if len(totals):
-                    _add_votes(
-                        trees, walks.ends, k * count, count, majority, totals, rows.first + row
-                    )
+                    voted = voted_row(trees, tree + k, rows.first + row)
+                    _add_votes(trees, walks.ends, k * count, count, majority, totals, voted)
                 else:
                     first = (tree + k) * (len(reached) // n_trees) + rows.first + row
                     for at in range(count):
@@ -247,11 +252,12 @@ def vote_leaves(
     """Add the votes of leaves already found, tree by tree. An empty `counted` counts them all."""
     trees, reached, wanted, totals = spans(forest), spans(leaves), spans(counted), spans(sums)
     for first in range(0, len(reached), n_rows):
+        first_row = voted_row(trees, first // n_rows, 0)
         for start in range(0, n_rows, 64):
             rows = 0
             for row in range(lesser(start + 64, n_rows) - 1, start - 1, -1):
                 rows = 2 * rows + (len(wanted) == 0 or wanted[first + row])
             while rows:
                 bit, rows = pop_bit(rows)
-                row = start + bit
-                vote(trees, trees.nodes[reached[first + row]], majority, totals, row)
+                leaf = trees.nodes[reached[first + start + bit]]
+                vote(trees, leaf, majority, totals, first_row + (start + bit) * trees.width)

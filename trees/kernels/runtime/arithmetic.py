@@ -15,12 +15,20 @@ PIVOT = 1.5 * 2.0**52  # adding it rounds a float, and leaves that integer in th
 _ROOT_HALF = 0.7071067811865476
 _TWO_OVER_LN2 = 2.8853900817779268
 _SHIFTED_INTEGERS = 2.0**52
+_LN2_HEAD, _LN2_TAIL = 0.6931471803691238, 1.9082149292705877e-10  # the head has 32 bits
+_LARGEST_EXPONENT = 340.0  # e to this is about 1e148, which can still be squared
 
 
 @inlined
 def to_floats(integers: Lanes) -> Lanes:
     """Integers as floats, by way of PIVOT: most processors cannot convert 64-bit lanes directly."""
     return as_float(integers + as_bits(PIVOT)) - PIVOT
+
+
+@inlined
+def to_integers(numbers: Lanes) -> Lanes:
+    """The reverse: floats, rounded to the nearest integer."""
+    return as_bits(numbers + PIVOT) - as_bits(PIVOT)
 
 
 @inlined
@@ -65,3 +73,34 @@ def log2(numbers: Floats) -> Floats:
     logarithms = np.array(numbers, np.float64, order="C")
     _replace_by_log2(logarithms.reshape(-1))
     return logarithms
+
+
+@inlined
+def exp_lanes(x: Lanes) -> Lanes:
+    """e**x for lanes or a plain number, from + − × alone. It is kept finite and above zero.
+
+    Write x as k ln 2 + r with r near 0. Then e**x = 2**k e**r, and 14 terms of the series will do.
+    """
+    x = lesser(greater(x, -_LARGEST_EXPONENT), _LARGEST_EXPONENT)
+    shifted = x * (_TWO_OVER_LN2 / 2) + PIVOT
+    k = shifted - PIVOT
+    r = x - k * _LN2_HEAD - k * _LN2_TAIL
+    r2 = r * r
+    even = 1 / 720 + r2 * (1 / 40320 + r2 * (1 / 3628800 + r2 * (1 / 479001600)))
+    odd = 1 / 5040 + r2 * (1 / 362880 + r2 * (1 / 39916800 + r2 * (1 / 6227020800)))
+    rest = 1 / 2 + r2 * (1 / 24 + r2 * even) + r * (1 / 6 + r2 * (1 / 120 + r2 * odd))
+    return (1.0 + (r + r2 * rest)) * as_float((as_bits(shifted) + 1023) << 52)
+
+
+@kernel
+def _replace_by_exp(array: Span) -> None:
+    numbers = spans(array)
+    for i in range(len(numbers)):
+        numbers[i] = exp_lanes(numbers[i])
+
+
+def exp(numbers: Floats) -> Floats:
+    """e to each number, with the same bits on every machine."""
+    powers = np.array(numbers, np.float64, order="C")
+    _replace_by_exp(powers.reshape(-1))
+    return powers

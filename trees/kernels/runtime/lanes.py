@@ -183,7 +183,7 @@ def define_conversion(instruction: str, dtype: Any) -> Any:
 
     def convert(_: Any, source: Any) -> Any:
         by_lane = isinstance(source, LanesType) and not isinstance(dtype, LanesType)
-        target = LanesType(dtype) if by_lane else dtype
+        target = LanesType(dtype, source.count) if by_lane else dtype
 
         def emit(context: Any, builder: Any, _s: Any, values: Any) -> Any:
             return getattr(builder, instruction)(values[0], context.get_value_type(target))
