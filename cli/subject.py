@@ -1,18 +1,17 @@
 """The tree that `show` and `export` are about: one of a saved model, or one grown from a config."""
 
 from collections.abc import Callable
-from dataclasses import dataclass
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from trees.config.limits import MAX_NODES_AT_A_GLANCE
 from trees.errors import TreesError
 
 from .options import ConfigOptions, Text, option
 
 if TYPE_CHECKING:
+    from trees.display.refit import Subject
     from trees.display.tree.view import TreeView
     from trees.models.model import Model
 
@@ -20,27 +19,21 @@ Source = Annotated[
     Text,
     typer.Argument(
         metavar="[MODEL_OR_CONFIG]",
-        help="A saved model; or a config, whose tree is grown on its training rows.",
+        help="A saved model; or a config, whose tree is then grown.",
         show_default=False,
     ),
 ]
 TreeNumber = Annotated[int | None, option("K", "Which tree of the forest, counting from 0.", min=0)]
 ShownDepth = Annotated[Text, option("N", "Cut the tree at this depth; none keeps all of it.")]
 
-
-@dataclass(frozen=True)
-class Subject:
-    model: "Model"
-    tree: int
-    title: str
-
-    def view(self, max_depth: str | None, limit: int | None) -> "TreeView":
-        """With a `limit` of nodes and no depth asked for, what can be taken in at a glance."""
-        from trees.display.tree.view import TreeView
-
-        if limit and max_depth is None:
-            limit = MAX_NODES_AT_A_GLANCE
-        return TreeView(self.model, self.tree, read_depth(max_depth), max_nodes=limit)
+AllRows = Annotated[
+    bool | None,
+    typer.Option(
+        "--all-rows/--training-rows",
+        help="The rows that a config's tree grows on. Default: all, if there are under 50.",
+        show_default=False,
+    ),
+]
 
 
 def read_depth(text: str | None) -> int | None:
@@ -51,19 +44,11 @@ def read_depth(text: str | None) -> int | None:
     return int(text)
 
 
-def is_model_file(source: str) -> bool:
-    """A model file is a zip archive, whatever it is called."""
-    from zipfile import is_zipfile
-
-    from trees.config.dataset import BUILT_IN
-
-    return source not in BUILT_IN and (source.endswith(".npz") or is_zipfile(source))
-
-
-def open_model(source: str, options: ConfigOptions) -> "Model":
+def open_model(source: str, all_rows: bool | None, options: ConfigOptions) -> "Model":
     from trees.models.model import load_model
 
-    for name, value in vars(options).items():
+    rows = {"all_rows" if all_rows else "training_rows": all_rows}
+    for name, value in (vars(options) | rows).items():
         if value is not None:
             cause = f"--{name.replace('_', '-')} is for a config, but {source} is a fitted model."
             raise TreesError(cause, "Leave it out, or fit the model again with it.")
@@ -73,30 +58,26 @@ def open_model(source: str, options: ConfigOptions) -> "Model":
 def find_subject(
     source: str | None,
     tree: int | None,
+    all_rows: bool | None,
     options: ConfigOptions,
-    check_output: Callable[[list[Path]], None] = lambda inputs: None,
-) -> Subject:
+    check_output: Callable[[list[Path]], None],
+) -> "Subject":
     """`check_output` is given the input files, before a tree is grown."""
-    from .render.console import announce_compiling
+    from trees.display.refit import Subject, is_model_file
+
+    from .render.console import announce_compiling, notice
 
     announce_compiling()
     if source and is_model_file(source):
         check_output([Path(source)])
-        model = open_model(source, options)
-        return Subject(model, tree or 0, f"{_name(tree or 0, model.forest.n_trees)} in {source}")
+        return Subject.of_model(open_model(source, all_rows, options), tree, source)
 
     loaded = options.load(source, "show")
     check_output(loaded.inputs)
-
-    from trees.display.refit import Refit
-
-    from .render.console import notice
-
-    refit = Refit.of_config(loaded.config, is_forest=tree is not None)
-    for line in refit.holdout.data.reading.lines() if loaded.inputs != [loaded.path] else ():
+    subject = Subject.of_config(loaded, tree, all_rows)
+    for line in subject.notices if loaded.inputs != [loaded.path] else ():
         notice(line)
-    model, name = refit.tree(tree or 0), _name(tree or 0, refit.spec.n_trees)
-    return Subject(model, 0, f"{name} for {loaded.name}, from {refit.rows}")
+    return subject
 
 
 def cut_advice(view: "TreeView", max_depth: str | None) -> str:
@@ -106,7 +87,3 @@ def cut_advice(view: "TreeView", max_depth: str | None) -> str:
     if max_depth is None:
         return f"{view.cut_notice} --max-depth shows more."
     return f"{view.cut_notice} No more fits here; `trees export` to .dot or .txt holds it all."
-
-
-def _name(tree: int, n_trees: int) -> str:
-    return "The tree" if n_trees == 1 else f"Tree {tree} of {n_trees:,}"

@@ -11,12 +11,12 @@ from trees.outputs import EXPORTS, TREE_FILES, check_output, kind_of
 
 from ..options import ConfigOptions, Force, option
 from ..subject import (
+    AllRows,
     ShownDepth,
     Source,
     TreeNumber,
     cut_advice,
     find_subject,
-    is_model_file,
     open_model,
     read_depth,
 )
@@ -36,6 +36,7 @@ def export(
     ],
     max_depth: ShownDepth = None,
     tree: TreeNumber = None,
+    all_rows: AllRows = None,
     options: ConfigOptions,
     force: Force = False,
 ) -> None:
@@ -47,16 +48,16 @@ def export(
     if kind == "onnx":
         if max_depth is not None or tree is not None:
             raise TreesError("ONNX holds a whole model.", "Leave out --tree and --max-depth.")
-        write_atomically(out, _onnx_bytes(source, options, check))
+        write_atomically(out, _onnx_bytes(source, all_rows, options, check))
         notice(f"Wrote {out}")
         return
 
-    read_depth(max_depth)
-    subject = find_subject(source, tree, options, check)
+    depth = read_depth(max_depth)
+    subject = find_subject(source, tree, all_rows, options, check)
 
     from trees.export.tree_files import PICTURE_LIMITS, tree_bytes
 
-    view = subject.view(max_depth, PICTURE_LIMITS.get(kind))
+    view = subject.view(depth, PICTURE_LIMITS.get(kind), max_depth is None)
     write_atomically(out, tree_bytes(view, kind))
     notice(f"{subject.title}.")
     notice(cut_advice(view, max_depth) or f"It has {view.size}.")
@@ -65,8 +66,13 @@ def export(
 
 
 def _onnx_bytes(
-    source: str | None, options: ConfigOptions, check: Callable[[list[Path]], None]
+    source: str | None,
+    all_rows: bool | None,
+    options: ConfigOptions,
+    check: Callable[[list[Path]], None],
 ) -> bytes:
+    from trees.display.refit import is_model_file
+
     if not (source and is_model_file(source)):
         fix = "Save one with `trees fit CONFIG -o model.npz`, and export that."
         raise TreesError(f"ONNX needs a saved model, and {source or 'a config'} is not one.", fix)
@@ -77,4 +83,4 @@ def _onnx_bytes(
     from ..render.console import announce_compiling
 
     announce_compiling()
-    return to_onnx(open_model(source, options))
+    return to_onnx(open_model(source, all_rows, options))

@@ -1,33 +1,79 @@
 """`trees show`."""
 
+import json as json_text
+import sys
+from pathlib import Path
 from typing import Annotated
 
 import typer
 
 from trees.config.limits import MAX_NODES_IN_TERMINAL
+from trees.errors import TreesError
+from trees.outputs import FIGURES, PICTURE, check_output, kind_of
 
-from ..options import ConfigOptions
-from ..subject import ShownDepth, Source, TreeNumber, cut_advice, find_subject, read_depth
+from ..options import ConfigOptions, Force, Json, Text, option
+from ..subject import AllRows, ShownDepth, Source, TreeNumber, cut_advice, find_subject, read_depth
 
 
 def show(
     source: Source = None,
     max_depth: ShownDepth = None,
     tree: TreeNumber = None,
+    all_rows: AllRows = None,
     rules: Annotated[bool, typer.Option("--rules", help="List the leaves as rules.")] = False,
+    splits: Annotated[
+        bool, typer.Option("--splits", help="List the questions that a node considered.")
+    ] = False,
+    node: Annotated[
+        Text,
+        option("ANSWERS", "For --splits: the way to the node, as in no,yes. Default: the root."),
+    ] = None,
+    column: Annotated[
+        Text, option("NAME", "For --splits: every question about this column.")
+    ] = None,
+    plot: Annotated[
+        Path | None, option("FILE", "For --splits: also draw a .png, .svg or .pdf figure.")
+    ] = None,
+    json: Json = False,
     *,
     options: ConfigOptions,
+    force: Force = False,
 ) -> None:
-    """Draw a tree in the terminal."""
-    read_depth(max_depth)
-    subject = find_subject(source, tree, options)
+    """Draw a tree in the terminal, or list the questions that one of its nodes considered."""
+    depth, splits = read_depth(max_depth), splits or node is not None or column is not None
+    if splits and (rules or max_depth is not None):
+        cause = f"{'--rules' if rules else '--max-depth'} is for a tree, and --splits for one node."
+        raise TreesError(cause, "Leave out one of them.")
+    if (json or plot) and not splits:
+        fix = "Add --splits, or write the tree with `trees export -o FILE`."
+        raise TreesError(f"{'--json' if json else '--plot'} is for --splits.", fix)
 
-    from ..render.branches import print_branches, print_rules
-    from ..render.console import out, plain
+    def check(inputs: list[Path]) -> None:
+        if plot:
+            kind_of(plot, FIGURES)
+            check_output(plot, PICTURE, inputs, force=force)
 
-    view = subject.view(max_depth, None if rules else MAX_NODES_IN_TERMINAL)
+    subject = find_subject(source, tree, all_rows, options, check)
+
+    from ..render.branches import print_branches, print_rules, print_splits
+    from ..render.console import notice, out, plain
+
+    if splits:
+        found = subject.splits(node or (), column)
+        if json:
+            sys.stdout.buffer.write(f"{json_text.dumps(found.to_dict(), indent=2)}\n".encode())
+        else:
+            print_splits(subject.title, found)
+        if plot:
+            from trees.export.showing import ShownSplits
+
+            ShownSplits(found).save(plot, force)
+            notice(f"Wrote {plot}")
+        return
+
+    view = subject.view(depth, None if rules else MAX_NODES_IN_TERMINAL, max_depth is None)
     out.print(plain(subject.title), style="bold")
     out.print(f"{view.size}\n", style="dim")
     (print_rules if rules else print_branches)(view)
-    if view.cut_notice:
-        out.print(f"\n{cut_advice(view, max_depth)}", style="dim")
+    if notes := [plain(text) for text in (view.note, cut_advice(view, max_depth)) if text]:
+        out.print("\n".join(["", *notes]), style="dim")

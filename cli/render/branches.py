@@ -4,13 +4,18 @@ from rich.cells import cell_len
 from rich.text import Text
 
 from trees.display.labels import TRUNK, branch_guides
+from trees.display.splits import Splits
 from trees.display.tree.rules import rule_lines
 from trees.display.tree.view import CLASSES_LISTED, Node, TreeView
 from trees.text import plain, shorten
 
 from .console import out
+from .results import STYLES
 
 _ASCII = str.maketrans("├─└│…■", "|-`|~*")
+_ASCII_SUMS = _ASCII | str.maketrans(
+    {"−": "-", "×": "*", "²": "^2", "₂": "2", "Σ": "sum", "▸": ">"}
+)
 _NARROWEST_TEXT, _NARROWEST_COUNTS = 18, 12
 _SHARE_FOR_NUMBERS = 0.55
 _LONGEST_HEADING = 300
@@ -21,7 +26,7 @@ def print_branches(view: TreeView) -> None:
     room = out.width - max(map(cell_len, numbers))
     levels = max(2, (room - _NARROWEST_TEXT) // len(TRUNK))
     rows = [[Text(_legend(view), "dim")]]
-    guides = branch_guides(((it.depth, it.depth > 0 and it.is_yes) for it in view.nodes), levels)
+    guides = branch_guides(((it.depth, not it.is_last) for it in view.nodes), levels)
     for node, (first, later) in zip(view.nodes, guides, strict=True):
         later += TRUNK * bool(node.parent and node.question)
         words = _words(view, node).wrap(out, max(_NARROWEST_TEXT, room - len(later)))
@@ -48,6 +53,13 @@ def print_rules(view: TreeView) -> None:
     out.file.writelines(f"{line}\n" for line in rule_lines(view))
 
 
+def print_splits(title: str, splits: Splits) -> None:
+    out.print(f"{plain(title)}\n", style="bold")
+    for text, role in splits.lines(out.width):
+        shown = text.translate(_ASCII_SUMS) if out.options.ascii_only else text
+        out.print(shown, style=STYLES[role], soft_wrap=True)
+
+
 def _legend(view: TreeView) -> str:
     target, n_classes = plain(view.schema.target), len(view.schema.classes)
     if not n_classes or n_classes > CLASSES_LISTED:
@@ -58,10 +70,10 @@ def _legend(view: TreeView) -> str:
 def _number_lines(view: TreeView) -> list[str]:
     """The headings, then each node's rows, impurity, and class counts or mean."""
     nodes = view.nodes
-    columns = [
-        ["rows", *(f"{node.rows:,}" for node in nodes)],
-        [view.impurity_name, *map(view.impurity, nodes)],
-    ]
+    columns = [["rows", *(f"{node.rows:,}" for node in nodes)]]
+    if view.weight_name:
+        columns.append([view.weight_name, *(view.amount(node.weight) for node in nodes)])
+    columns.append([view.impurity_name, *map(view.impurity, nodes)])
     if not view.schema.classes:
         columns.append(["mean", *map(view.prediction, nodes)])
     widths = [max(map(len, column)) + 2 for column in columns]

@@ -141,3 +141,19 @@ def test_rules_merge_the_questions_about_a_column(chain):
     assert len(rules) == 5000
     assert rules[1].clauses == ["0.5 < x <= 1.5"]
     assert {len(rule.clauses) for rule in rules} == {1}
+
+
+@pytest.mark.parametrize("seed", range(4))
+def test_with_its_rows_a_threshold_has_just_the_digits_that_part_them(seed):
+    random = np.random.RandomState(seed)
+    x = 50 + 10 * random.rand(300)
+    model = model_of(x, random.randint(0, 2, 300))
+    view = TreeView(model, X=x[:, None])
+    reaching = {view.root: x}
+    for node in filter(lambda node: node.question, view.nodes):
+        cells, exact = reaching[node], model.forest.nodes.threshold[node.number]
+        left, right = cells[cells <= exact], cells[cells > exact]
+        reaching.update(zip(node.children, (left, right), strict=True))
+        decimals = len(node.question.bound.partition(".")[2])
+        assert left.max() < float(node.question.bound) < right.min()
+        assert decimals <= 2 or not left.max() < round(exact, decimals - 1) < right.min()

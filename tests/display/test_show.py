@@ -94,9 +94,26 @@ def test_sets_of_levels_and_gaps_stay_within_the_width(trees, tmp_path, messy_mo
     assert "more}" in out and max(map(cell_len, out.splitlines())) <= 80
 
 
-def test_the_manual_shows_real_output(trees):
-    page = (Path(__file__).parents[2] / "docs" / "pictures.md").read_text("utf-8")
+@pytest.mark.parametrize(("name", "count"), [("pictures.md", 2), ("teaching.md", 1)])
+def test_the_manual_shows_real_output(trees, name, count):
+    page = (Path(__file__).parents[2] / "docs" / name).read_text("utf-8")
     examples = re.findall(r"```console\n\$ trees (.*?)\n(.*?)```", page, re.DOTALL)
-    assert len(examples) == 2
+    assert len(examples) == count
     for command, shown in examples:
         assert trees(*command.split()).out == shown
+
+
+def test_a_forests_tree_says_that_its_counts_are_draws(trees):
+    out = trees("show", "--tree", 0, "--max-depth", 1).out
+    assert re.search(r"rows +draws +gini", out) and "each draw counts" in out
+    assert re.search(r" 90 +140 +0.495  \[77, 63\]", out)
+    assert "draws" not in trees("show", "--max-depth", 1).out
+
+
+def test_which_rows_a_tree_grows_on(trees):
+    Path("few.csv").write_text("x,y\n" + "".join(f"{k * k},{'ab'[k > 5]}\n" for k in range(14)))
+    few = "--data", "few.csv", "--target", "y"
+    assert "from all 14 rows" in trees("show", *few).out
+    assert "from 10 training rows" in trees("show", *few, "--training-rows").out
+    assert "[50, 50, 50]" in trees("show", "iris", "--all-rows").out
+    assert "samples = 150" in trees("export", "iris", "--all-rows", "-o", "-").out

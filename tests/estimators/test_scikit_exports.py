@@ -1,16 +1,20 @@
-"""`export_graphviz` and `export_text`, against scikit-learn's."""
+"""`export_graphviz`, `export_text` and `plot_tree`, against scikit-learn's."""
 
 import inspect
 import io
 import re
+from itertools import combinations
 
 import numpy as np
 import pandas as pd
 import pytest
+from matplotlib.backends.backend_agg import FigureCanvasAgg
+from matplotlib.figure import Figure
 from sklearn import tree as theirs
 from sklearn.exceptions import NotFittedError
 
 import trees as ours
+from trees.estimators import exports
 
 
 def twins(name):
@@ -23,9 +27,9 @@ def twins(name):
     return [getattr(library, name)(**settings).fit(X, y) for library in (ours, theirs)]
 
 
-@pytest.mark.parametrize("name", ["export_graphviz", "export_text"])
+@pytest.mark.parametrize("name", ["export_graphviz", "export_text", "plot_tree"])
 def test_parameters_and_defaults_are_scikit_learns(name):
-    own, other = (inspect.signature(getattr(one, name)).parameters for one in (ours, theirs))
+    own, other = (inspect.signature(getattr(one, name)).parameters for one in (exports, theirs))
     shared = [(p.name, p.default, p.kind) for p in other.values() if p.name != "fill_colors"]
     assert [(p.name, p.default, p.kind) for p in own.values()] == shared
 
@@ -128,3 +132,47 @@ def test_what_cannot_be_drawn_is_refused(export):
         export(own, feature_names=["a"])
     with pytest.raises(ValueError, match="max_depth is -1"):
         export(own, max_depth=-1)
+
+
+def new_axes():
+    return FigureCanvasAgg(Figure((9, 5))).figure.add_subplot()
+
+
+@pytest.mark.parametrize("kind", ["DecisionTreeClassifier", "DecisionTreeRegressor"])
+@pytest.mark.parametrize(
+    "options",
+    [{}, {"node_ids": True, "impurity": False}, {"label": "root"}, {"feature_names": list("abc")}],
+)
+def test_plot_tree_has_scikit_learns_boxes(kind, options):
+    def read(notes):
+        texts = [note.get_text() for note in notes if "\n" in note.get_text()]
+        return [re.split(r"(-?\d[\d.]*)", text) for text in texts]
+
+    own, other = twins(kind)
+    drawn = read(exports.plot_tree(own, ax=new_axes(), **options))
+    expected = read(theirs.plot_tree(other, ax=new_axes(), **options))
+    assert [box[::2] for box in drawn] == [box[::2] for box in expected]
+    for box, wanted in zip(drawn, expected, strict=True):
+        assert list(map(float, box[1::2])) == pytest.approx(
+            list(map(float, wanted[1::2])), abs=0.01
+        )
+
+
+def test_plotted_boxes_lie_apart_within_the_axes_and_replace_what_was_there():
+    axes, tree = new_axes(), twins("DecisionTreeClassifier")[0]
+    axes.plot([0, 1])
+    notes = exports.plot_tree(tree, ax=axes, filled=True, class_names=["$a", "b$", r"$\c$"])
+    axes.figure.canvas.draw()
+    boxes = [note.get_bbox_patch().get_window_extent() for note in notes]
+    assert len(boxes) == tree.tree_.node_count and not axes.lines
+    assert all(axes.bbox.contains(*corner) for box in boxes for corner in box.corners())
+    assert not any(first.overlaps(second) for first, second in combinations(boxes, 2))
+    assert {note.get_fontsize() for note in exports.plot_tree(tree, ax=axes, fontsize=7)} == {7}
+
+
+@pytest.mark.parametrize(
+    "options", [{"fontsize": 0}, {"ax": [1]}, {"label": "x"}, {"precision": -1}]
+)
+def test_plot_tree_refuses_bad_parameters(options):
+    with pytest.raises(ours.TreesError, match=next(iter(options))):
+        exports.plot_tree(twins("DecisionTreeClassifier")[0], **options)

@@ -1,19 +1,32 @@
-"""Results hold scores and no models. So to draw one, it is fitted again on the first split."""
+"""The models that are drawn. Results hold scores and no models, so theirs are fitted again."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
+from zipfile import is_zipfile
 
+from trees.arrays import Floats
+from trees.config.dataset import BUILT_IN
 from trees.config.experiment import Config
+from trees.config.limits import MAX_NODES_AT_A_GLANCE
+from trees.config.load import LoadedConfig
 from trees.data.dataset import Dataset
 from trees.data.load import load_dataset
-from trees.display.tree.view import check_tree_number
+from trees.errors import TreesError
+from trees.experiments.fit import as_holdout, training_set
 from trees.experiments.refit import config_of_row, refit_row
 from trees.experiments.splits import Holdout, Setup, draw_split
+from trees.models.candidates import Search
 from trees.models.model import Model
-from trees.models.spec import ModelSpec, spec_of
+from trees.models.spec import ModelSpec, TreeSpec, spec_of
 from trees.results.document import Result, Row
 from trees.text import counted
 
 from .labels import rate_label
+from .splits import Splits
+from .tree.view import TreeView, check_tree_number
+
+# A table with fewer rows is an example to work by hand, and none of it is held out unasked.
+FEW_ROWS = 50
 
 
 @dataclass(frozen=True)
@@ -25,11 +38,21 @@ class Refit:
     spec: ModelSpec
 
     @classmethod
-    def of_config(cls, config: Config, is_forest: bool = False) -> "Refit":
+    def of_config(
+        cls,
+        config: Config,
+        is_forest: bool = False,
+        all_rows: bool | None = False,
+        frame: object = None,
+    ) -> "Refit":
         """Of several noise rates it takes the highest, where there is most to see."""
         config = config.at_cell({})
-        data = load_dataset(config.dataset, config.split, config.seed)
-        holdout = Setup(config, draw_split(config, data), None).holdouts(0, None)[-1]
+        data = load_dataset(config.dataset, config.split, config.seed, frame)
+        if len(data.y) < FEW_ROWS if all_rows is None else all_rows:
+            config = config.at_cell({"noise.rate": config.noise.rates[-1]})
+            holdout = as_holdout(config, data, training_set(config, data, noisy=True), None)
+        else:
+            holdout = Setup(config, draw_split(config, data), None).holdouts(0, None)[-1]
         return cls(config, holdout, spec_of(config.tree, config.forest if is_forest else None))
 
     @classmethod
@@ -41,11 +64,73 @@ class Refit:
         """What the model learns from, in words."""
         rate = self.config.noise.rates[-1]
         noise = f" with {rate_label(rate)} noise" * bool(rate)
+        if (count := len(self.holdout.fit_rows)) == len(self.holdout.data.y):
+            return f"all {counted(count, 'row')}{noise}"
         repeat = " in the first repeat" * (self.config.repeats > 1)
-        return counted(len(self.holdout.fit_rows), "training row") + noise + repeat
+        return counted(count, "training row") + noise + repeat
+
+    @property
+    def X(self) -> Floats:
+        return self.holdout.data.X[self.holdout.fit_rows]
 
     def tree(self, number: int = 0) -> Model:
         """The tree, or one of the forest's."""
         check_tree_number(number, self.spec.n_trees)
         fitted = self.holdout.fit(self.spec, range(number, number + 1))
         return Model(fitted, self.holdout.data.schema)
+
+
+@dataclass(frozen=True)
+class Subject:
+    """The tree that `show` and `export` are about: a saved model's, or one grown from a config."""
+
+    model: Model
+    tree: int
+    title: str
+    refit: Refit | None = None
+
+    @classmethod
+    def of_model(cls, model: Model, tree: int | None, name: str) -> "Subject":
+        check_tree_number(tree or 0, model.forest.n_trees)
+        return cls(model, tree or 0, f"{_name(tree or 0, model.forest.n_trees)} in {name}")
+
+    @classmethod
+    def of_config(
+        cls, loaded: LoadedConfig, tree: int | None, all_rows: bool | None, frame: object = None
+    ) -> "Subject":
+        refit = Refit.of_config(loaded.config, tree is not None, all_rows, frame)
+        model, name = refit.tree(tree or 0), _name(tree or 0, refit.spec.n_trees)
+        return cls(model, 0, f"{name} for {loaded.name}, from {refit.rows}", refit)
+
+    @property
+    def notices(self) -> list[str]:
+        """How its table was read."""
+        return list(self.refit.holdout.data.reading.lines()) if self.refit else []
+
+    def view(
+        self, max_depth: int | None, limit: int | None = None, is_glance: bool = False
+    ) -> TreeView:
+        """At most `limit` nodes; `is_glance` lowers a limit to what the eye takes in."""
+        limit = MAX_NODES_AT_A_GLANCE if limit and is_glance else limit
+        X = self.refit.X if self.refit else None
+        return TreeView(self.model, self.tree, max_depth, max_nodes=limit, X=X)
+
+    def splits(self, path: str | Sequence[str], column: str | None) -> Splits:
+        if self.refit is None:
+            fix = "Give its config, or --data and --target, with --all-rows."
+            raise TreesError("--splits needs the rows, which a fitted model does not keep.", fix)
+        if not isinstance(spec := self.refit.spec, TreeSpec):
+            cause = "--splits is for a single tree, which tries every column on every row."
+            raise TreesError(cause, "Leave out --tree.")
+        answers = path.split(",") if isinstance(path, str) else list(map(str, path))
+        search = Search(self.refit.holdout.training, spec.tree)
+        return Splits(self.view(len(answers) + 1), search, answers, column)
+
+
+def is_model_file(source: str) -> bool:
+    """A model file is a zip archive, whatever it is called."""
+    return source not in BUILT_IN and (source.endswith(".npz") or is_zipfile(source))
+
+
+def _name(tree: int, n_trees: int) -> str:
+    return "The tree" if n_trees == 1 else f"Tree {tree} of {n_trees:,}"

@@ -1,4 +1,4 @@
-"""scikit-learn's `export_graphviz` and `export_text`, for this package's estimators.
+"""scikit-learn's `export_graphviz`, `export_text` and `plot_tree`, for this package's estimators.
 
 A threshold keeps as many digits as it needs to part the same training values, whatever `precision`
 or `decimals` say.
@@ -6,20 +6,27 @@ or `decimals` say.
 
 from collections.abc import Iterable
 from dataclasses import replace
+from math import inf
+from numbers import Real
 from os import PathLike
 from pathlib import Path
-from typing import Any, Literal, TextIO
+from typing import TYPE_CHECKING, Any, Literal, TextIO
 
 import numpy as np
 
 from trees.display.tree.view import Node, TreeView
 from trees.errors import TreesError
-from trees.export.tree_files import DotStyle, to_dot
+from trees.export.tree_files import DotStyle, label_lines, to_dot
 from trees.files import write_atomically
 from trees.models.model import Model
+from trees.models.questions import Question
 from trees.text import plain
 
 from .structure import number_depth_first
+
+if TYPE_CHECKING:
+    from matplotlib.axes import Axes
+    from matplotlib.text import Annotation
 
 Names = Iterable[object] | None
 
@@ -44,27 +51,19 @@ def export_graphviz(
     fontname: str = "helvetica",
 ) -> str | None:
     """The tree as DOT: returned, or written to `out_file`, a path or an open text file."""
-    _check_whole_numbers(0, max_depth=max_depth, precision=precision)
-    if label not in ("all", "root", "none"):
-        raise TreesError(f"label is {label!r}.", "Use 'all', 'root' or 'none'.")
-    names = None if isinstance(class_names, bool) else class_names
-    model = _renamed(_model_of(decision_tree), feature_names, names)
     style = DotStyle(
         label=label,
         filled=filled,
         rounded=rounded,
         impurity=impurity,
-        node_ids=number_depth_first(model.forest).tolist() if node_ids else (),
         proportion=proportion,
         precision=precision,
         rotate=rotate,
         leaves_parallel=leaves_parallel,
         special_characters=special_characters,
         fontname=fontname,
-        show_class=names is not None or class_names is True,
-        lists_every_class=True,
     )
-    dot = to_dot(TreeView(model, max_depth=_levels(max_depth), decimals=precision), style)
+    dot = to_dot(*_styled(decision_tree, max_depth, feature_names, class_names, node_ids, style))
     if out_file is None:
         return dot
     if isinstance(out_file, str | PathLike):
@@ -72,6 +71,63 @@ def export_graphviz(
     else:
         out_file.write(dot)
     return None
+
+
+def plot_tree(
+    decision_tree: Any,
+    *,
+    max_depth: int | None = None,
+    feature_names: Names = None,
+    class_names: Names | bool = None,
+    label: Literal["all", "root", "none"] = "all",
+    filled: bool = False,
+    impurity: bool = True,
+    node_ids: bool = False,
+    proportion: bool = False,
+    rounded: bool = False,
+    precision: int = 3,
+    ax: "Axes | None" = None,
+    fontsize: float | None = None,
+) -> "list[Annotation]":
+    """Draw the tree on `ax`, or on the current axes. Returns an annotation for each node."""
+    from matplotlib.axes import Axes
+
+    from trees.display.tree.axes import draw_on_axes
+
+    if not (fontsize is None or (isinstance(fontsize, Real) and 0 < float(fontsize) < inf)):
+        raise TreesError(f"fontsize is {fontsize!r}.", "Use a number of points above 0, or None.")
+    if not (ax is None or isinstance(ax, Axes)):
+        raise TreesError(f"ax is a {type(ax).__name__}.", "Give one Matplotlib Axes, or None.")
+    style = DotStyle(label=label, impurity=impurity, proportion=proportion, precision=precision)
+    view, style = _styled(decision_tree, max_depth, feature_names, class_names, node_ids, style)
+    if ax is None:
+        from matplotlib import pyplot
+
+        ax = pyplot.gca()
+    lines = {node: label_lines(view, node, style) for node in view.nodes}
+    return draw_on_axes(view, lines, ax, filled=filled, rounded=rounded, fontsize=fontsize)
+
+
+def _styled(
+    estimator: Any,
+    max_depth: int | None,
+    feature_names: Names,
+    class_names: Names | bool,
+    node_ids: bool,
+    style: DotStyle,
+) -> tuple[TreeView, DotStyle]:
+    """The nodes to draw, and `style` with what depends on the tree filled in."""
+    _check_whole_numbers(0, max_depth=max_depth, precision=style.precision)
+    if style.label not in ("all", "root", "none"):
+        raise TreesError(f"label is {style.label!r}.", "Use 'all', 'root' or 'none'.")
+    names = None if isinstance(class_names, bool) else class_names
+    model = _renamed(_model_of(estimator), feature_names, names)
+    return TreeView(model, max_depth=_levels(max_depth), decimals=style.precision), replace(
+        style,
+        node_ids=number_depth_first(model.forest).tolist() if node_ids else (),
+        show_class=names is not None or class_names is True,
+        lists_every_class=True,
+    )
 
 
 def export_text(
@@ -110,22 +166,21 @@ def export_text(
 
     lines = []
     for node in view.nodes:
-        if node.parent:
-            lines.append(indent(node.depth - 1) + _step(node, decimals))
+        if node.branch:
+            lines.append(indent(node.depth - 1) + _step(*node.branch, decimals))
         if not node.question:
             lines.append(indent(node.depth) + conclude(node))
     return "".join(f"{plain(line)}\n" for line in lines)
 
 
-def _step(node: Node, decimals: int) -> str:
-    question = node.parent_question
+def _step(question: Question, is_left: bool, decimals: int) -> str:
     if question.feature.kind != "number" or question.feature.clock or question.asks_if_missing:
-        return question.condition(node.is_left)
+        return question.condition(is_left)
     bound = question.bound
     if float(padded := f"{float(bound):.{decimals}f}") == float(bound):
         bound = padded
-    missing = " or missing" * question.also_takes_missing(node.is_left)
-    return f"{question.feature.name} {'<=' if node.is_left else '> '} {bound}{missing}"
+    missing = " or missing" * question.also_takes_missing(is_left)
+    return f"{question.feature.name} {'<=' if is_left else '> '} {bound}{missing}"
 
 
 def _levels(max_depth: int | None) -> int | None:

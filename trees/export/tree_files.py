@@ -1,7 +1,7 @@
 """A tree as a file: in Graphviz's DOT language, as rules, or as a picture."""
 
 import textwrap
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Literal
 
@@ -70,7 +70,7 @@ def to_dot(view: TreeView, style: DotStyle | None = None) -> str:
     ]
     for node in view.nodes:
         fill = view.fill(node) if style.filled else PAPER
-        label = _quote(*_label_lines(view, node, style))
+        label = _quote(*label_lines(view, node, style))
         lines.append(f'{node.number} [label={label}, fillcolor="{fill}"];')
         if node.parent:
             lines.append(f'{node.parent.number} -> {node.number} [label=" {node.answer} "];')
@@ -80,22 +80,25 @@ def to_dot(view: TreeView, style: DotStyle | None = None) -> str:
     return "\n".join([*lines, "}", ""])
 
 
-def _label_lines(view: TreeView, node: Node, style: DotStyle) -> Iterator[str]:
+def label_lines(view: TreeView, node: Node, style: DotStyle) -> list[str]:
+    """What a node's box says, in scikit-learn's words."""
     is_named = style.label == "all" or (style.label == "root" and not node.parent)
-    if style.node_ids:
-        yield f"{'node ' * is_named}#{style.node_ids[node.number]}"
+    lines = [f"{'node ' * is_named}#{style.node_ids[node.number]}"] if style.node_ids else []
     if node.question:
-        yield from _wrap(node.question.heading("≤" if style.special_characters else "<="))
+        lines += _wrap(node.question.heading("≤" if style.special_characters else "<="))
     for name, text in _fields(view, node, style).items():
-        yield from _wrap(f"{name} = {text}" if is_named else text)
+        lines += _wrap(f"{name} = {text}" if is_named else text)
     if node.is_cut:
-        yield f"(cut: {node.leaves:,} leaves below)"
+        lines.append(f"(cut: {node.leaves:,} leaves below)")
+    return lines
 
 
 def _fields(view: TreeView, node: Node, style: DotStyle) -> dict[str, str]:
     fields: dict[str, str] = {view.criterion: view.impurity(node)} if style.impurity else {}
     share = f"{node.rows / view.root.rows:.1%}"
     fields["samples"] = share if style.proportion else str(node.rows)
+    if view.weight_name and not style.proportion:
+        fields[view.weight_name] = view.amount(node.weight)
     if not view.schema.classes:
         return fields | {"value": view.prediction(node)}
     if style.proportion:

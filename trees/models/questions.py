@@ -1,13 +1,14 @@
 """A node's question in words, and a tree's nodes in the order in which they are read."""
 
 from collections.abc import Callable, Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 from math import floor, inf, isfinite, ulp
 from typing import NamedTuple
 
 import numpy as np
 
+from trees.arrays import Flags, Floats
 from trees.data.schema import Feature, Schema
 
 from .forest import Forest
@@ -82,6 +83,21 @@ class Question:
     def also_takes_missing(self, left: bool) -> bool:
         return self.has_gaps and left == self.missing_left and not self.asks_if_missing
 
+    def goes_left(self, cells: Floats) -> Flags:
+        if self.threshold is None:
+            left = np.isin(cells, [self.feature.codes[level] for level in self.levels])
+        else:
+            left = cells <= self.threshold
+        return np.where(np.isnan(cells), self.missing_left, left)
+
+    def between(self, below: float, above: float) -> "Question":
+        """The same, with no more digits than it takes to part these two neighbouring values."""
+        threshold = self.threshold
+        if threshold is None or self.feature.kind != "number" or not isfinite(above - below):
+            return self
+        rounded = (it for it in _roundings(threshold) if below < it < above or it == threshold)
+        return replace(self, threshold=next(rounded, threshold), room=0.0)
+
 
 def ask(forest: Forest, node: int, schema: Schema) -> Question:
     nodes = forest.nodes
@@ -92,6 +108,28 @@ def ask(forest: Forest, node: int, schema: Schema) -> Question:
         return Question(feature, None, levels, missing_left, 0.0, has_gaps)
     threshold, room = float(nodes.threshold[node]), float(forest.spacing[column]) / 2
     return Question(feature, threshold, (), missing_left, room, has_gaps)
+
+
+class Branch(NamedTuple):
+    """One side of a question."""
+
+    question: Question
+    is_left: bool
+
+    @property
+    def name(self) -> str:
+        return "yes" if self.is_left == self.question.yes_is_left else "no"
+
+    @property
+    def answer(self) -> str:
+        return self.name + " or missing" * self.question.also_takes_missing(self.is_left)
+
+
+def branches_of(forest: Forest, node: int, question: Question) -> list[tuple[int, Branch]]:
+    """A node's children in reading order, each with the branch that leads to it."""
+    left = int(forest.nodes.left[node])
+    sides = [(left, Branch(question, True)), (left + 1, Branch(question, False))]
+    return sides if question.yes_is_left else sides[::-1]
 
 
 class Visit(NamedTuple):
@@ -140,12 +178,17 @@ def _write_number(threshold: float, room: float) -> str:
     typed = float(f"{threshold:.{_TYPED_DIGITS}g}")
     if abs(typed - threshold) < min(room, _ROUNDING * abs(threshold)):
         return _write_exactly(typed)
-    whole_digits = len(f"{abs(threshold):.0f}")
-    for digits in range(max(_FEWEST_DIGITS, whole_digits if whole_digits < 16 else 0), 17):
-        rounded = float(f"{threshold:.{digits}g}")
+    for rounded in _roundings(threshold) if room > 0 else ():
         if abs(rounded - threshold) < room:
             return _write_exactly(rounded)
     return _write_exactly(threshold)
+
+
+def _roundings(number: float) -> Iterator[float]:
+    """To more and more digits, starting with all those before the point."""
+    whole_digits = len(f"{abs(number):.0f}")
+    for digits in range(max(_FEWEST_DIGITS, whole_digits if whole_digits < 16 else 0), 17):
+        yield float(f"{number:.{digits}g}")
 
 
 def _write_exactly(number: float) -> str:

@@ -59,9 +59,9 @@ def draw_tree(view: TreeView) -> Scene:
     centres = place(view.nodes, {node: card.width for node, card in cards.items()}, _GAP_ACROSS)
     left = min(centres[node] - card.width / 2 for node, card in cards.items())
     right = max(centres[node] + card.width / 2 for node, card in cards.items())
-    notice = _Line(view.cut_notice, _FACT_SIZE)
+    notices = [_Line(text, _FACT_SIZE) for text in (view.note, view.cut_notice) if text]
     key = _key(view)
-    width = max(right - left, notice.width, *map(_key_width, key)) + 2 * _MARGIN
+    width = max(right - left, *(it.width for it in notices), *map(_key_width, key)) + 2 * _MARGIN
     scene = Scene(typeset(f"A decision tree for {view.schema.target}"), width, 0)
     shift = scene.focus = (width - left - right) / 2
 
@@ -74,7 +74,7 @@ def draw_tree(view: TreeView) -> Scene:
         centre, top = centres[node] + shift, tops[node.depth]
         _add_card(scene, view, node, card, centre, top)
         if parent := node.parent:
-            start = centres[parent] + shift + (-14 if node.is_yes else 14)
+            start = centres[parent] + shift + (14 if node.is_last else -14)
             # A short card's branches run straight down until they are clear of its neighbours.
             bottom = tops[parent.depth] + cards[parent].height
             if bottom < top - _GAP_DOWN:
@@ -82,7 +82,7 @@ def draw_tree(view: TreeView) -> Scene:
             _add_branch(scene, Branch((start, top - _GAP_DOWN), (centre, top)), node.answer)
 
     scene.height = tops[-1] - _GAP_DOWN + _MARGIN
-    if notice.text:
+    for notice in notices:
         scene.labels.append(Label(width / 2, scene.height + 6, notice.text, notice.size, MUTED))
         scene.height += _MARGIN
     return scene
@@ -176,21 +176,23 @@ def place(nodes: Sequence[Node], widths: Mapping[Node, float], gap: float) -> di
     A subtree's contour is how far left and right it reaches at each depth, from its root's centre.
     """
     contours: list[tuple[Floats, Floats]] = []
-    spreads: dict[Node, float] = {}
-    for node in reversed(nodes):  # so that both children's contours are on top of the stack
+    offsets: dict[Node, float] = {}  # from the parent's centre
+    for node in reversed(nodes):  # so that its children's contours are on top of the stack
         lefts = rights = np.empty(0)
-        if node.question:
-            (yes_lefts, yes_rights), (no_lefts, no_rights) = contours.pop(), contours.pop()
-            shared = min(len(yes_lefts), len(no_lefts))
-            spread = spreads[node] = (np.max(yes_rights[:shared] - no_lefts[:shared]) + gap) / 2
-            lefts = np.concatenate([yes_lefts - spread, no_lefts[shared:] + spread])
-            rights = np.concatenate([no_rights + spread, yes_rights[shared:] - spread])
-        half = widths[node] / 2
-        contours.append((np.append(-half, lefts), np.append(half, rights)))
+        steps = []
+        for _ in node.children:
+            own_lefts, own_rights = contours.pop()
+            shared = min(len(lefts), len(own_lefts))
+            step = float((rights[:shared] - own_lefts[:shared]).max()) + gap if shared else 0.0
+            lefts = np.concatenate([lefts, own_lefts[shared:] + step])
+            rights = np.concatenate([own_rights + step, rights[shared:]])
+            steps.append(step)
+        middle, half = steps[-1] / 2 if steps else 0.0, widths[node] / 2
+        offsets.update(zip(node.children, (step - middle for step in steps), strict=True))
+        contours.append((np.append(-half, lefts - middle), np.append(half, rights - middle)))
 
     centres = {nodes[0]: 0.0}
     for node in nodes:
         if node.parent:
-            side = -1 if node.is_yes else 1
-            centres[node] = centres[node.parent] + side * float(spreads[node.parent])
+            centres[node] = centres[node.parent] + offsets[node]
     return centres

@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 from trees.display.labels import share
 from trees.models.questions import Question, write_membership
-from trees.text import counted, plain
+from trees.text import plain
 
 from .view import Node, TreeView
 
@@ -71,10 +71,8 @@ def find_rules(view: TreeView) -> Iterator[Rule]:
     """A rule for each leaf, with its columns in the order in which they were first asked."""
     paths: list[Clauses] = [{}]  # of the current node's ancestor at each depth
     for node in view.nodes:
-        if node.parent:
-            paths[node.depth :] = [
-                follow(paths[node.depth - 1], node.parent_question, node.is_left)
-            ]
+        if node.branch:
+            paths[node.depth :] = [follow(paths[node.depth - 1], *node.branch)]
         if not node.question:
             yield Rule([plain(text) for _, text in paths[node.depth].values()], node)
 
@@ -97,7 +95,7 @@ def _conclusion(view: TreeView, leaf: Node) -> str:
     schema = view.schema
     if schema.classes:
         outcome = schema.classes[leaf.label]
-        support = f"{counted(leaf.rows, 'row')}, {share(leaf.value[leaf.label])}"
+        support = f"{view.support(leaf)}, {share(leaf.value[leaf.label])}"
     else:
         outcome, support = view.prediction(leaf), ", ".join(view.facts(leaf))
     cut = f"; cut from {leaf.leaves:,} leaves" if leaf.is_cut else ""

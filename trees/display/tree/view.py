@@ -5,33 +5,39 @@ from math import floor, log10, sqrt
 
 import numpy as np
 
+from trees.arrays import Floats
 from trees.data.schema import Schema
 from trees.display.colours import BLUE, PAPER, hue, mix
 from trees.errors import TreesError
 from trees.models.forest import Forest
 from trees.models.model import Model
-from trees.models.questions import Question, walk_tree
+from trees.models.questions import Branch, Question, ask, branches_of
 from trees.text import count_leaves, counted, plain, shorten
 
 CLASSES_LISTED = 6  # with more, a node names just its largest
 _NAME_LENGTH = 60
 _DARKEST_FILL = 0.42  # dark text stays readable on it
+_WEIGHT_NOTES = {
+    "draws": "The bootstrap drew some rows more than once, and each draw counts.",
+    "weight": "Each row counts by its weight.",
+}
 
 
-@dataclass(frozen=True, slots=True, eq=False)
+@dataclass(slots=True, eq=False)
 class Node:
     """`question` is None at a leaf, and where the view is cut: there `leaves` is above 1."""
 
     number: int
     depth: int
     parent: "Node | None" = field(repr=False)
-    is_left: bool
-    question: Question | None
+    branch: Branch | None  # the one that leads here
     leaves: int
     rows: int
     weight: float
     impurity: float
-    value: tuple[float, ...]  # the share of each class, or the mean
+    value: list[float]  # the share of each class, or the mean
+    question: Question | None = None
+    children: list["Node"] = field(default_factory=list, repr=False)
 
     @property
     def label(self) -> int:
@@ -43,25 +49,21 @@ class Node:
         return self.question is None and self.leaves > 1
 
     @property
-    def is_yes(self) -> bool:
-        return self.is_left == self.parent_question.yes_is_left
+    def is_last(self) -> bool:
+        """Among its parent's children."""
+        return self.parent is None or self is self.parent.children[-1]
 
     @property
     def answer(self) -> str:
-        """The word on the branch that leads here."""
-        missing = self.parent_question.also_takes_missing(self.is_left)
-        return ("yes" if self.is_yes else "no") + " or missing" * missing
-
-    @property
-    def parent_question(self) -> Question:
-        assert self.parent and self.parent.question
-        return self.parent.question
+        """The words on the branch that leads here."""
+        return self.branch.answer if self.branch else ""
 
 
 class TreeView:
     """One tree of a model, down to `max_depth`, or as far as fits in `max_nodes`.
 
-    In `nodes`, a parent is followed by its yes branch, then by its no branch.
+    In `nodes`, a parent is followed by its yes branch, then by its no branch. With `X`, the rows
+    that the tree learnt from, a threshold has only the digits that its own node's rows call for.
     """
 
     def __init__(
@@ -72,6 +74,7 @@ class TreeView:
         *,
         max_nodes: int | None = None,
         decimals: int = 3,
+        X: Floats | None = None,
     ) -> None:
         forest = _pick(model.forest, tree)
         self.schema, self.criterion, self._decimals = model.schema, forest.criterion, decimals
@@ -80,8 +83,12 @@ class TreeView:
         sizes = np.bincount(forest.nodes.depth).cumsum()
         self.depth = min(wanted, int(np.sum(sizes <= (max_nodes or sizes[-1]))) - 1)
         self.is_too_large = self.depth < wanted
-        self.nodes = _describe(forest, model.schema, self.depth)
+        self.nodes = _describe(forest, model.schema, self.depth, X)
         self.root = self.nodes[0]
+        # What the counts of classes add up to, if not to the rows.
+        self.weight_name = ""
+        if (forest.leaves.weight != forest.leaves.rows).any():
+            self.weight_name = "draws" if forest.leaves.weight.dtype.kind == "u" else "weight"
         means = [node.value[0] for node in self.nodes]
         self.lowest, self.highest = min(means), max(means)
 
@@ -95,6 +102,11 @@ class TreeView:
         if self.depth == self.full_depth:
             return ""
         return f"Cut at depth {self.depth:,}; the whole tree has {self.size}."
+
+    @property
+    def note(self) -> str:
+        """How to read the nodes' numbers. Empty if they are plain counts of rows."""
+        return _WEIGHT_NOTES.get(self.weight_name, "")
 
     @property
     def impurity_name(self) -> str:
@@ -114,19 +126,23 @@ class TreeView:
         return f"{value:z,.{max(0, self._decimals - floor(log10(spread)))}f}"
 
     def impurity(self, node: Node) -> str:
+        return self.as_impurity(node.impurity)
+
+    def as_impurity(self, value: float) -> str:
+        """In the form that suits the root's impurity."""
         largest = self.root.impurity
-        if self.schema.classes or 0.01 <= largest < 1e4 or not node.impurity:
-            return f"{node.impurity:z,.{self._decimals if largest < 1e4 else 0}f}"
-        return f"{node.impurity:,.0f}" if 1e4 <= largest < 1e7 else f"{node.impurity:.2e}"
+        if self.schema.classes or 0.01 <= largest < 1e4 or not value:
+            return f"{value:z,.{self._decimals if largest < 1e4 else 0}f}"
+        return f"{value:z,.0f}" if 1e4 <= largest < 1e7 else f"{value:.2e}"
+
+    def amount(self, weight: float) -> str:
+        if weight >= 100 or abs(weight - round(weight)) <= 1e-9 * weight:
+            return str(round(weight))
+        return f"{weight:.{self._decimals}g}"
 
     def _counts(self, node: Node) -> list[str]:
         """The weight of each class: its rows, unless rows are weighted or drawn twice."""
-        counts = [share * node.weight for share in node.value]
-        if all(abs(count - round(count)) <= 1e-9 * count for count in counts):
-            return [str(round(count)) for count in counts]
-        return [
-            f"{count:.{self._decimals}g}" if count < 100 else f"{count:.0f}" for count in counts
-        ]
+        return [self.amount(share * node.weight) for share in node.value]
 
     def brief_counts(self, node: Node) -> str:
         """`[40, 41, 39]`, unless there are many classes."""
@@ -148,9 +164,15 @@ class TreeView:
         others = len(present) - len(largest)
         return f"[{', '.join(largest + [f'{others} more'] * bool(others))}]"
 
+    def support(self, node: Node) -> str:
+        """A node's rows, with their draws or weight."""
+        rows = counted(node.rows, "row")
+        if self.weight_name == "draws":
+            return f"{rows}, {counted(round(node.weight), 'draw')}"
+        return f"{rows}, weight {self.amount(node.weight)}" if self.weight_name else rows
+
     def facts(self, node: Node) -> list[str]:
-        """A node's rows and impurity."""
-        return [counted(node.rows, "row"), f"{self.impurity_name} {self.impurity(node)}"]
+        return [self.support(node), f"{self.impurity_name} {self.impurity(node)}"]
 
     def colour(self, node: Node) -> str:
         return hue(node.label) if self.schema.classes else BLUE
@@ -178,23 +200,36 @@ def check_tree_number(tree: int, n_trees: int) -> None:
         )
 
 
-def _describe(forest: Forest, schema: Schema, depth: int) -> list[Node]:
+def _describe(forest: Forest, schema: Schema, depth: int, X: Floats | None) -> list[Node]:
     table = forest.nodes
-    nodes: list[Node] = []
-    above: list[Node] = []  # the current node's ancestors, by depth
-    for number, level, is_left, question in walk_tree(forest, schema, lambda _, at: at < depth):
-        node = Node(
-            number=number,
-            depth=level,
-            parent=above[level - 1] if level else None,
-            is_left=is_left,
-            question=question if level < depth else None,
-            leaves=int(table.leaves_below[number]),
-            rows=int(table.rows[number]),
-            weight=float(table.weight[number]),
-            impurity=float(table.impurity[number]),
-            value=tuple(table.value[number].tolist()),
-        )
-        nodes.append(node)
-        above[level:] = [node]
+    shown = np.flatnonzero(table.depth <= depth)
+    columns = table.leaves_below, table.rows, table.weight, table.impurity, table.value
+    rows = zip(*(column[shown].tolist() for column in columns), strict=True)
+    facts = dict(zip(shown.tolist(), rows, strict=True))
+    neighbours = None if X is None else _find_neighbours(forest, X)
+    nodes, waiting = [], [Node(0, 0, None, None, *facts[0])]
+    while waiting:
+        nodes.append(node := waiting.pop())
+        if node.leaves > 1 and node.depth < depth:
+            node.question = ask(forest, node.number, schema)
+            if neighbours is not None:
+                node.question = node.question.between(*neighbours[node.number].tolist())
+            node.children = [
+                Node(number, node.depth + 1, node, branch, *facts[number])
+                for number, branch in branches_of(forest, node.number, node.question)
+            ]
+            waiting += reversed(node.children)
     return nodes
+
+
+def _find_neighbours(forest: Forest, X: Floats) -> Floats:
+    """For each node, the values on either side of its threshold, among the rows that reach it."""
+    table = forest.nodes
+    below, above = np.full(len(table), -np.inf), np.full(len(table), np.inf)
+    rows, at = np.arange(len(X)), forest.apply(X)[0].astype(np.intp)
+    while (is_rising := at > 0).any():
+        rows, at = rows[is_rising], table.parent[at[is_rising]]
+        cells, threshold = X[rows, table.feature[at]], table.threshold[at]
+        np.maximum.at(below, at, np.where(cells <= threshold, cells, -np.inf))
+        np.minimum.at(above, at, np.where(cells > threshold, cells, np.inf))
+    return np.column_stack([below, above])
