@@ -18,8 +18,11 @@ def compare_reading() -> str:
         "numbers": time_reading(),
         "5 text columns, 5% gaps": time_reading(text_columns=5, gaps=0.05),
     }
-    rows = [[name, *map(duration, times.values())] for name, times in tables.items()]
-    return markdown(["1,000,000 × 20", *tables["numbers"]], rows)
+    rows = []
+    for name, times in tables.items():
+        ratio = times["read and encode"] / times["Polars' own read"]
+        rows.append([name, *map(duration, times.values()), f"{ratio:.2f}"])
+    return markdown(["1,000,000 × 20", *tables["numbers"], "our read over Polars'"], rows)
 
 
 def time_reading(rows: int = 1_000_000, text_columns: int = 0, gaps: float = 0) -> dict[str, float]:

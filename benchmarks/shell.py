@@ -57,10 +57,12 @@ def time_commands(folder: Path) -> str:
     first_run = time_once(lambda: run(TREES, "forest", folder=folder, env=cold))
     forest, imports = "forest --n-trees 200", python(IMPORTS)
     on_file = f"{forest} --data {write_table(folder, 20_000)} --target y"
+    on_small_file = f"{forest} --data {write_table(folder, 200)} --target y"
     rows = []
     for arguments, name, baseline in [
         (forest, "a scikit-learn script", python(SCRIPT.format(load=LOAD_FLATS))),
         (on_file, "a scikit-learn script", python(SCRIPT.format(load=LOAD_FILE))),
+        (on_small_file, "the same on the generated table", trees(forest)),
         ("--help", "importing its libraries", imports),
         ("diff results results", "importing its libraries", imports),
     ]:

@@ -1,5 +1,6 @@
 """Comments, mixed spacing, ARFF, and the formats that only look like a table."""
 
+import gzip
 import io
 
 import numpy as np
@@ -107,3 +108,17 @@ def test_orange_and_libsvm_are_named(load, refusal):
     assert "Orange" in message and load(orange, skip).schema.classes == ("no", "yes")
     assert "libsvm" in refusal("+1 1:0.7 2:1 13:-1 \n-1 1:0.5 3:0.3\n", target="1")[0]
     assert load("1 10:30\n0 11:45\n", target="1").schema.features[0].clock
+
+
+@pytest.mark.parametrize("saved", ["utf-8", "utf-16", "gz"])
+@pytest.mark.parametrize("town", ["Bern", '"Bern, BE"'])
+def test_a_late_short_row_is_told_from_an_empty_last_cell(load, refusal, saved, town):
+    def arguments(last_row):
+        text = "y,town,x\n" + "a,Genève,1\nb,Basel,\n" * 5000 + f"a,{town},2\n\n{last_row}\n"
+        if saved == "gz":
+            return gzip.compress(text.encode()), "dataset.encoding=utf-8"
+        return text.encode(saved), f"dataset.encoding={saved}"
+
+    name = "t.csv.gz" if saved == "gz" else "t.csv"
+    assert len(load(*arguments("b,Chur,"), name=name).y) == 10_002
+    assert "row 10004 has 2 cells" in refusal(*arguments("b,Chur"), name=name)[0]

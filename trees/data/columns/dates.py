@@ -82,8 +82,8 @@ def has_zone(column: pl.Series) -> bool:
     """Whether a column of dates names a time zone. For text, its first few cells decide."""
     if column.dtype != pl.String:
         return getattr(column.dtype, "time_zone", None) is not None
-    cells = filter(None, column.head(_SAMPLE_ROWS).to_list())
-    return any((match := re.match(_DAY_AND_TIME, it.strip())) and match["zone"] for it in cells)
+    cells = (cell.strip() for cell in column.head(_SAMPLE_ROWS).to_list() if cell and ":" in cell)
+    return any((match := re.match(_DAY_AND_TIME, cell)) and match["zone"] for cell in cells)
 
 
 def parse_dates(

@@ -61,19 +61,20 @@ def distinct_cells(column: pl.Series) -> Levels:
         return Levels(names, np.array([index[text] for text in texts], np.int32))
     column = column.fill_nan(None) if column.dtype.is_float() else column
     if column.dtype == pl.String:
-        # The first rows mostly show every level, which spares a pass over the others.
-        cells = column.head(10 * SHORT_COLUMN).unique().drop_nulls()
+        # The first rows mostly show every level, which spares a pass over the others. Sorting
+        # them spares `rename` another.
+        cells = column.head(10 * SHORT_COLUMN).unique().drop_nulls().sort()
         coded = column.cast(pl.Enum(cells), strict=False) if len(cells) < SHORT_COLUMN else None
         if coded is None or coded.count() < column.count():
             cells = column.unique().drop_nulls()
             coded = column.cast(pl.Enum(cells))
-        codes = coded.to_physical().cast(pl.Int32)
+        codes = coded.to_physical()
     else:
         cells = column.unique().drop_nulls()
         indices = np.arange(len(cells))
         codes = column.replace_strict(cells, indices, default=None, return_dtype=pl.Int32)
     codes = codes.fill_null(len(cells)) if codes.has_nulls() else codes
-    return Levels(tuple(cells.cast(pl.String).to_list()), codes.to_numpy())
+    return Levels(tuple(cells.cast(pl.String).to_list()), codes.to_numpy().astype(np.int32))
 
 
 def find_levels(

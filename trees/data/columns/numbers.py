@@ -42,7 +42,8 @@ def trimmed(table: Table, column: pl.Series) -> pl.Series:
 
 def as_floats(table: Table, numbers: pl.Series) -> Floats:
     """Floats, with NaN for nulls and for codes such as -999 that the settings call missing."""
-    values: Floats = numbers.cast(pl.Float64).to_numpy()
+    floats = numbers.cast(pl.Float64)  # `fill_null` is quicker with gaps than `to_numpy` is
+    values: Floats = (floats.fill_null(np.nan) if floats.has_nulls() else floats).to_numpy()
     if codes := [float(word) for word in table.settings.missing if PLAIN_NUMBER.match(word)]:
         return np.where(np.isin(values, codes), np.nan, values)
     return values

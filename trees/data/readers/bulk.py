@@ -4,9 +4,13 @@ Polars pads short rows without a word, and does not expect spaces around quotes.
 checked, and None sends the file to be read row by row.
 """
 
+import gzip
 from collections import Counter
+from collections.abc import Callable
 from dataclasses import dataclass
 from functools import partial
+from io import BytesIO
+from typing import Any
 
 import numpy as np
 import polars as pl
@@ -40,12 +44,17 @@ class BulkReader:
         if frame is None and numeric:  # some later cell is not a plain number
             numeric = {}
             frame = self._parse(numeric)
-        if frame is None or self._has_padded_quotes(frame):
+        if frame is None:
+            return None
+        may_be_short = frame.to_series(-1).has_nulls()
+        separators, has_quotes = self._count_marks() if may_be_short else (0, True)
+        quoted = frame.select(pl.col(pl.String)) if has_quotes else pl.DataFrame()
+        if self._has_padded_quotes(quoted):
             return None
         numbers = self.sample[0][0] + np.arange(len(frame))
         kept = ~np.isin(numbers, self.request.origin.skipped)
-        if frame.to_series(-1).has_nulls():
-            blank = self._blank_lines(frame, has_markers=any(numeric.values()))
+        if may_be_short:
+            blank = self._blank_lines(frame, quoted, separators, has_markers=any(numeric.values()))
             if blank is None:
                 return None
             kept &= ~blank
@@ -79,41 +88,49 @@ class BulkReader:
             null_values=numeric if any(numeric.values()) else None,
         )
         try:
-            if self.request.is_utf8:
-                # Given a path, Polars would expand patterns in it and follow URLs.
-                with self.request.path.open("rb") as file:
-                    return read(file)
-            with self.request.open_text() as text:
-                return read(text.read().encode())
+            # Given a path, Polars would expand patterns in it and follow URLs. It unzips by itself.
+            with self._open(open) as file:
+                return read(file)
         except (pl.exceptions.PolarsError, OSError):
             return None
 
-    def _has_padded_quotes(self, frame: pl.DataFrame) -> bool:
+    def _open(self, opener: Callable[..., Any]) -> Any:
+        """The file as bytes of UTF-8."""
+        if self.request.is_utf8:
+            return opener(self.request.path, "rb")
+        with self.request.open_text() as text:
+            return BytesIO(text.read().encode())
+
+    def _count_marks(self) -> tuple[int, bool]:
+        """How many separators the rows of data have, and whether the file has any quote."""
+        mark, quote = self.dialect.separator, self.dialect.quote
+        count, has_quotes = -"".join(self.above).count(mark), False
+        with self._open(gzip.open if self.request.is_gzipped else open) as file:
+            for block in iter(partial(file.read, 1 << 18), b""):
+                count += int(np.count_nonzero(np.frombuffer(block, np.uint8) == ord(mark)))
+                has_quotes = has_quotes or bool(quote and ord(quote) in block)
+        return count, has_quotes
+
+    def _has_padded_quotes(self, text: pl.DataFrame) -> bool:
         quote = self.dialect.quote
         return bool(quote) and any(
-            column.str.starts_with(" ").any() and column.str.contains(f"^ +{quote}").any()
-            for column in _text_columns(frame)
+            is_padded.item() and text[is_padded.name].str.contains(f"^ +{quote}").any()
+            for is_padded in text.select(pl.all().str.starts_with(" ").any())
         )
 
-    def _blank_lines(self, frame: pl.DataFrame, *, has_markers: bool) -> Flags | None:
+    def _blank_lines(
+        self, frame: pl.DataFrame, quoted: pl.DataFrame, count: int, *, has_markers: bool
+    ) -> Flags | None:
         """Which rows were blank lines, or None if some row was too short.
 
-        Polars fills both with nulls. Counting the file's separators tells them apart.
+        Polars fills both with nulls. The `count` of the file's separators tells them apart, less
+        those inside the columns that may be `quoted`.
         """
-        mark = self.dialect.separator
-        count = -"".join(self.above).count(mark)
-        with self.request.open_text() as file:
-            for block in iter(partial(file.read, 1 << 18), ""):
-                count += int(np.count_nonzero(np.frombuffer(block.encode(), np.uint8) == ord(mark)))
-        for column in _text_columns(frame):
-            count -= int(column.str.count_matches(mark, literal=True).cast(pl.Int64).sum())
+        inside = pl.all().str.count_matches(self.dialect.separator, literal=True)
+        count -= sum(it.item() for it in quoted.select(inside.cast(pl.Int64).sum()))
         empty = frame.select(pl.all_horizontal(pl.all().is_null())).to_series().to_numpy()
         if count == (frame.width - 1) * np.count_nonzero(~empty):
             return empty
         # With markers, a row of bare separators cannot be told from one that says NA throughout.
         is_whole = count == (frame.width - 1) * len(frame) and not has_markers
         return np.zeros_like(empty) if is_whole else None
-
-
-def _text_columns(frame: pl.DataFrame) -> list[pl.Series]:
-    return [column for column in frame if column.dtype == pl.String]
