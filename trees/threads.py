@@ -93,6 +93,18 @@ def share_out(function: Callable[[int, int], None], count: int, threads: int) ->
 
 
 @contextmanager
+def helped_by(function: Callable[[Item], None], items: Sequence[Item]) -> Iterator[None]:
+    """Call `function` on each item in a thread of its own, during the block. None is waited for."""
+    if not items:
+        yield
+        return
+    with _borrow_threads(len(items)) as submit:
+        for item in items:
+            submit(partial(function, item))
+        yield
+
+
+@contextmanager
 def _borrow_threads(count: int) -> Iterator[Callable[[Callable[[], Any]], Future[Any]]]:
     """Gives a function that submits work. Whatever is unfinished after the block is cancelled."""
     stop = threading.Event()

@@ -20,6 +20,7 @@ MAX_RESULT_BYTES = 1_000_000_000
 MAX_SEED = 2**32 - 1  # what NumPy's RandomState takes
 MAX_RESUME_BYTES = 8_000_000_000
 MAX_MODEL_BYTES = 20_000_000_000  # unpacked
+MAX_HISTOGRAM_BYTES = 8_000_000_000  # that a booster keeps for the leaves of one tree
 MAX_ONNX_DEPTH = 5_000
 MAX_QUANTILES = 1_000
 MAX_SPARSE_CELLS = 500_000_000  # of a sparse matrix, which the estimators make dense

@@ -1,6 +1,7 @@
 """Training and test rows, folds, and label noise. Row numbers come back in rising order."""
 
 import math
+from typing import Protocol
 
 import numpy as np
 
@@ -143,7 +144,7 @@ def _share_before(group: Ints, y: Ints, places: Ints) -> Floats:
     return shares
 
 
-def _without_shared_groups(data: Dataset, earlier: Ints, later: Ints) -> tuple[Ints, Ints]:
+def _without_shared_groups(data: "Roles", earlier: Ints, later: Ints) -> tuple[Ints, Ints]:
     """A group on both sides of a cut in time stays on one, and its rows on the other go unused.
 
     Its chance to be on the later side is the share of its rows that are there.
@@ -185,14 +186,33 @@ def _apportion(total: int, counts: Ints, stream: np.random.RandomState) -> Ints:
     return shares
 
 
+class Roles(Protocol):
+    """What folds must respect. A `Dataset` has it, and so has a model's training set."""
+
+    @property
+    def group(self) -> Ints | None: ...
+    @property
+    def time(self) -> Floats | None: ...
+
+
+def count_foldable(data: Roles, rows: Ints) -> int:
+    """The most folds that can be made of these rows."""
+    if data.time is not None:
+        return len(np.unique(data.time[rows])) - 1
+    return len(rows if data.group is None else np.unique(data.group[rows]))
+
+
 def fold_rows(
-    data: Dataset, y: Array, train_rows: Ints, folds: int, seed: int
+    data: Roles, y: Array, train_rows: Ints, folds: int, seed: int
 ) -> list[tuple[Ints, Ints]]:
-    """The rows to fit on and the rows to score, for each fold of the training rows."""
+    """The rows to fit on and the rows to score, for each fold of the training rows.
+
+    If `y` holds integers, they are classes, and each fold gets its share of each.
+    """
     if data.time is not None:
         periods = _folds_in_time(data.time[train_rows], train_rows, folds)
         return [_without_shared_groups(data, *sides) for sides in periods]
-    labels = y[train_rows] if data.schema.classes else np.zeros(len(train_rows), dtype=np.int32)
+    labels = np.zeros(len(train_rows), np.int32) if y.dtype.kind == "f" else y[train_rows]
     if data.group is None:
         _check_folds(folds, len(train_rows), "training row")
         fold = _deal(labels, np.ones(len(labels), dtype=np.int64), folds, seed)

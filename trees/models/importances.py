@@ -19,6 +19,16 @@ def impurity_importances(forest: Forest) -> Floats:
     return as_shares(sum_importances(forest))
 
 
+def gain_importances(booster: Forest) -> Floats:
+    """Each column's share of the loss that a booster's splits saved. Late trees save little."""
+    total = np.zeros(booster.n_features)
+    for some_trees in booster.in_small_parts():
+        nodes = some_trees.nodes
+        gains = nodes.decrease * nodes.weight[some_trees.roots[nodes.tree]]
+        total += np.bincount(nodes.feature + 1, gains, booster.n_features + 1)[1:]
+    return as_shares(total)
+
+
 def as_shares(sums: Floats) -> Floats:
     return sums / (math.fsum(sums) or 1)
 

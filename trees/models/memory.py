@@ -1,5 +1,7 @@
 """Memory for kernels, which allocate none themselves."""
 
+from collections.abc import Callable
+
 import numpy as np
 from numpy.typing import DTypeLike
 
@@ -11,10 +13,18 @@ from trees.kernels.runtime.lanes import LANES
 
 def empty_lanes(count: int, dtype: DTypeLike) -> Array:
     """Room for `count` lanes, none of which straddles two cache lines."""
-    size = count * LANES * np.dtype(dtype).itemsize
-    memory = np.empty(size + 64, np.uint8)
+    return _aligned(np.empty, count * LANES, dtype).reshape(count, LANES)
+
+
+def aligned_zeros(count: int, dtype: DTypeLike) -> Array:
+    return _aligned(np.zeros, count, dtype)
+
+
+def _aligned(allocate: Callable[[int, DTypeLike], Array], count: int, dtype: DTypeLike) -> Array:
+    size = count * np.dtype(dtype).itemsize
+    memory = allocate(size + 64, np.uint8)
     start = -memory.__array_interface__["data"][0] % 64
-    return memory[start : start + size].view(dtype).reshape(count, LANES)
+    return memory[start : start + size].view(dtype)
 
 
 def count_row_cells(trees: Trees, has_missing: bool) -> int:

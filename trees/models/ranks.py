@@ -1,7 +1,9 @@
 """A table's columns as ranks, made once and shared by every tree, fold and repeat."""
 
+import threading
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from typing import NamedTuple
 
 import numpy as np
 
@@ -12,18 +14,53 @@ from trees.threads import for_each
 # Smaller tables are ranked sooner than threads start.
 _CELLS_FOR_THREADS = 50_000
 _CELLS_PER_TASK = 30_000
+_ranking = threading.Lock()  # so that tasks which share a table rank it once
 
 
-@dataclass(frozen=True)
-class RankedTable:
-    """A table with its ranks, in `rank_bytes` bytes each, as `kernels/grow/ranking.py` shows."""
+class Ranks(NamedTuple):
+    """In `rank_bytes` bytes each, as `kernels/grow/ranking.py` shows."""
 
-    X: Floats
-    level_counts: Ints
     packed: Array
     rank_bytes: int
     spacing: Floats  # per column: the least difference between two of its values
     has_gaps: Flags  # per column: whether it has missing values
+
+
+@dataclass(eq=False)
+class RankedTable:
+    """A table that is ranked when a grower first needs that. Boosting on bins never does."""
+
+    X: Floats
+    level_counts: Ints  # 0 for a column of numbers
+    jobs: int | None = None
+    _ranks: Ranks | None = None
+
+    @property
+    def ranks(self) -> Ranks:
+        if self._ranks is None:
+            with _ranking:
+                self._ranks = self._ranks or _rank_columns(self.X, self.level_counts, self.jobs)
+        return self._ranks
+
+    def with_levels(self, level_counts: Ints) -> "RankedTable":
+        """The same, but with only some of its text columns split into sets."""
+        return replace(self, level_counts=level_counts, _ranks=self.ranks)
+
+    @property
+    def packed(self) -> Array:
+        return self.ranks.packed
+
+    @property
+    def rank_bytes(self) -> int:
+        return self.ranks.rank_bytes
+
+    @property
+    def spacing(self) -> Floats:
+        return self.ranks.spacing
+
+    @property
+    def has_gaps(self) -> Flags:
+        return self.ranks.has_gaps
 
 
 def flatten(X: Floats) -> tuple[Floats, int, int]:
@@ -45,9 +82,12 @@ def as_ordered_integers(numbers: Floats) -> Ints:
 
 
 def rank_table(X: Floats, level_counts: Sequence[int], jobs: int | None = None) -> RankedTable:
-    """Rank each column. `level_counts` is 0 for a column of numbers."""
+    return RankedTable(X, np.array(level_counts, np.int64), jobs)
+
+
+def _rank_columns(X: Floats, levels: Ints, jobs: int | None) -> Ranks:
     n_rows, n_columns = X.shape
-    levels, ranks = np.array(level_counts, np.int64), np.empty((n_columns, n_rows), np.uint32)
+    ranks = np.empty((n_columns, n_rows), np.uint32)
     facts, numeric = np.empty(n_columns, FACTS), np.flatnonzero(levels == 0)
     step = max(1, _CELLS_PER_TASK // n_rows)
 
@@ -65,7 +105,7 @@ def rank_table(X: Floats, level_counts: Sequence[int], jobs: int | None = None) 
     width = max(1, (int(facts["highest_rank"].max()).bit_length() + 7) // 8)
     packed = np.zeros(2 * X.size * width + 3, np.uint8)  # ranks are read four bytes at a time
     pack_ranks(ranks.reshape(-1), n_rows, width, packed)
-    return RankedTable(X, levels, packed, width, facts["spacing"].copy(), facts["has_gaps"].copy())
+    return Ranks(packed, width, facts["spacing"].copy(), facts["has_gaps"].copy())
 
 
 def _rank_numbers(columns: Floats) -> tuple[Ints, Array]:

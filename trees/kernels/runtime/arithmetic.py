@@ -12,6 +12,7 @@ from .spans import Span, spans
 SUM_BITS = 51
 PIVOT = 1.5 * 2.0**52  # adding it rounds a float, and leaves that integer in the last bits
 
+LN_2 = 0.6931471805599453
 _ROOT_HALF = 0.7071067811865476
 _TWO_OVER_LN2 = 2.8853900817779268
 _SHIFTED_INTEGERS = 2.0**52
@@ -73,6 +74,10 @@ def log2(numbers: Floats) -> Floats:
     logarithms = np.array(numbers, np.float64, order="C")
     _replace_by_log2(logarithms.reshape(-1))
     return logarithms
+
+
+def log(numbers: Floats) -> Floats:
+    return LN_2 * log2(numbers)
 
 
 @inlined

@@ -10,7 +10,7 @@ import numba
 
 from trees.files import user_folder
 
-_SLOW_TO_COMPILE = ("grow_trees", "cut_twigs")
+_SLOW_TO_COMPILE = ("grow_trees", "cut_twigs", "grow_rounds")
 _compile_callbacks: list[Callable[[], None]] = []
 
 

@@ -10,6 +10,7 @@ are read as int64. An array of shape (n, 4) becomes a span of n lanes.
 import operator
 from typing import Any
 
+import numpy as np
 from llvmlite import ir
 from numba import types
 from numba.extending import intrinsic, lower_builtin, models, register_model, type_callable
@@ -18,6 +19,12 @@ from .lanes import LANES, LanesType, pack
 
 Span = Any  # for annotations: an array when Python makes it, a span in compiled code
 Record = Any  # for annotations: one item of a structured array, held by reference
+
+
+def record(integers: str, floats: str = "") -> np.dtype[np.void]:
+    """The type of a record with these fields, 64 bits each."""
+    fields = [(name, "i8") for name in integers.split()] + [(name, "f8") for name in floats.split()]
+    return np.dtype(fields, align=True)
 
 
 class SpanType(types.Type):
@@ -75,7 +82,9 @@ def flat(_: Any, span: Any) -> Any:
     return SpanType(span.dtype.dtype)(span), emit
 
 
-def _address(context: Any, builder: Any, dtype: Any, span: Any, index: Any, extra: int = 0) -> Any:
+def item_address(
+    context: Any, builder: Any, dtype: Any, span: Any, index: Any, extra: int = 0
+) -> Any:
     """A pointer to an item. Bounds checks also require `extra` more items after it."""
     start, length = builder.extract_value(span, 0), builder.extract_value(span, 1)
     if context.enable_boundscheck:
@@ -106,21 +115,21 @@ def _type_length(_: Any) -> Any:
     return lambda span: types.int64 if isinstance(span, SpanType) else None
 
 
-def _item_address(context: Any, builder: Any, signature: Any, values: Any) -> Any:
+def _indexed_address(context: Any, builder: Any, signature: Any, values: Any) -> Any:
     index = context.cast(builder, values[1], signature.args[1], types.int64)
-    return _address(context, builder, signature.args[0].dtype, values[0], index)
+    return item_address(context, builder, signature.args[0].dtype, values[0], index)
 
 
 @lower_builtin(operator.getitem, SpanType, types.Integer)
 def _read(context: Any, builder: Any, signature: Any, values: Any) -> Any:
-    dtype, address = signature.args[0].dtype, _item_address(context, builder, signature, values)
+    dtype, address = signature.args[0].dtype, _indexed_address(context, builder, signature, values)
     item = context.unpack_value(builder, dtype, address, align=1)  # a record stays a reference
     return context.cast(builder, item, dtype, signature.return_type)
 
 
 @lower_builtin(operator.setitem, SpanType, types.Integer, types.Any)
 def _write(context: Any, builder: Any, signature: Any, values: Any) -> Any:
-    dtype, address = signature.args[0].dtype, _item_address(context, builder, signature, values)
+    dtype, address = signature.args[0].dtype, _indexed_address(context, builder, signature, values)
     item = context.cast(builder, values[2], signature.args[2], dtype)
     context.pack_value(builder, dtype, item, address, align=1)
     return context.get_dummy_value()
@@ -134,7 +143,9 @@ def _length(_c: Any, builder: Any, _s: Any, values: Any) -> Any:
 def _byte_address(context: Any, builder: Any, span_and_index: Any, item: Any) -> Any:
     """Where an item of any type starts in a span of bytes."""
     span, index = span_and_index
-    address = _address(context, builder, types.uint8, span, index, context.get_abi_sizeof(item) - 1)
+    address = item_address(
+        context, builder, types.uint8, span, index, context.get_abi_sizeof(item) - 1
+    )
     return builder.bitcast(address, item.as_pointer())
 
 
@@ -177,13 +188,13 @@ def add_to_lanes(_: Any, span: Any, first: Any, indices: Any, amount: Any, used:
         scaled = builder.mul(indices, ir.Constant(indices.type, [LANES] * LANES))
         pairs = builder.bitcast(scaled, ir.VectorType(word, LANES // 2))
         start = builder.bitcast(
-            _address(context, builder, span.dtype, items, first), word.as_pointer()
+            item_address(context, builder, span.dtype, items, first), word.as_pointer()
         )
 
         def add(lane: int) -> None:
             pair = builder.extract_element(pairs, word(lane // 2))
             offset = builder.and_(builder.lshr(pair, word(lane % 2 * 32)), word(0xFFFFFFFF))
-            _address(  # called only for its bounds check
+            item_address(  # called only for its bounds check
                 context,
                 builder,
                 span.dtype,

@@ -1,0 +1,145 @@
+"""What the booster is given, and what it keeps while it works. `models/boosting/` allocates it.
+
+Each training row has a *pair* of integers: its scaled gradient, and its *mass*, which is its scaled
+hessian with a count of 1 in the bits below. Sums of pairs are exact. So a leaf's histogram is its
+parent's less its sibling's, and it does not matter which thread added up which rows.
+
+Columns are taken eight at a time, as a *group*, with one in each lane. Group g's lane k is *place*
+8g + k. A thread's share of the rows, and of the groups, is its *shard*.
+"""
+
+from typing import NamedTuple
+
+from trees.kernels.runtime.spans import Span, record
+
+BINS = 256  # per column. Bin 0 holds the missing values.
+BLOCK = 4096  # rows whose pairs stay in cache while they are added to each group's histogram
+AHEAD = 32  # rows to prefetch
+
+# start      its first bin, among the bins of all groups
+# bins       how many its largest column has
+# lanes      how many are in use
+# has_gaps   whether any of its numbers is missing
+GROUP = record("start bins lanes has_gaps")
+
+# node             its index in the output
+# slot             which of `Work.sums` it has
+# gradient, mass   the sum of its pairs
+LEAF = record("node depth slot gradient mass")
+
+# The best split found for a leaf.
+#   place    of its column, or -1 if there is none
+#   cut      the last bin that goes left; for a set, how many levels do
+#   flag     whether missing values go left; for a set, whether its levels are the highest
+#   gradient, mass   the sum of the pairs that go left
+SPLIT = record("place cut flag gradient mass unused spare", "gain")
+
+# Where one shard keeps a leaf's rows in `Work.rows`: those fitted on, and those that only follow.
+RANGES = record("first last first_follower last_follower")
+
+# The task that each shard is to do, and the tree that it belongs to.
+#   phase            which task: see `grow.py`
+#   shared           whether other threads may help
+#   filled           how many shards' histograms hold rows
+#   small, large     the two new leaves, by their number of rows. At the root, `large` is -1.
+#   left, right      the same two, by side
+#   wants_sums       whether either of them may be split
+#   gradient_scale, hessian_scale   what gradients and hessians were multiplied by
+#   l2, least_hessian               as in `Rules`, but scaled
+JOB = record(
+    "phase shared filled tree leaves nodes pooled column small large left right wants_sums",
+    "gradient_scale hessian_scale l2 least_hessian",
+)
+
+# What a shard found in its rows: the largest gradient and hessian, and the sum of its pairs.
+TOTALS = record("gradient mass", "top_gradient top_hessian")
+
+
+class Bins(NamedTuple):
+    """The training rows, with a byte for each cell.
+
+    A *sparse* column has most of its rows in one bin. Its other cells are listed row by row, and
+    that bin's sum is found by subtraction. Groups of sparse columns come after the dense ones.
+    """
+
+    n_rows: int
+    stride: int  # `n_rows`, rounded up to whole lanes
+    row_bits: int  # what a mass needs for its count
+    cells: Span  # column by column
+    words: Span  # per dense group and row: its eight bins
+    n_dense: int  # groups
+    listed: Span  # per listed cell: its place among the pairs of a histogram
+    listed_starts: Span  # per row
+    groups: Span  # GROUPs
+    columns: Span  # per place: its column
+    directions: Span  # per place: as in `Rules`
+    commonest: Span  # per place of a sparse column: the bin that is not listed
+    levels: Span  # per column: how many levels it has if it splits into sets, else 0
+    # BINS per column. For numbers, each bin's upper end. For a set, the bit number of the bin's
+    # level (see `nodes.py`), or -1 for the bin that all the rarest levels share.
+    edges: Span
+
+
+class Objective(NamedTuple):
+    """What is being fitted, and how far that has come. Arrays have `Bins.stride` rows."""
+
+    loss: int  # a code from `losses.py`
+    quantile: float
+    width: int  # raw scores per row
+    targets: Span
+    weights: Span  # empty if every row weighs 1
+    heaviest: float  # the largest weight
+    raw: Span  # score by score; NaN past the last row
+    shares: Span  # the same shape, under softmax: the probabilities at the start of this round
+
+
+class Rules(NamedTuple):
+    """The settings, as numbers."""
+
+    rate: float
+    l2: float
+    largest_step: float
+    max_leaves: int
+    max_depth: int
+    min_leaf: int
+    min_level: int  # a level with fewer rows in a leaf goes right, with those never seen
+    least_hessian: float  # in each child
+    node_columns: int  # how many columns a leaf tries
+    subsample: float
+    seed: int
+    directions: Span  # per column: 1 or -1 if predictions must rise or fall with it; or empty
+    held_out: Span  # per row: 1 if it is only predicted; or empty
+
+
+class Work(NamedTuple):
+    """Scratch space. What is "per shard" is only written by whoever has that shard's task."""
+
+    board: Span  # see `runtime/team.py`
+    job: Span  # one JOB
+    shard_starts: Span  # each shard's first row, and where the last one ends
+    totals: Span  # per shard: TOTALS
+    pairs: Span  # per row
+    rows: Span  # two halves: a split copies a leaf's rows from one to the other
+    ranges: Span  # per shard and leaf: RANGES
+    leaves: Span  # LEAFs
+    splits: Span  # per leaf: a SPLIT
+    found: Span  # per shard: the SPLITs for `small` and `large` among its groups
+    goes_left: Span  # per bin, for the split being made
+    histograms: Span  # per shard, bin and lane: a pair. Zero between uses.
+    sums: Span  # per slot and bin: eight gradients, then eight masses, each summed up to that bin
+    order: Span  # per shard: room to sort a column's levels
+    drawn: Span  # for `small`, then `large`, per column: 1 if it may be tried
+    shuffled: Span  # the columns, in the order drawn
+    residuals: Span  # per row, for quantiles
+    amounts: Span  # the weights of those
+    extents: Span  # per node of one tree: see `steps.py`
+
+
+class Output(NamedTuple):
+    """Where trees are written. `rows` and `weights` are per node, and set at leaves."""
+
+    roots: Span
+    nodes: Span
+    rows: Span
+    weights: Span
+    pool: Span

@@ -1,0 +1,127 @@
+"""Threads that share tasks of a few microseconds, from inside one kernel.
+
+Member 0 leads. It offers each other member a task, does its own, and then does any that is still
+on offer. So it never waits for a thread that is asleep or has no core, only for one that is in the
+middle of a task. Whoever waits spins for some tens of microseconds, and then sleeps.
+
+The *board* is a span with `SEAT` words for each member. The first holds the member's state:
+
+    IDLE -> OFFERED (by the leader) -> TAKEN (by either) -> IDLE, and at the end DISMISSED
+"""
+
+# mypy: allow-untyped-decorators
+
+from typing import Any
+
+from llvmlite import ir
+from numba import types
+from numba.extending import intrinsic
+
+from .jit import helper, inlined
+from .lanes import lesser
+from .spans import Span, item_address
+
+SEAT = 16  # two cache lines, so that members do not write to the same one
+IDLE, OFFERED, TAKEN, DISMISSED = range(4)
+
+_SPINS = 1_500
+_FIRST_NAP, _LONGEST_NAP = 20, 2_000  # microseconds
+_WORD, _INT, _POINTER = ir.IntType(64), ir.IntType(32), ir.IntType(8).as_pointer()
+
+
+def _state_address(context: Any, builder: Any, values: Any) -> Any:
+    return item_address(
+        context, builder, types.int64, values[0], builder.mul(values[1], _WORD(SEAT))
+    )
+
+
+@intrinsic
+def _state(_: Any, board: Any, member: Any) -> Any:
+    """Whatever was written before this state was set can be read after."""
+
+    def emit(context: Any, builder: Any, _s: Any, values: Any) -> Any:
+        return builder.load_atomic(_state_address(context, builder, values), "acquire", 8)
+
+    return types.int64(board, types.int64), emit
+
+
+@intrinsic
+def set_state(_: Any, board: Any, member: Any, state: Any) -> Any:
+    def emit(context: Any, builder: Any, _s: Any, values: Any) -> None:
+        builder.store_atomic(values[2], _state_address(context, builder, values), "release", 8)
+
+    return types.none(board, types.int64, types.int64), emit
+
+
+@intrinsic
+def take(_: Any, board: Any, member: Any) -> Any:
+    """Take a member's task if it is on offer. Of two threads that try, just one gets True."""
+
+    def emit(context: Any, builder: Any, _s: Any, values: Any) -> Any:
+        address = _state_address(context, builder, values)
+        swap = builder.cmpxchg(address, _WORD(OFFERED), _WORD(TAKEN), "acquire", "acquire")
+        return builder.extract_value(swap, 1)
+
+    return types.boolean(board, types.int64), emit
+
+
+@intrinsic
+def _pause(_: Any) -> Any:
+    """Leave the core to its other thread for a moment, on processors that can."""
+
+    def emit(_c: Any, builder: Any, _s: Any, _v: Any) -> None:
+        if builder.module.triple.startswith("x86_64"):
+            kind = ir.FunctionType(ir.VoidType(), [])
+            builder.call(builder.module.declare_intrinsic("llvm.x86.sse2.pause", fnty=kind), [])
+
+    return types.none(), emit
+
+
+@intrinsic
+def _nap(_: Any, microseconds: Any) -> Any:
+    """Sleep, by waiting for a lock that is held. Python's locks need no GIL, and run anywhere."""
+
+    def emit(_c: Any, builder: Any, _s: Any, values: Any) -> None:
+        def call(name: str, result: Any, *arguments: Any) -> Any:
+            kind = ir.FunctionType(result, [argument.type for argument in arguments])
+            function = builder.module.globals.get(name) or ir.Function(builder.module, kind, name)
+            return builder.call(function, arguments)
+
+        lock = call("PyThread_allocate_lock", _POINTER)
+        with builder.if_then(builder.icmp_unsigned("!=", lock, _POINTER(None))):
+            for wait in _WORD(0), values[0]:
+                call("PyThread_acquire_lock_timed", _INT, lock, wait, _INT(0))
+            call("PyThread_release_lock", ir.VoidType(), lock)
+            call("PyThread_free_lock", ir.VoidType(), lock)
+
+    return types.none(types.int64), emit
+
+
+@helper
+def _wait(board: Span, member: int, first: int, second: int) -> int:
+    """Wait until a member is in either of two states, and return that."""
+    spins, nap = 0, _FIRST_NAP
+    while True:
+        state = _state(board, member)
+        if (state == first) | (state == second):
+            return state
+        if spins < _SPINS:
+            spins += 1
+            _pause()
+        else:
+            _nap(nap)
+            nap = lesser(2 * nap, _LONGEST_NAP)
+
+
+@inlined
+def wait_until_done(board: Span, member: int) -> None:
+    _wait(board, member, IDLE, IDLE)
+
+
+@inlined
+def wait_for_task(board: Span, member: int) -> bool:
+    """True once the member has taken a task, and False once it is dismissed."""
+    while _wait(board, member, OFFERED, DISMISSED) == OFFERED:
+        if take(board, member):
+            return True
+    return False

@@ -1,0 +1,108 @@
+"""The training rows as bins, laid out as `kernels/boost/state.py` describes."""
+
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from trees.arrays import Array, Flags, Floats, Ints
+from trees.kernels.boost.binning import FACTS, bin_numbers, copy_columns, list_cells, pack_words
+from trees.kernels.boost.state import BINS, GROUP, Bins
+from trees.kernels.nodes import Rows
+from trees.kernels.runtime.wide import WIDE
+from trees.models.flat import starts_of
+from trees.models.ranks import flatten
+from trees.threads import for_each
+
+_CELLS_FOR_THREADS = 30_000
+_CELLS_PER_TASK = 40_000
+# A listed cell costs as much as three dense ones, and a row's list as much as sixteen.
+_COST_OF_LISTED_CELL, _COST_OF_LIST = 3, 16
+
+
+class BinnedTable(NamedTuple):
+    bins: Bins
+    spacing: Floats
+    has_gaps: Flags
+
+
+def whole_lanes(n_rows: int) -> int:
+    return -(-n_rows // WIDE) * WIDE
+
+
+def bin_table(
+    X: Floats, rows: Ints, levels: Ints, directions: Array, max_bins: int, jobs: int | None
+) -> BinnedTable:
+    """`levels` is above 0 for the columns that split into sets."""
+    n_rows, n_columns = len(rows), len(levels)
+    cells = np.zeros((n_columns, whole_lanes(n_rows)), np.uint8)
+    edges, facts = np.empty((n_columns, BINS)), np.empty(n_columns, FACTS)
+    table, step = Rows(*flatten(X), 0, len(X), True), max(1, _CELLS_PER_TASK // n_rows)
+
+    def bin_some(first: int) -> None:
+        some = slice(first, min(first + step, n_columns))
+        values = np.empty((some.stop - first, n_rows))
+        copy_columns(table, rows, first, values.reshape(-1))
+        if not levels[some].all():
+            arrays = values, np.sort(values), edges[some], cells[some], facts[some]
+            bin_numbers(max_bins, *(array.reshape(-1) for array in arrays))
+        for column in first + np.flatnonzero(levels[some]):
+            codes = values[column - first]
+            cells[column, :n_rows], facts[column] = _bin_levels(codes, max_bins, edges[column])
+
+    jobs = jobs if n_rows * n_columns >= _CELLS_FOR_THREADS else 1
+    for_each(bin_some, range(0, n_columns, step), jobs)
+    bins = _lay_out(cells, n_rows, edges, facts, levels, directions)
+    for_each(lambda group: pack_words(bins, group), range(bins.n_dense), jobs)
+    if len(bins.listed_starts):
+        list_cells(bins, np.zeros(n_rows, np.int64))
+    return BinnedTable(bins, facts["spacing"].copy(), facts["has_gaps"] > 0)
+
+
+def _bin_levels(codes: Floats, max_bins: int, edges: Floats) -> tuple[Array, tuple[Any, ...]]:
+    """Each row's bin, and the column's FACTS. The rarest levels share a bin if they must."""
+    ranks = np.fmax(codes + 1, 0).astype(np.intp)
+    counts = np.bincount(ranks)
+    kept = 1 + np.flatnonzero(counts[1:])
+    if len(kept) > max_bins:
+        kept = np.sort(kept[np.argsort(-counts[kept], kind="stable")[: max_bins - 1]])
+    edges[0], edges[1:] = 0, -1
+    edges[1 : len(kept) + 1] = kept
+    bin_of = np.full(len(counts), min(len(kept) + 1, max_bins), np.uint8)
+    bin_of[0], bin_of[kept] = 0, np.arange(1, len(kept) + 1)
+    sizes = np.bincount(bin_of[counts > 0], counts[counts > 0])
+    return bin_of[ranks], (len(sizes), counts[0] > 0, sizes.argmax(), sizes.max(), 1.0)
+
+
+def _lay_out(
+    cells: Array, n_rows: int, edges: Floats, facts: Array, levels: Ints, directions: Array
+) -> Bins:
+    """Put columns of like size in one group, since a group has as many bins as its largest."""
+    n_listed = n_rows - facts["most_rows"]
+    savings = np.maximum(n_rows - _COST_OF_LISTED_CELL * n_listed, 0)
+    is_sparse = (savings > 0) & (savings.sum() > _COST_OF_LIST * n_rows)
+    by_size = np.argsort(-facts["bins"], kind="stable")
+    dense, sparse = by_size[~is_sparse[by_size]], by_size[is_sparse[by_size]]
+    padding = [np.full(-len(some) % WIDE, -1) for some in (dense, sparse)]
+    columns: Ints = np.concatenate([dense, padding[0], sparse, padding[1]]).reshape(-1, WIDE)
+    is_used = columns >= 0
+    groups = np.empty(len(columns), GROUP)
+    groups["bins"], groups["lanes"] = facts["bins"][columns[:, 0]], is_used.sum(axis=1)
+    groups["start"] = starts_of(groups["bins"])
+    groups["has_gaps"] = (is_used & (facts["has_gaps"] > levels)[columns]).any(axis=1)
+    n_dense, columns = whole_lanes(len(dense)) // WIDE, columns.reshape(-1)
+    return Bins(
+        n_rows=n_rows,
+        stride=cells.shape[1],
+        row_bits=n_rows.bit_length(),
+        cells=cells.reshape(-1),
+        words=np.zeros(n_dense * cells.shape[1], np.int64),
+        n_dense=n_dense,
+        listed=np.empty(n_listed[sparse].sum(), np.uint32),
+        listed_starts=np.zeros(n_rows + 1 if len(sparse) else 0, np.int64),
+        groups=groups,
+        columns=columns,
+        directions=directions[columns].astype(np.float64),
+        commonest=facts["commonest"][columns],
+        levels=levels,
+        edges=edges.reshape(-1),
+    )

@@ -1,0 +1,237 @@
+"""Two ways to add rounds of trees to a booster: on bins, or exactly through the forests' grower."""
+
+from abc import ABC, abstractmethod
+from dataclasses import replace
+
+import numpy as np
+
+from trees.arrays import Floats, Ints, total
+from trees.config.limits import MAX_HISTOGRAM_BYTES
+from trees.config.model import ForestSettings, TreeSettings
+from trees.errors import TreesError
+from trees.kernels.boost.grow import grow_rounds
+from trees.kernels.boost.histograms import BIN_WORDS
+from trees.kernels.boost.losses import QUANTILE, write_derivatives
+from trees.kernels.boost.search import ORDER_WORDS
+from trees.kernels.boost.shards import draw_sample
+from trees.kernels.boost.state import (
+    AHEAD,
+    BINS,
+    JOB,
+    LEAF,
+    RANGES,
+    SPLIT,
+    TOTALS,
+    Bins,
+    Objective,
+    Output,
+    Rules,
+    Work,
+)
+from trees.kernels.boost.steps import EXTENT, finish_tree
+from trees.kernels.nodes import NODE
+from trees.kernels.runtime.team import DISMISSED, SEAT
+from trees.kernels.runtime.wide import WIDE
+from trees.models.flat import LARGEST_NUMBER
+from trees.models.forest import Forest
+from trees.models.grow import grow_forest
+from trees.models.memory import aligned_zeros
+from trees.models.nodes import Leaves
+from trees.models.training import TrainingSet
+from trees.threads import count_threads, helped_by, stop_if_cancelled
+
+from .bins import BinnedTable
+from .losses import best_constants, quantiles_of_runs, started
+
+# Cells to visit before returning to Python, which can then notice Ctrl-C: about 50 ms.
+_CELLS_PER_CALL = 100_000_000
+_LEAVES_PER_CALL = 10_000
+_CELLS_PER_THREAD = 20_000  # at least
+_LEAST_HESSIAN = 2.0**-40  # of the largest, so that gradient ÷ hessian stays finite
+
+
+class Booster(ABC):
+    """A fit in progress. Rows count from 0 among the training rows."""
+
+    def __init__(self, objective: Objective, rules: Rules, n_rows: int, rows: Ints | None) -> None:
+        """It fits on `rows`, or else on all. It keeps the raw scores of all."""
+        self._start = best_constants(objective, slice(n_rows) if rows is None else rows)
+        self.objective, self.rounds = started(objective, n_rows, self._start), 0
+        if rows is not None:
+            rules = rules._replace(held_out=np.ones(n_rows, np.uint8))
+            rules.held_out[rows] = 0
+        self._rules, self._parts = rules, list[Forest]()
+
+    def grow_to(self, rounds: int) -> None:
+        width = self.objective.width
+        trees = range(self.rounds * width, rounds * width)
+        while trees:
+            stop_if_cancelled()
+            self._parts.append(self._grow_some(trees))
+            trees = trees[self._parts[-1].n_trees :]
+        self.rounds = rounds
+
+    def finish(self) -> Forest:
+        """The trees, with the starting scores added to the first round's leaves."""
+        width = self.objective.width
+        forest = replace(Forest.concatenate(self._parts, self.rounds * width), width=width)
+        first = forest.packed[: forest.roots[width]]
+        is_leaf = first["child"] == 0
+        first["value"][is_leaf] += np.repeat(self._start, np.diff(forest.roots[: width + 1]))[
+            is_leaf
+        ]
+        np.clip(forest.leaves.weight, 1 / LARGEST_NUMBER, LARGEST_NUMBER, out=forest.leaves.weight)
+        return forest
+
+    @abstractmethod
+    def _grow_some(self, trees: range) -> Forest:
+        """The first few of these trees, whose steps are added to the raw scores."""
+
+
+class BinnedBooster(Booster):
+    def __init__(
+        self,
+        table: BinnedTable,
+        objective: Objective,
+        rules: Rules,
+        rows: Ints | None,
+        jobs: int | None,
+    ) -> None:
+        bins = table.bins
+        super().__init__(objective, rules, bins.n_rows, rows)
+        n_cells = bins.n_rows * len(bins.levels)
+        shards = min(count_threads(jobs), max(1, n_cells // _CELLS_PER_THREAD))
+        self._table, self._work = table, _allocate_work(bins, objective, rules, shards)
+        steps = n_cells + rules.max_leaves * len(self._work.histograms) // shards
+        self._at_once = max(1, min(_CELLS_PER_CALL // steps, _LEAVES_PER_CALL // rules.max_leaves))
+
+    def _grow_some(self, trees: range) -> Forest:
+        bins, count = self._table.bins, min(len(trees), self._at_once)
+        most_leaves, shards = count * self._rules.max_leaves, len(self._work.totals)
+        output = Output(
+            roots=np.empty(count + 1, np.int64),
+            nodes=np.empty(2 * most_leaves, NODE),
+            rows=np.empty(2 * most_leaves, np.uint32),
+            weights=np.empty(2 * most_leaves),
+            pool=np.empty((BINS + 1) * (most_leaves if bins.levels.any() else 0)),
+        )
+        # A new board each time, since a helper may still be waking up to leave the last one.
+        work = self._work._replace(board=aligned_zeros(shards * SEAT, np.int64))
+        arguments = bins, self.objective, self._rules, work, output, trees.start
+        try:
+            with helped_by(lambda member: grow_rounds(*arguments, member), range(1, shards)):
+                grow_rounds(*arguments, 0)
+        finally:
+            work.board[::SEAT] = DISMISSED
+        nodes = output.nodes[: output.roots[-1]]
+        leaves = np.flatnonzero(nodes["child"] == 0)
+        return Forest(
+            packed=nodes,
+            roots=output.roots,
+            pool=output.pool[: work.job[0]["pooled"]].copy(),
+            leaves=Leaves(output.rows[leaves], output.weights[leaves], np.zeros(len(leaves))),
+            set_levels=bins.levels,
+            n_classes=0,
+            criterion="squared_error",
+            spacing=self._table.spacing,
+            has_gaps=self._table.has_gaps,
+        )
+
+
+def _allocate_work(bins: Bins, objective: Objective, rules: Rules, shards: int) -> Work:
+    size, leaves = BIN_WORDS * int(bins.groups["bins"].sum()), rules.max_leaves
+    if 8 * size * leaves > MAX_HISTOGRAM_BYTES:
+        raise TreesError(
+            f"Trees of {leaves:,} leaves take over {MAX_HISTOGRAM_BYTES // 10**9} GB to grow.",
+            f"Lower boost.max_leaf_nodes to {MAX_HISTOGRAM_BYTES // (8 * size)} or less.",
+        )
+    quantile_rows = bins.n_rows * (objective.loss == QUANTILE)
+    return Work(
+        board=np.empty(0, np.int64),
+        job=aligned_zeros(1, JOB),
+        shard_starts=np.arange(shards + 1) * (bins.stride // WIDE) // shards * WIDE,
+        totals=np.zeros(shards, TOTALS),
+        pairs=aligned_zeros(2 * bins.stride, np.int64),
+        rows=np.zeros(2 * bins.stride + AHEAD, np.uint32),
+        ranges=np.zeros(shards * leaves, RANGES),
+        leaves=np.zeros(leaves, LEAF),
+        splits=np.zeros(leaves, SPLIT),
+        found=aligned_zeros(2 * shards, SPLIT),
+        goes_left=aligned_zeros(BINS, np.uint8),
+        histograms=aligned_zeros(shards * size, np.int64),
+        sums=aligned_zeros(leaves * size, np.int64),
+        order=np.empty(shards * ORDER_WORDS, np.int64),
+        drawn=np.ones(2 * len(bins.levels), np.uint8),
+        shuffled=np.empty(len(bins.levels), np.uint32),
+        residuals=np.empty(quantile_rows),
+        amounts=np.empty(quantile_rows, np.int64),
+        extents=np.empty(2 * leaves, EXTENT),
+    )
+
+
+class ExactBooster(Booster):
+    """A Newton step is a regression tree on gradient ÷ hessian, weighted by the hessian.
+
+    That tree's gains have no L2 term, so here L2 only shrinks the steps.
+    """
+
+    def __init__(
+        self,
+        training: TrainingSet,
+        tree: TreeSettings,
+        objective: Objective,
+        rules: Rules,
+        rows: Ints | None,
+    ) -> None:
+        super().__init__(objective, rules, len(training.rows), rows)
+        self._training, self._X = training, training.ranked.X[training.rows]
+        self._levels = training.set_levels(tree.text_splits)
+        self._tree = TreeSettings(
+            max_depth=rules.max_depth,
+            max_leaf_nodes=max(2, rules.max_leaves),
+            min_samples_leaf=rules.min_leaf,
+            text_splits="sets",
+        )
+        self._drawing = ForestSettings(max_features=rules.node_columns, bootstrap=False)
+        self._ranked = training.ranked.with_levels(self._levels)
+
+    def _grow_some(self, trees: range) -> Forest:
+        objective, rules, n_rows = self.objective, self._rules, len(self._X)
+        round_number, score = divmod(trees.start, objective.width)
+        gradients, hessians = derivatives = np.empty((2, len(objective.targets)))
+        write_derivatives(objective, score, gradients, hessians)
+        is_fitted = np.empty(n_rows, np.uint8)
+        draw_sample(rules, round_number, is_fitted)
+        rows = np.flatnonzero(is_fitted)
+        if not len(rows):
+            rows, gradients[0] = np.zeros(1, np.intp), 0
+        gradients, hessians = derivatives[:, rows]
+        hessians = np.maximum(hessians, _LEAST_HESSIAN * hessians.max() + 1 / LARGEST_NUMBER)
+        tree = self._grow_tree(rows, gradients, hessians, trees[:1])
+
+        reached, raw = tree.apply(self._X)[0], objective.raw.reshape(objective.width, -1)[score]
+        leaves, size = np.flatnonzero(tree.packed["child"] == 0), len(tree.packed)
+        weights = np.bincount(reached[rows], hessians, size)
+        if objective.loss == QUANTILE:
+            order = np.argsort(reached[rows], kind="stable")
+            residuals = (objective.targets - raw)[rows[order]]
+            ends = tree.leaves.rows.cumsum(dtype=np.int64)
+            steps = quantiles_of_runs(residuals, hessians[order], ends, objective.quantile)
+        else:
+            steps = np.bincount(reached[rows], gradients)[leaves] / (weights[leaves] + rules.l2)
+        tree.packed["value"][leaves] = steps
+        finish_tree(rules, tree.packed, weights, np.empty(size, EXTENT))
+        raw[:n_rows] += tree.packed["value"][reached]
+        return replace(
+            tree, leaves=Leaves(tree.leaves.rows, weights[leaves], np.zeros(len(leaves)))
+        )
+
+    def _grow_tree(self, rows: Ints, gradients: Floats, hessians: Floats, one: range) -> Forest:
+        targets, weight = np.zeros((2, len(self._ranked.X)))
+        in_table, heaviest = self._training.rows[rows], hessians.max()
+        targets[in_table] = np.clip(gradients / hessians, -1e140, 1e140)
+        weight[in_table] = hessians / heaviest
+        least = min(0.5, self._rules.least_hessian / heaviest / total(weight))
+        tree = self._tree.model_copy(update={"min_weight_fraction_leaf": least})
+        training = TrainingSet(self._ranked, targets, 0, in_table, weight)
+        return grow_forest(training, tree, self._drawing, self._rules.seed, one)
