@@ -5,7 +5,7 @@ from rich.text import Text
 
 from trees.display.labels import TRUNK, branch_guides
 from trees.display.splits import Splits
-from trees.display.tree.rules import rule_lines
+from trees.display.tree.rules import rule_texts
 from trees.display.tree.view import CLASSES_LISTED, Node, TreeView
 from trees.text import plain, shorten
 
@@ -50,7 +50,7 @@ def print_branches(view: TreeView) -> None:
 
 def print_rules(view: TreeView) -> None:
     """Straight to the stream, as there may be a million lines."""
-    out.file.writelines(f"{line}\n" for line in rule_lines(view))
+    out.file.writelines(f"{text}\n" for text in rule_texts(view))
 
 
 def print_splits(title: str, splits: Splits) -> None:
@@ -61,7 +61,7 @@ def print_splits(title: str, splits: Splits) -> None:
 
 
 def _legend(view: TreeView) -> str:
-    target, n_classes = plain(view.schema.target), len(view.schema.classes)
+    target, n_classes = plain(view.outcome), len(view.schema.classes)
     if not n_classes or n_classes > CLASSES_LISTED:
         return target
     return f"{target}: [{', '.join(map(view.class_name, range(n_classes)))}]"
@@ -73,8 +73,9 @@ def _number_lines(view: TreeView) -> list[str]:
     columns = [["rows", *(f"{node.rows:,}" for node in nodes)]]
     if view.weight_name:
         columns.append([view.weight_name, *(view.amount(node.weight) for node in nodes)])
-    columns.append([view.impurity_name, *map(view.impurity, nodes)])
-    if not view.schema.classes:
+    if not view.has_steps:
+        columns.append([view.impurity_name, *map(view.impurity, nodes)])
+    if not (view.schema.classes or view.has_steps):
         columns.append(["mean", *map(view.prediction, nodes)])
     widths = [max(map(len, column)) + 2 for column in columns]
     lines = ["".join(map(str.rjust, cells, widths)) for cells in zip(*columns, strict=True)]

@@ -1,11 +1,17 @@
 """`trees show`."""
 
 import re
+from dataclasses import replace
 from pathlib import Path
 
 import pytest
+from engine_helpers import fit_tree
 from rich.cells import cell_len
 
+from trees.data.schema import Feature, Schema
+from trees.models.combiners import Boosted
+from trees.models.forest import Forest
+from trees.models.model import Model
 from trees.models.storage import save_model
 
 IRIS = """\
@@ -117,3 +123,18 @@ def test_which_rows_a_tree_grows_on(trees):
     assert "from 10 training rows" in trees("show", *few, "--training-rows").out
     assert "[50, 50, 50]" in trees("show", "iris", "--all-rows").out
     assert "samples = 150" in trees("export", "iris", "--all-rows", "-o", "-").out
+
+
+def test_a_boosters_tree_shows_its_steps_and_its_class(trees):
+    steps = fit_tree([1, 2, 3], [-0.5, 0.25, 0.25], n_classes=0, weight=[0.2, 0.1, 0.1])
+    forest = replace(Forest.concatenate([steps] * 6, 6), width=3)
+    schema = Schema((Feature("x"),), "y", ("a", "b", "c"))
+    save_model(Model(forest, schema, Boosted("softmax")), "booster.npz")
+    out = trees("show", "booster.npz", "--tree", 4).out
+    assert re.search(r"yes: ■ -0.5000 +1\n.*no: ■ \+0.2500 +2\n", out)
+    assert "raw score of y = b." in out and "MSE" not in out and "weight" not in out
+    assert "starting score" in trees("show", "booster.npz", "--tree", 2).out
+    for name in "tree.txt", "tree.dot", "tree.svg":
+        assert trees("export", "booster.npz", "--tree", 5, "-o", name).status == 0
+        text = Path(name).read_text("utf-8")
+        assert "+0.2500" in text and "y = c." in text and not re.search("MSE|squared", text)

@@ -77,7 +77,7 @@ class Refit:
         """The tree, or one of the forest's."""
         check_tree_number(number, self.spec.n_trees)
         fitted = self.holdout.fit(self.spec, range(number, number + 1))
-        return Model(fitted, self.holdout.data.schema)
+        return Model(fitted, self.holdout.data.schema, self.spec.combiner)
 
 
 @dataclass(frozen=True)

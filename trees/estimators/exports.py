@@ -18,6 +18,7 @@ from trees.display.tree.view import Node, TreeView
 from trees.errors import TreesError
 from trees.export.tree_files import DotStyle, label_lines, to_dot
 from trees.files import write_atomically
+from trees.models.combiners import Boosted
 from trees.models.model import Model
 from trees.models.questions import Question
 from trees.text import plain
@@ -196,6 +197,10 @@ def _model_of(estimator: Any) -> Model:
     if not isinstance(model, Model):
         fix = "Give a DecisionTreeClassifier or DecisionTreeRegressor imported from trees."
         raise TreesError(f"This {type(estimator).__name__} is not a tree of this package.", fix)
+    if isinstance(model.combiner, Boosted):
+        raise TreesError(
+            "A booster cannot be drawn whole.", "Use trees.show(booster.model_, tree=0)."
+        )
     if hasattr(estimator, "n_estimators"):
         raise TreesError("A forest cannot be drawn whole.", "Give one tree: forest.estimators_[0].")
     return model

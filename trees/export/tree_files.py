@@ -59,8 +59,8 @@ def to_dot(view: TreeView, style: DotStyle | None = None) -> str:
     font = f"fontname={_quote(style.fontname)}"
     shape = ",".join(["filled", *["rounded"] * style.rounded])
     graph = [font, "ordering=out", f"rankdir={'LR' if style.rotate else 'TB'}"]
-    if view.cut_notice:
-        graph += [f"label={_quote(view.cut_notice)}", f'fontcolor="{MUTED}"']
+    if notes := [text for text in (view.note, view.cut_notice) if text]:
+        graph += [f"label={_quote(*notes)}", f'fontcolor="{MUTED}"']
     lines = [
         "digraph Tree {",
         f"graph [{', '.join(graph)}];",
@@ -85,18 +85,22 @@ def label_lines(view: TreeView, node: Node, style: DotStyle) -> list[str]:
     is_named = style.label == "all" or (style.label == "root" and not node.parent)
     lines = [f"{'node ' * is_named}#{style.node_ids[node.number]}"] if style.node_ids else []
     if node.question:
-        lines += _wrap(node.question.heading("≤" if style.special_characters else "<="))
-    for name, text in _fields(view, node, style).items():
-        lines += _wrap(f"{name} = {text}" if is_named else text)
+        lines.append(node.question.heading("≤" if style.special_characters else "<="))
+    fields = _fields(view, node, style)
+    lines += map(" = ".join, fields.items()) if is_named else fields.values()
     if node.is_cut:
         lines.append(f"(cut: {node.leaves:,} leaves below)")
-    return lines
+    if max(map(len, lines)) <= _LINE_LENGTH and "".join(lines).isprintable():
+        return lines
+    return [part for line in lines for part in _wrap(line)]
 
 
 def _fields(view: TreeView, node: Node, style: DotStyle) -> dict[str, str]:
+    samples = f"{node.rows / view.root.rows:.1%}" if style.proportion else str(node.rows)
+    if view.has_steps:
+        return {"samples": samples} | ({} if node.question else {"step": view.prediction(node)})
     fields: dict[str, str] = {view.criterion: view.impurity(node)} if style.impurity else {}
-    share = f"{node.rows / view.root.rows:.1%}"
-    fields["samples"] = share if style.proportion else str(node.rows)
+    fields["samples"] = samples
     if view.weight_name and not style.proportion:
         fields[view.weight_name] = view.amount(node.weight)
     if not view.schema.classes:
@@ -119,7 +123,5 @@ def _wrap(text: str) -> list[str]:
 
 def _quote(*lines: str) -> str:
     """Graphviz reads backslashes, and HTML entities too, in any label."""
-    escaped = (
-        line.replace("\\", "\\\\").replace('"', '\\"').replace("&", "&amp;") for line in lines
-    )
-    return '"' + "\\n".join(escaped) + '"'
+    text = "\n".join(lines).replace("\\", "\\\\").replace('"', '\\"').replace("&", "&amp;")
+    return '"' + text.replace("\n", "\\n") + '"'

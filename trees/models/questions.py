@@ -95,18 +95,18 @@ class Question:
         threshold = self.threshold
         if threshold is None or self.feature.kind != "number" or not isfinite(above - below):
             return self
-        rounded = (it for it in _roundings(threshold) if below < it < above or it == threshold)
-        return replace(self, threshold=next(rounded, threshold), room=0.0)
+        rounded = _round_while(threshold, lambda it: below < it < above or it == threshold)
+        return replace(self, threshold=rounded, room=0.0)
 
 
 def ask(forest: Forest, node: int, schema: Schema) -> Question:
     nodes = forest.nodes
-    column, missing_left = nodes.feature[node], bool(nodes.missing_left[node])
-    feature, has_gaps = schema.features[column], bool(forest.has_gaps[column])
-    if nodes.is_set[node]:
+    column, missing_left = nodes.feature.item(node), nodes.missing_left.item(node)
+    feature, has_gaps = schema.features[column], forest.has_gaps.item(column)
+    if nodes.is_set.item(node):
         levels = tuple(feature.levels[level] for level in nodes.left_levels(node))
         return Question(feature, None, levels, missing_left, 0.0, has_gaps)
-    threshold, room = float(nodes.threshold[node]), float(forest.spacing[column]) / 2
+    threshold, room = nodes.threshold.item(node), forest.spacing.item(column) / 2
     return Question(feature, threshold, (), missing_left, room, has_gaps)
 
 
@@ -127,7 +127,7 @@ class Branch(NamedTuple):
 
 def branches_of(forest: Forest, node: int, question: Question) -> list[tuple[int, Branch]]:
     """A node's children in reading order, each with the branch that leads to it."""
-    left = int(forest.nodes.left[node])
+    left = forest.nodes.left.item(node)
     sides = [(left, Branch(question, True)), (left + 1, Branch(question, False))]
     return sides if question.yes_is_left else sides[::-1]
 
@@ -174,21 +174,27 @@ def write_membership(name: str, levels: Sequence[str], is_in: bool, brief: bool 
 
 
 def _write_number(threshold: float, room: float) -> str:
+    if not room:
+        return _write_exactly(threshold)
     room = 0.99 * room - 2 * ulp(threshold)  # it is halfway only to within its last bit
     typed = float(f"{threshold:.{_TYPED_DIGITS}g}")
     if abs(typed - threshold) < min(room, _ROUNDING * abs(threshold)):
         return _write_exactly(typed)
-    for rounded in _roundings(threshold) if room > 0 else ():
-        if abs(rounded - threshold) < room:
-            return _write_exactly(rounded)
-    return _write_exactly(threshold)
+    return _write_exactly(_round_while(threshold, lambda it: abs(it - threshold) < room))
 
 
-def _roundings(number: float) -> Iterator[float]:
-    """To more and more digits, starting with all those before the point."""
+def _round_while(number: float, is_near: Callable[[float], bool]) -> float:
+    """To the fewest digits that stay near enough, but all those before the point."""
     whole_digits = len(f"{abs(number):.0f}")
-    for digits in range(max(_FEWEST_DIGITS, whole_digits if whole_digits < 16 else 0), 17):
-        yield float(f"{number:.{digits}g}")
+    too_few, enough = max(_FEWEST_DIGITS, whole_digits if whole_digits < 16 else 0) - 1, 17
+    best = number
+    while enough - too_few > 1:
+        digits = (too_few + enough) // 2
+        if is_near(rounded := float(f"{number:.{digits}g}")):
+            best, enough = rounded, digits
+        else:
+            too_few = digits
+    return best
 
 
 def _write_exactly(number: float) -> str:

@@ -2,11 +2,14 @@
 
 from collections.abc import Mapping
 from itertools import accumulate
+from typing import Any
 
 from matplotlib.axes import Axes
-from matplotlib.patches import PathPatch
+from matplotlib.font_manager import FontProperties
+from matplotlib.patches import BoxStyle, PathPatch
 from matplotlib.path import Path
 from matplotlib.text import Annotation
+from matplotlib.transforms import TransformedPatchPath
 
 from trees.display.colours import INK, LINE, MUTED, PAPER
 from trees.display.fonts import FAMILY, text_width
@@ -62,14 +65,21 @@ def draw_on_axes(
         x, y = middle(node)
         return x, y + side * min(1, size / down) * heights[node.depth] / 2
 
-    font = {"size": size, "family": FAMILY, "ha": "center", "va": "center", "parse_math": False}
+    style: dict[str, Any] = {
+        "fontproperties": FontProperties(family=FAMILY, size=size),
+        "horizontalalignment": "center",
+        "verticalalignment": "center",
+        "parse_math": False,
+        "annotation_clip": False,
+        "clip_on": False,
+        "clip_path": TransformedPatchPath(axes.patch),  # or the axes would make one for each
+    }
 
-    def write(text: str, at: tuple[float, float], colour: str, **box: object) -> Annotation:
-        note = Annotation(text, at, annotation_clip=False, color=colour, bbox=box, **font)  # type: ignore[arg-type]
-        axes.add_artist(note).set_clip_on(False)
+    def write(text: str, at: tuple[float, float], colour: str, **box: Any) -> Annotation:
+        axes.add_artist(note := Annotation(text, at, color=colour, bbox=box, **style))
         return note
 
-    shape = f"{'round' if rounded else 'square'},pad={_PADDING}"
+    shape = (BoxStyle.Round if rounded else BoxStyle.Square)(pad=_PADDING)
     cards, points = [], []
     for node in view.nodes:
         fill = view.fill(node) if filled else PAPER

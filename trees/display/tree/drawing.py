@@ -43,7 +43,7 @@ class _Card:
         facts = [" · ".join(view.facts(node))]
         if has_classes:
             facts.append(view.brief_counts(node))
-        if node.question:
+        if node.question and not view.has_steps:
             facts.append(f"{'class' if has_classes else 'mean'} {view.prediction(node)}")
         if node.is_cut:
             facts.append(f"… {node.leaves:,} leaves below")
@@ -59,7 +59,9 @@ def draw_tree(view: TreeView) -> Scene:
     centres = place(view.nodes, {node: card.width for node, card in cards.items()}, _GAP_ACROSS)
     left = min(centres[node] - card.width / 2 for node, card in cards.items())
     right = max(centres[node] + card.width / 2 for node, card in cards.items())
-    notices = [_Line(text, _FACT_SIZE) for text in (view.note, view.cut_notice) if text]
+    room = max(right - left, 2 * _WIDEST_TEXT)
+    notes = *wrap(typeset(view.note), room, _FACT_SIZE), view.cut_notice
+    notices = [_Line(text, _FACT_SIZE) for text in notes if text]
     key = _key(view)
     width = max(right - left, *(it.width for it in notices), *map(_key_width, key)) + 2 * _MARGIN
     scene = Scene(typeset(f"A decision tree for {view.schema.target}"), width, 0)
@@ -141,7 +143,8 @@ def _key(view: TreeView) -> list[list[_KeyItem]]:
         items = [(view.fill(node), view.prediction(node)) for node in nodes]
     elif len(schema.classes) <= len(HUES):
         items = [(hue(label), view.class_name(label)) for label in range(len(schema.classes))]
-    rows: list[list[_KeyItem]] = [[(None, _Line(typeset(shorten(schema.target, 60)), 12, True))]]
+    title = typeset(shorten(view.outcome, 60))
+    rows: list[list[_KeyItem]] = [[(None, _Line(title, 12, True))]]
     for colour, name in items:
         if _key_width(rows[-1]) > 3 * _WIDEST_TEXT:
             rows.append([])

@@ -22,16 +22,18 @@ class Clause(NamedTuple):
 
     def narrowed(self, question: Question, left: bool) -> "Clause":
         """A later question only ever asks within what earlier ones left open."""
+        above, up_to, among, not_among, may_be_missing, may_be_present = self
         takes_missing = left == question.missing_left
-        clause = self._replace(may_be_missing=self.may_be_missing and takes_missing)
         if question.asks_if_missing:
-            return clause._replace(may_be_present=self.may_be_present and not takes_missing)
-        if question.threshold is not None:
-            return clause._replace(up_to=question) if left else clause._replace(above=question)
-        levels = frozenset(question.levels)
-        if left:
-            return clause._replace(among=levels)
-        return clause._replace(not_among=self.not_among | levels)
+            may_be_present &= not takes_missing
+        elif question.threshold is not None:
+            above, up_to = (above, question) if left else (question, up_to)
+        elif left:
+            among = frozenset(question.levels)
+        else:
+            not_among = not_among.union(question.levels)
+        may_be_missing &= takes_missing
+        return Clause(above, up_to, among, not_among, may_be_missing, may_be_present)
 
     def text(self, question: Question) -> str:
         """In words. `question` is any question about the column."""
@@ -74,21 +76,21 @@ def find_rules(view: TreeView) -> Iterator[Rule]:
         if node.branch:
             paths[node.depth :] = [follow(paths[node.depth - 1], *node.branch)]
         if not node.question:
-            yield Rule([plain(text) for _, text in paths[node.depth].values()], node)
+            clauses = [text for _, text in paths[node.depth].values()]
+            yield Rule(clauses if "".join(clauses).isprintable() else [*map(plain, clauses)], node)
 
 
-def rule_lines(view: TreeView) -> Iterator[str]:
-    for number, rule in enumerate(find_rules(view)):
-        if number:
-            yield ""
-        for position, clause in enumerate(rule.clauses):
-            yield f"{'and ' if position else 'if  '} {clause}"
-        yield f"{'then' if rule.clauses else 'always'} {_conclusion(view, rule.leaf)}"
+def rule_texts(view: TreeView) -> Iterator[str]:
+    """Each rule's lines, with an empty one between rules."""
+    for number, (clauses, leaf) in enumerate(find_rules(view)):
+        start = "if   " + "\nand  ".join(clauses) + "\nthen" if clauses else "always"
+        yield "\n" * bool(number) + f"{start} {_conclusion(view, leaf)}"
 
 
 def to_rules(view: TreeView) -> str:
-    notice = [f"# {view.cut_notice}", ""] if view.cut_notice else []
-    return "\n".join([*notice, *rule_lines(view), ""])
+    notes = " ".join(filter(None, [view.note, view.cut_notice]))
+    notice = [f"# {notes}", ""] if notes else []
+    return "\n".join([*notice, *rule_texts(view), ""])
 
 
 def _conclusion(view: TreeView, leaf: Node) -> str:
@@ -99,4 +101,4 @@ def _conclusion(view: TreeView, leaf: Node) -> str:
     else:
         outcome, support = view.prediction(leaf), ", ".join(view.facts(leaf))
     cut = f"; cut from {leaf.leaves:,} leaves" if leaf.is_cut else ""
-    return plain(f"{schema.target} = {outcome}  ({support}{cut})")
+    return plain(f"{view.outcome} = {outcome}  ({support}{cut})")

@@ -1,14 +1,15 @@
 """The one description of a tree's nodes, which every drawing and listing is made from."""
 
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from math import floor, log10, sqrt
 
 import numpy as np
 
 from trees.arrays import Floats
 from trees.data.schema import Schema
-from trees.display.colours import BLUE, PAPER, hue, mix
+from trees.display.colours import BLUE, ORANGE, PAPER, hue, mix
 from trees.errors import TreesError
+from trees.models.combiners import Boosted
 from trees.models.forest import Forest
 from trees.models.model import Model
 from trees.models.questions import Branch, Question, ask, branches_of
@@ -77,7 +78,10 @@ class TreeView:
         X: Floats | None = None,
     ) -> None:
         forest = _pick(model.forest, tree)
-        self.schema, self.criterion, self._decimals = model.schema, forest.criterion, decimals
+        self.criterion, self._decimals = forest.criterion, decimals
+        # A booster's leaves hold steps, whatever it predicts, and its weights are hessians.
+        self.has_steps = isinstance(model.combiner, Boosted)
+        self.schema = replace(model.schema, classes=()) if self.has_steps else model.schema
         self.full_depth = int(forest.nodes.depth.max())
         wanted = self.full_depth if max_depth is None else min(max_depth, self.full_depth)
         sizes = np.bincount(forest.nodes.depth).cumsum()
@@ -87,10 +91,17 @@ class TreeView:
         self.root = self.nodes[0]
         # What the counts of classes add up to, if not to the rows.
         self.weight_name = ""
-        if (forest.leaves.weight != forest.leaves.rows).any():
+        if not self.has_steps and (forest.leaves.weight != forest.leaves.rows).any():
             self.weight_name = "draws" if forest.leaves.weight.dtype.kind == "u" else "weight"
         means = [node.value[0] for node in self.nodes]
         self.lowest, self.highest = min(means), max(means)
+        spread = self.highest - self.lowest if self.has_steps else sqrt(self.root.impurity)
+        digits = f",.{max(0, decimals - floor(log10(spread)))}f" if 1e-5 < spread < 1e15 else ".6g"
+        self._mean_format = f"{'+' * self.has_steps}z{digits}"
+        # How to read the nodes' numbers. Empty if they are plain counts of rows.
+        self.note = _WEIGHT_NOTES.get(self.weight_name, "")
+        if self.has_steps:
+            self.note = _describe_steps(model, tree)
 
     @property
     def size(self) -> str:
@@ -104,9 +115,9 @@ class TreeView:
         return f"Cut at depth {self.depth:,}; the whole tree has {self.size}."
 
     @property
-    def note(self) -> str:
-        """How to read the nodes' numbers. Empty if they are plain counts of rows."""
-        return _WEIGHT_NOTES.get(self.weight_name, "")
+    def outcome(self) -> str:
+        """What the leaves give."""
+        return "step" if self.has_steps else self.schema.target
 
     @property
     def impurity_name(self) -> str:
@@ -120,10 +131,7 @@ class TreeView:
 
     def mean(self, value: float) -> str:
         """With the decimals that the spread of the target calls for."""
-        spread = sqrt(self.root.impurity)
-        if not 1e-5 < spread < 1e15:
-            return f"{value:z.6g}"
-        return f"{value:z,.{max(0, self._decimals - floor(log10(spread)))}f}"
+        return format(value, self._mean_format)
 
     def impurity(self, node: Node) -> str:
         return self.as_impurity(node.impurity)
@@ -172,16 +180,22 @@ class TreeView:
         return f"{rows}, weight {self.amount(node.weight)}" if self.weight_name else rows
 
     def facts(self, node: Node) -> list[str]:
+        if self.has_steps:
+            return [self.support(node)]
         return [self.support(node), f"{self.impurity_name} {self.impurity(node)}"]
 
     def colour(self, node: Node) -> str:
-        return hue(node.label) if self.schema.classes else BLUE
+        if self.schema.classes:
+            return hue(node.label)
+        return ORANGE if self.has_steps and node.value[0] < 0 else BLUE
 
     def fill(self, node: Node) -> str:
-        """Darker the further the largest class leads the next, or the higher the mean."""
+        """Darker the further the largest class leads the next, or the larger the mean or step."""
         if self.schema.classes:
             second, first = sorted((0.0, *node.value))[-2:]
             strength = (first - second) / (1 - second)
+        elif self.has_steps:
+            strength = abs(node.value[0]) / (max(self.highest, -self.lowest) or 1)
         else:
             strength = (node.value[0] - self.lowest) / (self.highest - self.lowest or 1)
         return mix(PAPER, self.colour(node), _DARKEST_FILL * strength)
@@ -198,6 +212,17 @@ def check_tree_number(tree: int, n_trees: int) -> None:
             f"There is no tree {tree}: the model has {counted(n_trees, 'tree')}.",
             f"Trees are numbered from 0, so the last is {n_trees - 1}.",
         )
+
+
+def _describe_steps(model: Model, tree: int) -> str:
+    schema, width, link = model.schema, model.forest.width, model.combiner.link
+    what = shorten(plain(schema.target), _NAME_LENGTH)
+    if schema.classes:
+        label = schema.classes[1 if link == "logistic" else tree % width]
+        what += f" = {shorten(plain(label), _NAME_LENGTH)}"
+    scale = {"identity": "prediction", "exp": "log", "logistic": "log-odds", "softmax": "raw score"}
+    start = " In the first round it includes the starting score." * (tree < width)
+    return f"A leaf's step is added to the {scale[link]} of {what}.{start}"
 
 
 def _describe(forest: Forest, schema: Schema, depth: int, X: Floats | None) -> list[Node]:
