@@ -51,8 +51,18 @@ ConfigArgument = Annotated[
         show_default=False,
     ),
 ]
+ModelArgument = Annotated[
+    Path, typer.Argument(metavar="MODEL", help="A file that `trees fit` wrote.")
+]
+Reading = Annotated[
+    list[str] | None,
+    option("dataset.KEY=VALUE", "Change how DATA is read. May be repeated.", "--set"),
+]
 Target = Annotated[Text, option("COLUMN", "The column to predict.")]
 Task = Annotated[Text, option("KIND", "auto, classification or regression.")]
+Positive = Annotated[
+    Text, option("LABEL", "The class that precision, recall and F1 are about. Default: the rarer.")
+]
 MaxDepth = Annotated[Text, option("N", "The most questions on the way to a leaf, or none.")]
 NTrees = Annotated[Text, option("N", "The number of trees in the forest.")]
 MaxFeatures = Annotated[
@@ -75,6 +85,21 @@ Force = Annotated[
     bool, typer.Option("--force", help="Replace a file that is not an earlier output of this kind.")
 ]
 Json = Annotated[bool, typer.Option("--json", help="Print a JSON document in place of the lines.")]
+
+
+def read_assignments(assignments: list[str] | None) -> dict[str, object]:
+    """The overrides that `--set` gave, by dotted key."""
+    from trees.config.overrides import Option
+
+    overrides: dict[str, object] = {}
+    for assignment in assignments or ():
+        key, equals, text = assignment.partition("=")
+        if not (key and equals):
+            fix = "Write KEY.PATH=VALUE, as in --set tree.max_depth=3."
+            raise TreesError(f"--set {assignment}: this sets nothing.", fix)
+        overrides.pop(key.strip(), None)  # the last one counts, also against its group
+        overrides[key.strip()] = Option(text, "--set")
+    return overrides
 
 
 @dataclass(frozen=True)
@@ -100,9 +125,7 @@ class ConfigOptions:
     data: Annotated[Text, option("FILE", "The table to learn from.")] = None
     target: Target = None
     task: Task = None
-    positive: Annotated[
-        Text, option("LABEL", "The class that F1 is about. Default: the rarer.")
-    ] = None
+    positive: Positive = None
     noise: Annotated[
         Text, option("RATE", "The share of labels to change. sweep takes several: 0,0.12,0.3.")
     ] = None
@@ -121,14 +144,7 @@ class ConfigOptions:
         from trees.config.overrides import Option, expand
         from trees.config.vary import full_key
 
-        overrides: dict[str, object] = {}
-        for assignment in self.set or ():
-            key, equals, text = assignment.partition("=")
-            if not (key and equals):
-                fix = "Write KEY.PATH=VALUE, as in --set tree.max_depth=3."
-                raise TreesError(f"--set {assignment}: this sets nothing.", fix)
-            overrides.pop(key.strip(), None)  # the last one counts, also against its group
-            overrides[key.strip()] = Option(text, "--set")
+        overrides = read_assignments(self.set)
         if vary:
             overrides["vary"] = {}  # the options' grid takes the place of the config's
         for entry in vary:

@@ -41,14 +41,14 @@ def print_notices(result: Result) -> None:
 
 def print_result(result: Result) -> None:
     scores, *others = tables(result)
-    _print(table_lines(scores, out.width))
+    print_lines(table_lines(scores, out.width))
     print_curves(result)
     for table in others:
-        _print(table_lines(table, out.width))
-    _print(finding_lines(result, out.width))
+        print_lines(table_lines(table, out.width))
+    print_lines(finding_lines(result, out.width))
 
 
-def _print(lines: Iterable[Line]) -> None:
+def print_lines(lines: Iterable[Line]) -> None:
     for text, role in lines:
         out.print(text, style=STYLES[role], soft_wrap=True)
 

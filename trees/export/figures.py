@@ -1,7 +1,10 @@
 """The figures of an experiment, as files."""
 
+from collections.abc import Callable
 from os import PathLike
 from pathlib import Path
+
+from matplotlib.figure import Figure
 
 from trees.display.figures.canvas import WIDE, render
 from trees.display.figures.scores import draw_result
@@ -10,11 +13,18 @@ from trees.outputs import FIGURES, PICTURE, check_output, kind_of
 from trees.results.document import Result
 
 
-def save_plot(result: Result, path: str | PathLike[str], *, force: bool = False) -> None:
-    """The experiment's curves, or its comparison, as a .png, .svg or .pdf file."""
+def save_figure(
+    draw: Callable[[], Figure], path: str | PathLike[str], *, force: bool = False
+) -> None:
+    """Write a .png, .svg or .pdf file. Nothing is drawn until the path has been checked."""
     kind = kind_of(Path(path), FIGURES)
     check_output(Path(path), PICTURE, force=force)
-    write_atomically(Path(path), render(lambda: draw_result(result), kind))
+    write_atomically(Path(path), render(draw, kind))
+
+
+def save_plot(result: Result, path: str | PathLike[str], *, force: bool = False) -> None:
+    """The experiment's curves, or its comparison."""
+    save_figure(lambda: draw_result(result), path, force=force)
 
 
 def save_regions(
@@ -24,7 +34,7 @@ def save_regions(
     from trees.display.figures.regions import draw_regions, find_regions
     from trees.experiments.refit import load_scored_table
 
-    kind = kind_of(Path(path), FIGURES)
-    check_output(Path(path), PICTURE, force=force)
-    panels = find_regions(result, load_scored_table(result), jobs)
-    write_atomically(Path(path), render(lambda: draw_regions(result, panels, WIDE), kind))
+    def draw() -> Figure:
+        return draw_regions(result, find_regions(result, load_scored_table(result), jobs), WIDE)
+
+    save_figure(draw, path, force=force)

@@ -1,10 +1,11 @@
 """Results as a notebook wants them: a data frame, HTML, and a figure that displays itself."""
 
 import json
+from abc import ABC, abstractmethod
 from dataclasses import dataclass
 from html import escape
 from os import PathLike
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import polars as pl
 
@@ -13,6 +14,9 @@ from trees.display.labels import figure_title, row_name, scale_of, summary_of
 from trees.display.tables import MARK, Column, TextTable, tables
 from trees.results.document import Result, Row
 from trees.text import counted, plain, shorten
+
+if TYPE_CHECKING:
+    from matplotlib.figure import Figure
 
 _PNG_SCALE = 2  # figures have twice a page's pixels, so that they are sharp on any screen
 
@@ -48,9 +52,13 @@ def one_line(result: Result) -> str:
 
 
 def as_html(result: Result) -> str:
-    """A fragment with no colours of its own, so that it suits any notebook's theme."""
-    points = "".join(f"<li>{_text(sentence)}</li>" for sentence in findings(result))
-    parts = [_note(" ".join(notices(result))), *map(_grid, tables(result)), f"<ul>{points}</ul>"]
+    return html_fragment(notices(result), tables(result), findings(result))
+
+
+def html_fragment(notes: list[str], grids: list[TextTable], sentences: list[str]) -> str:
+    """It has no colours of its own, so that it suits any notebook's theme."""
+    points = "".join(f"<li>{_text(sentence)}</li>" for sentence in sentences)
+    parts = [_note(" ".join(notes)), *map(_grid, grids), f"<ul>{points}</ul>"]
     # These classes keep Jupyter from reading the dollar signs in a name as mathematics.
     return "\n".join(['<div class="tex2jax_ignore mathjax_ignore">', *parts, "</div>"])
 
@@ -81,25 +89,36 @@ def _text(text: str) -> str:
     return escape(plain(text))
 
 
+class Picture(ABC):
+    """A figure that is drawn when shown or saved, and never touches pyplot."""
+
+    @abstractmethod
+    def draw(self) -> "Figure": ...
+
+    def save(self, path: str | PathLike[str], *, force: bool = False) -> None:
+        """Write a .png, .svg or .pdf file, as `--plot` does."""
+        from .figures import save_figure
+
+        save_figure(self.draw, path, force=force)
+
+    def _repr_png_(self) -> tuple[bytes, dict[str, int]]:
+        """PNG, because Jupyter and GitHub show it even in a notebook that is not trusted."""
+        from trees.display.figures.canvas import render
+
+        picture = render(self.draw, "png")
+        return picture, {"width": int.from_bytes(picture[16:20]) // _PNG_SCALE}  # from its header
+
+
 @dataclass(frozen=True, eq=False, repr=False)
-class Plot:
-    """An experiment's figure. It is drawn when shown or saved, and never touches pyplot."""
+class Plot(Picture):
+    """An experiment's figure."""
 
     result: Result
 
     def __repr__(self) -> str:
         return plain(f"<Plot: {figure_title(self.result)}>")
 
-    def save(self, path: str | PathLike[str], *, force: bool = False) -> None:
-        """Write a .png, .svg or .pdf file, as `--plot` does."""
-        from .figures import save_plot
-
-        save_plot(self.result, path, force=force)
-
-    def _repr_png_(self) -> tuple[bytes, dict[str, int]]:
-        """PNG, because Jupyter and GitHub show it even in a notebook that is not trusted."""
-        from trees.display.figures.canvas import render
+    def draw(self) -> "Figure":
         from trees.display.figures.scores import draw_result
 
-        picture = render(lambda: draw_result(self.result), "png")
-        return picture, {"width": int.from_bytes(picture[16:20]) // _PNG_SCALE}  # from its header
+        return draw_result(self.result)
