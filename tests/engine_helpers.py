@@ -6,6 +6,7 @@ import math
 import numpy as np
 
 from trees.config.model import ForestSettings, TreeSettings
+from trees.data.schema import Feature, Schema
 from trees.models.grow import grow_forest, grow_tree
 from trees.models.ranks import rank_table
 from trees.models.training import TrainingSet
@@ -16,13 +17,16 @@ PURITIES = {
     "gini": lambda sums, total: sums**2 / total,
     "entropy": lambda sums, total: sums * np.log2(np.where(sums > 0, sums / total, 1)),
     "squared_error": lambda sums, total: sums**2 / total,
+    "poisson": lambda sums, total: sums * np.log(np.where(sums > 0, sums / total, 1)),
 }
 
 
 def training_set(X, y, n_classes, weight=None, levels=None, rows=None):
     X = np.array(X, float).reshape(len(y), -1)
     ranked = rank_table(X, levels or [0] * X.shape[1])
-    return TrainingSet(ranked, np.array(y), n_classes, rows, weight)
+    features = tuple(Feature(f"x{column}") for column in range(X.shape[1]))
+    schema = Schema(features, "y", tuple(map(str, range(n_classes))))
+    return TrainingSet(ranked, np.array(y), n_classes, rows, weight, schema=schema)
 
 
 def fit_tree(X, y, n_classes=2, weight=None, levels=None, **settings):
@@ -67,9 +71,16 @@ def messy_table(seed, rows, n_classes, text=False, gaps=False):
     return X, [signal, signal.round(), np.exp(signal)][seed % 3], levels
 
 
+def suited(y, criterion):
+    """Poisson needs targets of 0 or more, and many are 0 in practice."""
+    return np.maximum(y, 0) if criterion == "poisson" else y
+
+
 def drops(sides, y, weight, n_classes, criterion):
     """For each row of `sides` (which rows go left), the drop in weight times impurity."""
-    targets = np.eye(n_classes)[y] if n_classes else (y - y.mean())[:, None]
+    targets = (
+        np.eye(n_classes)[y] if n_classes else (y - y.mean() * (criterion != "poisson"))[:, None]
+    )
 
     def purity(members):
         sums, total = members @ (targets * weight[:, None]), (members @ weight)[:, None]
@@ -105,15 +116,31 @@ def goes_left(nodes, node, x):
     return np.where(np.isnan(x), nodes.missing_left[node], left)
 
 
+def side_means(sides, y, weight):
+    return [(side @ (y * weight)) / (side @ weight) for side in (sides, ~sides)]
+
+
+def keeps_limits(sides, x, y, weight, limits, direction):
+    """Which splits have both means inside `limits`, and in order unless they ask "missing?"."""
+    left, right = side_means(sides, y, weight)
+    inside = (np.minimum(left, right) > limits[0] + 1e-12) & (
+        np.maximum(left, right) < limits[1] - 1e-12
+    )
+    is_free = (direction == 0) | (sides == ~np.isnan(x)).all(axis=1)
+    return inside & (is_free | (direction * (right - left) > 1e-12))
+
+
 def assert_every_split_is_best(
-    forest, X, y, weight, levels, min_leaf=1, ties_in_order=True, max_depth=None
+    forest, X, y, weight, levels, min_leaf=1, ties_in_order=True, max_depth=None, directions=None
 ):
     """Walk the rows down a tree, and at each node try everything."""
     nodes, n_classes, criterion = forest.nodes, forest.n_classes, forest.criterion
     reached = forest.apply(X)[0]
-    waiting = [(0, np.flatnonzero(weight > 0))]
+    is_limited = criterion == "poisson" or directions is not None
+    directions = directions or [0] * X.shape[1]
+    waiting = [(0, np.flatnonzero(weight > 0), (0 if criterion == "poisson" else -np.inf, np.inf))]
     while waiting:
-        node, rows = waiting.pop()
+        node, rows, limits = waiting.pop()
         here = y[rows], weight[rows], n_classes
         assert nodes.rows[node] == len(rows)
         targets = np.eye(n_classes)[y[rows]] if n_classes else y[rows, None]
@@ -124,9 +151,11 @@ def assert_every_split_is_best(
             continue
         options = []
         for column, x in enumerate(X[rows].T):
-            optimal = n_classes <= 2 and min_leaf == 1
+            optimal = n_classes <= 2 and min_leaf == 1 and not is_limited
             sides = level_sides(x, *here, optimal) if levels[column] else threshold_sides(x)
             sides = sides[np.minimum(sides.sum(axis=1), (~sides).sum(axis=1)) >= min_leaf]
+            if is_limited:
+                sides = sides[keeps_limits(sides, x, *here[:2], limits, directions[column])]
             options.append((sides, drops(sides, *here, criterion)))
         if nodes.is_leaf[node]:
             assert len(set(y[rows])) == 1 or not any(len(sides) for sides, _ in options)
@@ -136,12 +165,13 @@ def assert_every_split_is_best(
         column = nodes.feature[node]
         left = goes_left(nodes, node, X[rows, column])
         rounding = 1e-10 * np.sum(weight[rows, None] * (targets - mean) ** 2)
+        rounding += 1e-12 * np.sum(weight[rows] * y[rows]) * (criterion == "poisson")
         good = max(gains.max(initial=-1) for _, gains in options) - rounding
         drop = drops(left[None], *here, criterion)[0]
         assert drop >= good
         assert abs(nodes.decrease[node] * nodes.weight[0] - drop) <= 100 * rounding
         assert min(left.sum(), (~left).sum()) >= min_leaf
-        if ties_in_order:
+        if ties_in_order and not any(directions):
             first = next(k for k, (_, gains) in enumerate(options) if (gains >= good).any())
             assert column == first
             sides, gains = options[first]
@@ -149,4 +179,12 @@ def assert_every_split_is_best(
         if not levels[column] and np.isfinite(nodes.threshold[node]):
             below, above = np.nanmax(X[rows[left], column]), np.nanmin(X[rows[~left], column])
             assert nodes.threshold[node] == (below + above) / 2
-        waiting += [(nodes.left[node], rows[left]), (nodes.right[node], rows[~left])]
+        ranges = [limits, limits]
+        if is_limited:
+            x, direction = X[rows, column], directions[column]
+            assert keeps_limits(left[None], x, *here[:2], limits, direction)
+            if direction and np.isfinite(nodes.threshold[node]):
+                middle = np.mean(side_means(left, *here[:2]))
+                ranges = [(limits[0], middle), (middle, limits[1])][::direction]
+        waiting.append((nodes.left[node], rows[left], ranges[0]))
+        waiting.append((nodes.right[node], rows[~left], ranges[1]))

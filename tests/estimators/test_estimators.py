@@ -1,7 +1,8 @@
-"""The four estimators, against scikit-learn's own."""
+"""The tree and forest estimators, against scikit-learn's own."""
 
 import gc
 import inspect
+import logging
 import pickle
 import weakref
 
@@ -12,6 +13,7 @@ import pytest
 from model_helpers import FEATURES, fit_on, mixed_table
 from scipy import sparse
 from sklearn import ensemble, tree
+from sklearn.base import clone
 from sklearn.datasets import load_diabetes, load_iris
 from sklearn.exceptions import NotFittedError
 from sklearn.metrics import f1_score
@@ -28,8 +30,10 @@ from trees import (
     load,
 )
 from trees.errors import TreesError
+from trees.estimators.forest import ExtraTreesClassifier, ExtraTreesRegressor
 
-ALL = DecisionTreeClassifier, DecisionTreeRegressor, RandomForestClassifier, RandomForestRegressor
+TREES = DecisionTreeClassifier, DecisionTreeRegressor
+FORESTS = RandomForestClassifier, RandomForestRegressor, ExtraTreesClassifier, ExtraTreesRegressor
 IRIS, DIABETES = load_iris(return_X_y=True), load_diabetes(return_X_y=True)
 
 
@@ -37,18 +41,18 @@ def excused(estimator):
     """scikit-learn excuses its own forests from the same checks."""
     names = [f"check_sample_weight_equivalence_on_{kind}_data" for kind in ("dense", "sparse")]
     reason = "a bootstrap of repeated rows differs from one of weighted rows"
-    return dict.fromkeys(names, reason) if hasattr(estimator, "n_estimators") else {}
+    return dict.fromkeys(names, reason) if getattr(estimator, "bootstrap", False) else {}
 
 
 @parametrize_with_checks(
-    [kind(5) if "Forest" in kind.__name__ else kind() for kind in ALL],
+    [kind() for kind in TREES] + [kind(5) for kind in FORESTS],
     expected_failed_checks=excused,
 )
 def test_scikit_learns_checks_pass(estimator, check):
     assert check(estimator) is None
 
 
-@pytest.mark.parametrize("ours", ALL)
+@pytest.mark.parametrize("ours", TREES + FORESTS)
 def test_parameters_have_scikit_learns_names_and_defaults(ours):
     theirs = getattr(tree, ours.__name__, None) or getattr(ensemble, ours.__name__)
     assert ours().get_params() == theirs().get_params() | {"text_splits": "auto"}
@@ -67,6 +71,9 @@ def test_parameters_have_scikit_learns_names_and_defaults(ours):
         {"min_weight_fraction_leaf": 0.04},
         {"max_leaf_nodes": 9},
         {"ccp_alpha": 60.0},
+        {"criterion": "poisson", "min_samples_leaf": 15},
+        {"criterion": "poisson", "ccp_alpha": 0.2},
+        {"criterion": "poisson", "min_impurity_decrease": 0.2},
         {"min_impurity_decrease": 60.0},
     ],
 )
@@ -233,8 +240,12 @@ def test_random_state_decides_the_forest_and_threads_do_not():
     [
         {"criterion": "poisson"},
         {"criterion": "squared_error"},
-        {"monotonic_cst": [1, 0, 0, 0]},
-        {"verbose": 1},
+        {"monotonic_cst": [1, 0]},
+        {"monotonic_cst": [2, 0, 0, 0]},
+        {"verbose": -1},
+        {"max_samples": 0.5, "bootstrap": False},
+        {"max_samples": 151},
+        {"max_samples": 0},
         {"max_depth": 0},
         {"max_features": "auto"},
         {"max_features": 5},
@@ -302,3 +313,58 @@ def test_assigning_the_trees_is_refused():
     forest = RandomForestClassifier(3).fit([[0], [1]], [0, 1])
     with pytest.raises(AttributeError, match="cannot be assigned"):
         forest.estimators_ = forest.estimators_[:1]
+
+
+def test_verbose_reports_progress_and_changes_no_tree(caplog, capsys, monkeypatch):
+    quiet = RandomForestClassifier(20, min_samples_leaf=4, random_state=0).fit(*IRIS)
+    assert not caplog.messages
+    loud = clone(quiet).set_params(verbose=1, n_jobs=1).fit(*IRIS)
+    assert [message.split()[1] for message in caplog.messages] == list(map(str, range(2, 21, 2)))
+    assert (loud.predict_proba(IRIS[0]) == quiet.predict_proba(IRIS[0])).all()
+    monkeypatch.setattr(logging.getLogger("trees.progress"), "propagate", False)
+    loud.set_params(verbose=2).fit(*IRIS)
+    printed = capsys.readouterr()
+    assert not printed.out and printed.err.count(" of 20 trees") == 20
+
+
+def test_monotonic_constraints_go_by_position_or_by_name():
+    frame, y = load_diabetes(return_X_y=True, as_frame=True)
+    forms = np.array([0, 0, 1, 0, 0, 0, -1, 0, 0, 0]), {"bmi": 1, "s3": -1}, {2: 1.0, 6: -1}, None
+    *same, free = (
+        DecisionTreeRegressor(monotonic_cst=form).fit(frame, y).predict(frame).tolist()
+        for form in forms
+    )
+    assert same[0] == same[1] == same[2] != free
+
+
+@pytest.mark.parametrize("direction", [-1, 1])
+def test_a_constraint_is_about_scikit_learns_class(direction):
+    X, y = DIABETES[0][:, [2]], DIABETES[1] > 150
+    ours, theirs = (
+        kind(max_depth=1, monotonic_cst=[direction]).fit(X.astype(np.float32), y)
+        for kind in (DecisionTreeClassifier, tree.DecisionTreeClassifier)
+    )
+    np.testing.assert_allclose(ours.predict_proba(X), theirs.predict_proba(X))
+
+
+@pytest.mark.parametrize(
+    ("name", "settings"),
+    [
+        ("ExtraTreesRegressor", {}),
+        ("ExtraTreesClassifier", {}),
+        ("RandomForestRegressor", {"max_samples": 0.3}),
+        # Without a least decrease, rounding makes scikit-learn split some pure nodes.
+        (
+            "RandomForestClassifier",
+            {"class_weight": "balanced_subsample", "min_impurity_decrease": 1e-9},
+        ),
+    ],
+)
+def test_forests_have_the_size_and_the_score_of_scikit_learns(name, settings):
+    X, y = DIABETES[0], DIABETES[1] > 200 if "Classifier" in name else DIABETES[1]
+    kinds = next(kind for kind in FORESTS if kind.__name__ == name), getattr(ensemble, name)
+    forests = [kind(80, random_state=0, **settings).fit(X[:300], y[:300]) for kind in kinds]
+    ours, theirs = (np.mean([each.get_n_leaves() for each in forest]) for forest in forests)
+    assert ours == pytest.approx(theirs, rel=0.05)
+    ours, theirs = (forest.score(X[300:], y[300:]) for forest in forests)
+    assert ours == pytest.approx(theirs, abs=0.04)

@@ -7,7 +7,7 @@ from pydantic import BeforeValidator, Field
 from .limits import MAX_DEPTH, MAX_ROWS, MAX_TREES
 from .settings import Settings
 
-Criterion = Literal["gini", "entropy", "squared_error"]
+Criterion = Literal["gini", "entropy", "squared_error", "poisson"]
 Voting = Literal["soft", "majority"]
 Depth = Annotated[int, Field(ge=1, le=MAX_DEPTH)]
 CountOrShare = (
@@ -30,6 +30,7 @@ class TreeSettings(Settings):
     """How one tree grows. `criterion` left unset is Gini for classes, else squared error."""
 
     criterion: Criterion | None = None
+    splitter: Literal["best", "random"] = "best"
     max_depth: Depth | None = None
     min_samples_leaf: int = Field(default=1, ge=1, le=MAX_ROWS)
     min_samples_split: int = Field(default=2, ge=2, le=MAX_ROWS)

@@ -1,4 +1,4 @@
-"""What the four estimators share. Their parameters are dataclass fields, each declared once."""
+"""What trees and forests share. Their parameters are dataclass fields, each declared once."""
 
 # mypy: allow-subclassing-any
 
@@ -35,7 +35,7 @@ class Estimator(BaseEstimator):
     min_impurity_decrease: float = 0.0
     ccp_alpha: float = 0.0
     random_state: int | np.random.RandomState | None = None
-    monotonic_cst: None = None
+    monotonic_cst: Any = None
     text_splits: str = "auto"
 
     # Attributes that are worked out from `model_` on first use, and neither pickled nor kept.
@@ -45,7 +45,7 @@ class Estimator(BaseEstimator):
         """X is an array, or a pandas or Polars frame, which may have text columns and gaps."""
         X = inputs.as_frame_if_any(X)
         features, values = inputs.read_features(X)
-        settings = tree_settings(self, len(values))
+        settings = tree_settings(self, len(values), [feature.name for feature in features])
         targets = inputs.read_column(y, len(values))
         weight = inputs.read_weights(sample_weight, len(values))
         classes, targets, weight = self._read_targets(targets, weight)

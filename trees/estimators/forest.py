@@ -1,4 +1,4 @@
-"""Random forests."""
+"""Random forests, and extremely randomised trees."""
 
 import warnings
 from collections.abc import Callable, Iterator
@@ -10,7 +10,7 @@ import numpy as np
 from sklearn.metrics import accuracy_score, r2_score
 
 from trees.arrays import Array, Floats, Ints
-from trees.config.model import TreeSettings
+from trees.config.model import ForestSettings, TreeSettings
 from trees.data.schema import Schema
 from trees.errors import TreesError
 from trees.models.forest import Forest
@@ -20,6 +20,7 @@ from trees.models.training import TrainingSet
 
 from .base import Classifier, Estimator, Regressor
 from .parameters import draw_seed, forest_settings
+from .progress import in_reported_steps
 from .structure import reach_leaves, trace_paths
 from .tree import DecisionTree, DecisionTreeClassifier, DecisionTreeRegressor
 
@@ -39,6 +40,7 @@ class RandomForest(Estimator):
     n_jobs: int | None = None
     verbose: int = 0
 
+    splitter: ClassVar[str] = "best"
     _tree_type: ClassVar[type[DecisionTree]]
 
     @cached_property
@@ -76,8 +78,13 @@ class RandomForest(Estimator):
         forest = self._model.forest
         return trace_paths(forest, self._encode(X), self._count_jobs()), forest.roots.copy()
 
+    def _forest_settings(self) -> ForestSettings:
+        return forest_settings(
+            self.n_estimators, self.max_features, self.bootstrap, self.max_samples
+        )
+
     def _grow(self, training: TrainingSet, settings: TreeSettings, schema: Schema) -> Model:
-        drawing = forest_settings(self.n_estimators, self.max_features, self.bootstrap)
+        drawing = self._forest_settings()
         if self.oob_score and not drawing.bootstrap:
             raise TreesError("oob_score needs bootstrap=True.", "Without it no row is out of bag.")
         old = self.model_ if self.warm_start and self.__sklearn_is_fitted__() else None
@@ -89,8 +96,10 @@ class RandomForest(Estimator):
         if old and not trees:
             warnings.warn("warm_start fits no tree unless n_estimators grows.", stacklevel=3)
             return old
-        spec = ForestSpec(settings, drawing)
-        forest = spec.fit(training, self._seed, trees, self._count_jobs())
+        spec, jobs = ForestSpec(settings, drawing), self._count_jobs()
+        steps = in_reported_steps(trees, jobs, self.verbose)
+        parts = [spec.fit(training, self._seed, some, jobs) for some in steps]
+        forest = Forest.concatenate(parts, len(trees))
         return Model(_join(old.forest, forest) if old else forest, schema, spec.combiner)
 
     def _finish(self, training: TrainingSet, settings: TreeSettings) -> None:
@@ -98,7 +107,7 @@ class RandomForest(Estimator):
             self.__dict__.pop(name, None)
         if not self.oob_score:
             return
-        drawing = forest_settings(self.n_estimators, self.max_features, self.bootstrap)
+        drawing = self._forest_settings()
         outputs = self._predict_out_of_bag(ForestSpec(settings, drawing), training)
         rows = training.rows[~np.isnan(outputs[training.rows, 0])]
         if unscored := len(training.rows) - len(rows):
@@ -148,6 +157,27 @@ class RandomForestRegressor(Regressor, RandomForest):
 
     max_features: float | str | None = 1.0
 
+    _tree_type = DecisionTreeRegressor
+
+
+@dataclass(kw_only=True, repr=False, eq=False)
+class ExtraTreesClassifier(Classifier, RandomForest):
+    """A `RandomForestClassifier` whose thresholds are drawn at random, with no bootstrap."""
+
+    bootstrap: bool = False
+
+    splitter = "random"
+    _tree_type = DecisionTreeClassifier
+
+
+@dataclass(kw_only=True, repr=False, eq=False)
+class ExtraTreesRegressor(Regressor, RandomForest):
+    """A `RandomForestRegressor` whose thresholds are drawn at random, with no bootstrap."""
+
+    max_features: float | str | None = 1.0
+    bootstrap: bool = False
+
+    splitter = "random"
     _tree_type = DecisionTreeRegressor
 
 

@@ -2,6 +2,7 @@
 
 import math
 import os
+from collections.abc import Mapping
 from numbers import Integral
 from typing import Any, TypeVar
 
@@ -17,21 +18,16 @@ from trees.threads import count_threads
 
 Group = TypeVar("Group", bound=Settings)
 
-# Parameters that are taken only at scikit-learn's default, so that scripts may spell it out.
-_ONLY_AT_DEFAULT = {"splitter": "best", "monotonic_cst": None, "verbose": 0, "max_samples": None}
 _CRITERION_SYNONYMS = {"log_loss": "entropy", "friedman_mse": "squared_error"}
-_PARAMETER_NAMES = {"n_trees": "n_estimators"}
+_PARAMETER_NAMES = {"n_trees": "n_estimators", "monotonic": "monotonic_cst"}
 
 
-def tree_settings(estimator: Any, n_rows: int) -> TreeSettings:
-    for name, default in _ONLY_AT_DEFAULT.items():
-        value = getattr(estimator, name, default)
-        if value is not default and not (np.isscalar(value) and value == default):
-            raise TreesError(f"{name}={value!r} is not supported.", f"Leave it at {default!r}.")
+def tree_settings(estimator: Any, n_rows: int, columns: list[str]) -> TreeSettings:
     class_weight = getattr(estimator, "class_weight", None)
     return _validate(
         TreeSettings,
         criterion=_CRITERION_SYNONYMS.get(str(estimator.criterion), estimator.criterion),
+        splitter=estimator.splitter,
         max_depth=estimator.max_depth,
         min_samples_split=_count_rows(estimator.min_samples_split, n_rows, least=2),
         min_samples_leaf=_count_rows(estimator.min_samples_leaf, n_rows, least=1),
@@ -40,14 +36,21 @@ def tree_settings(estimator: Any, n_rows: int) -> TreeSettings:
         min_impurity_decrease=estimator.min_impurity_decrease,
         ccp_alpha=estimator.ccp_alpha,
         class_weight=None if isinstance(class_weight, dict) else class_weight,
+        monotonic=_by_column(estimator.monotonic_cst, columns),
         text_splits=estimator.text_splits,
     )
 
 
-def forest_settings(n_trees: Any, max_features: Any, bootstrap: Any) -> ForestSettings:
+def forest_settings(
+    n_trees: Any, max_features: Any, bootstrap: Any, max_samples: Any = None
+) -> ForestSettings:
     max_features = "all" if max_features is None else max_features
     return _validate(
-        ForestSettings, n_trees=n_trees, max_features=max_features, bootstrap=bootstrap
+        ForestSettings,
+        n_trees=n_trees,
+        max_features=max_features,
+        bootstrap=bootstrap,
+        max_samples=max_samples,
     )
 
 
@@ -68,6 +71,23 @@ def count_jobs(n_jobs: Any) -> int:
     return count_threads(n_jobs, "n_jobs")
 
 
+def _by_column(constraints: Any, columns: list[str]) -> dict[Any, Any] | None:
+    """`monotonic_cst` is a dict by column name or position, or has an item for each column."""
+    if constraints is None:
+        return None
+    if isinstance(constraints, Mapping):
+        by_position = {at: name for at, name in enumerate(columns) if str(at) not in columns}
+        names, directions = [by_position.get(it, it) for it in constraints], [*constraints.values()]
+    elif np.shape(constraints) == (len(columns),):
+        names, directions = columns, constraints
+    else:
+        raise TreesError(
+            f"monotonic_cst has shape {np.shape(constraints)}, but X has {len(columns)} columns.",
+            "Give -1, 0 or 1 for each column, or a dict by column name.",
+        )
+    return dict(zip(names, np.asarray(directions).tolist(), strict=True))
+
+
 def _count_rows(value: Any, n_rows: int, least: int) -> Any:
     """A float is a share of the rows."""
     if isinstance(value, float | np.floating) and 0 < value <= 1:
@@ -82,7 +102,7 @@ def _validate(group: type[Group], **values: Any) -> Group:
     except ValidationError as failure:
         problems = failure.errors()
         key = str(problems[0]["loc"][0])
-        options = [problem["msg"] for problem in problems if problem["loc"][0] == key]
+        options = dict.fromkeys(it["msg"] for it in problems if it["loc"][0] == key)
         raise TreesError(
             f"{_PARAMETER_NAMES.get(key, key)}={plain[key]!r} is not supported.",
             f"It should be {', or '.join(it.removeprefix('Input should be ') for it in options)}.",

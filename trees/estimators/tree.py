@@ -61,10 +61,10 @@ class DecisionTree(Estimator):
 
     def _grow(self, training: TrainingSet, settings: TreeSettings, schema: Schema) -> Model:
         drawing, columns = forest_settings(1, self.max_features, False), len(schema.features)
-        # A tree that draws its columns is a forest of one, and only that needs a seed.
+        # A tree that draws its columns is a forest of one.
         draws = count_features(drawing.max_features, columns, training.n_classes) < columns
         spec = spec_of(settings, drawing if draws else None)
-        seed = draw_seed(self.random_state) if draws else 0
+        seed = draw_seed(self.random_state) if draws or settings.splitter == "random" else 0
         return Model(spec.fit(training, seed, jobs=self._count_jobs()), schema)
 
 

@@ -6,7 +6,7 @@ import numpy as np
 
 from trees.arrays import Array, Floats
 from trees.config.model import Criterion, ForestSettings, TreeSettings
-from trees.kernels.grow.criteria import CRITERIA
+from trees.kernels.grow.criteria import CRITERIA, POISSON
 from trees.kernels.grow.draws import draw_bootstraps
 from trees.kernels.grow.grow import grow_trees
 from trees.kernels.grow.sort import DIGIT_BITS
@@ -18,6 +18,7 @@ from trees.kernels.grow.state import (
     SMALL_NODE,
     SPLIT,
     TALLY,
+    Extras,
     Output,
     Rules,
     TrainingData,
@@ -91,8 +92,9 @@ def _rules(training: TrainingSet, tree: TreeSettings, seed: int) -> Rules:
     n_features = training.ranked.X.shape[1]
     # A tree of k leaves is at most k − 1 splits deep.
     depth = min(tree.max_depth or _UNLIMITED, (tree.max_leaf_nodes or _UNLIMITED) - 1)
+    criterion = CRITERIA[resolve_criterion(tree.criterion, training.n_classes)].code
     return Rules(
-        criterion=CRITERIA[resolve_criterion(tree.criterion, training.n_classes)].code,
+        criterion=criterion,
         max_depth=depth,
         min_leaf=tree.min_samples_leaf,
         min_leaf_share=float(tree.min_weight_fraction_leaf),
@@ -103,7 +105,20 @@ def _rules(training: TrainingSet, tree: TreeSettings, seed: int) -> Rules:
         shuffle=False,
         tree_columns=n_features,
         node_columns=n_features,
+        extras=_extras(training, tree, criterion),
     )
+
+
+def _extras(training: TrainingSet, tree: TreeSettings, criterion: int) -> Extras | None:
+    directions, is_random = training.directions(tree), tree.splitter == "random"
+    if criterion == POISSON:
+        training.require_counts()
+    elif not (is_random or directions.any()):
+        return None
+    if training.n_classes:
+        directions = -directions  # the grower follows the share of the first class
+    directions = directions if directions.any() else directions[:0]
+    return Extras(directions, is_random, *flatten(training.ranked.X))
 
 
 def _grow(
@@ -145,7 +160,8 @@ class _Grower:
         self, ranked: RankedTable, data: TrainingData, rules: Rules, criterion: Criterion
     ) -> None:
         self._ranked, self._data, self._rules, self._criterion = ranked, data, rules, criterion
-        self._work = _allocate_work(data)
+        self._is_random = bool(rules.extras and rules.extras.is_random)
+        self._work = _allocate_work(data, self._is_random)
         self._output = _allocate_output(data, nodes=1 << 14, pooled=1 << 12)
 
     def grow(self, trees: range, weights: Floats) -> Forest:
@@ -161,7 +177,7 @@ class _Grower:
         output = output._replace(
             nodes=output.nodes[: progress["nodes"]].view(np.uint8).copy().view(NODE)
         )
-        count = finish_trees(output, *flatten(self._ranked.X))
+        count = finish_trees(output, self._is_random, *flatten(self._ranked.X))
         leaves = Leaves(
             rows=output.rows[:count].copy(),
             weight=output.weights[:count].astype(np.float64 if len(data.weights) else np.uint32),
@@ -208,7 +224,7 @@ def _allocate_output(data: TrainingData, nodes: int, pooled: int) -> Output:
     )
 
 
-def _allocate_work(data: TrainingData) -> Work:
+def _allocate_work(data: TrainingData, is_random: bool) -> Work:
     rows, columns, channels = len(data.rows), len(data.levels), max(data.n_classes, 3)
     levels = int(data.levels.max()) + 2
     bins = max(MAX_BINS, levels)
@@ -225,6 +241,7 @@ def _allocate_work(data: TrainingData) -> Work:
         swaps=np.empty(columns, np.uint32),
         queue=np.empty(2 * columns + 2, np.uint32),
         keys=empty_lanes(2 * rows + 1, np.int32),
+        values=empty_lanes(rows if is_random else 1, np.float64),
         places=empty_lanes(max(SMALL_NODE + 1, bins), np.int32),
         masses=np.empty(rows, np.int64),
         amounts=np.empty(rows, np.int64),

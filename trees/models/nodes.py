@@ -8,7 +8,7 @@ import numpy as np
 from trees.arrays import Array, Flags, Floats, Ints
 from trees.config.model import Criterion
 from trees.kernels.analyze.node_sums import measure_gaps, sum_downwards, sum_upwards
-from trees.kernels.grow.criteria import CRITERIA, SQUARED
+from trees.kernels.grow.criteria import CRITERIA, POISSON, SQUARED, deviances
 from trees.kernels.nodes import IS_SET, MISSING_LEFT, POOLED, question_columns
 
 from .flat import places_in_runs
@@ -19,7 +19,7 @@ class Leaves(NamedTuple):
 
     rows: Array
     weight: Array
-    variance: Array  # empty for classes
+    variance: Array  # or half the mean deviance, under Poisson; empty for classes
 
 
 def find_in_pool(pool: Floats, addresses: Floats, width: int) -> tuple[Ints, Ints]:
@@ -167,6 +167,10 @@ class NodeTable:
         if self._criterion.code == SQUARED:  # from the children's means, which avoids cancellation
             measure_gaps(self.left, self.value.shape[1], self.value.reshape(-1), drop)
             drop[inner] *= weight[left] * weight[right] / weight[inner]
+        elif self._criterion.code == POISSON:
+            mean = self.value[:, 0]
+            for side in left, right:
+                drop[inner] += weight[side] * deviances(mean[side], mean[inner])
         else:
             impurity = self.impurity
             sides = [weight[side] * (impurity[inner] - impurity[side]) for side in (left, right)]

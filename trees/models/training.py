@@ -142,6 +142,16 @@ class TrainingSet:
             )
         return -directions if self._named.positive == self._named.classes[0] else directions
 
+    def require_counts(self) -> None:
+        """Refuse the targets that have no Poisson deviance."""
+        targets = self.targets[self.rows]
+        if targets.min() < 0 or not targets.any():
+            found = f"one is {targets.min():g}" if targets.any() else "all are 0"
+            raise TreesError(
+                f"Poisson needs training targets of 0 or more, and some above 0, but {found}.",
+                "Use squared_error.",
+            )
+
     @property
     def _named(self) -> Schema:
         assert self.schema, "settings that name a column or a class need a schema"

@@ -9,6 +9,8 @@
       levels.py     put a category's bins in order
       edges.py      score the splits between bins, by `criteria.py`
       refine.py     score the splits inside the few bins that could hold a better one
+      limits.py     refuse the splits that break a monotonic constraint
+      random_splits.py  or, in place of the search, score one random threshold
     split.py      partition the rows, and write the node
 
 `state.py` and `words.py` describe the data that these share.

@@ -24,7 +24,7 @@ import numpy as np
 from trees.arrays import Floats, total
 from trees.kernels.runtime.arithmetic import log2, log2_lanes, to_floats
 from trees.kernels.runtime.jit import inlined
-from trees.kernels.runtime.lanes import Lanes, greater, spread
+from trees.kernels.runtime.lanes import Lanes, greater, lane_bits, lesser, spread
 from trees.kernels.runtime.spans import Record
 
 from .state import Rules, Work
@@ -33,17 +33,21 @@ from .words import (
 )
 
 # The codes that kernels know criteria by. Gini is the squared error of one-hot classes, so those
-# two share a code. It has shortcuts of its own, and all other codes take one general path.
-SQUARED, ENTROPY = range(2)
+# two share a code. It has shortcuts of its own, and the others for classes take one general path.
+SQUARED, ENTROPY, POISSON = range(3)
 
 # Gains this close, relative to their size, differ by rounding alone and count as tied.
 TIE = 2.0**-46
+
+# A bound is taken to reach a gain if it comes this close: far more than any rounding error.
+_MARGIN = 1e-9
+_LN2 = 0.6931471805599453
 
 
 class Definition(NamedTuple):
     code: int
     # From class shares of shape (nodes, classes) to each node's impurity. None for regression,
-    # where the impurity is the variance that the leaves store.
+    # where the impurity is the variance, or the deviance, that the leaves store.
     impurity: Callable[[Floats], Floats] | None
 
     @property
@@ -55,7 +59,26 @@ CRITERIA = {
     "gini": Definition(SQUARED, lambda p: total(p * (1 - p))),
     "entropy": Definition(ENTROPY, lambda p: 0.0 - total(p * log2(np.where(p > 0, p, 1)))),
     "squared_error": Definition(SQUARED, None),
+    "poisson": Definition(POISSON, None),
 }
+
+
+def deviances(targets: Floats, means: Floats) -> Floats:
+    """Half the Poisson deviance of each target from its mean. All are above zero."""
+    return np.maximum(targets * log2(targets / means) * _LN2 - (targets - means), 0)
+
+
+@inlined
+def deviance(target: float, mean: float) -> float:
+    """`deviances` in a kernel, where the target may be zero."""
+    logarithm = log2_lanes(spread(target / mean))[0] * _LN2 if target > 0 else 0.0
+    return greater(target * logarithm - (target - mean), 0.0)
+
+
+@inlined
+def gain_needed(node: Record, best_gain: float) -> float:
+    """A split whose gain, or a bound on it, is below this can neither beat nor tie the best."""
+    return best_gain * (1 - _MARGIN) - 16 * node.slack
 
 
 @inlined
@@ -101,6 +124,23 @@ def _entropy_side(part: Lanes, weight: Lanes, total_part: float, total_weight: f
 
 
 @inlined
+def poisson_gain(work: Work, node: Record, part: Lanes, weight: Lanes, needed: float) -> Lanes:
+    """The drop in half the deviance: entropy's term, with the sum of the targets as its part.
+
+    Logarithms are slow, so it is minus infinity if a bound shows that no lane reaches `needed`.
+    A side of sum s, where the node's mean would give e, adds at most (s − e)² ÷ (e + min(s, e)).
+    """
+    offset = node.origin * node.scale
+    left, total = part + offset * weight, work.totals[0] + offset * node.weight
+    expected = weight * (total / node.weight)
+    gap = left - expected
+    first, second = 2.0 * expected + lesser(gap, 0.0), 2.0 * (total - expected) - greater(gap, 0.0)
+    if not lane_bits(gap * gap * (first + second) >= greater(needed, 0.0) * first * second):
+        return spread(-np.inf)
+    return _entropy_term(left, weight, total, node.weight) * _LN2
+
+
+@inlined
 def class_gain(rules: Rules, work: Work, node: Record, cell: int, weight: Lanes) -> Lanes:
     """Sum the terms of all classes. Their masses on the left start at `work.histogram[cell]`."""
     gain = spread(0.0)
@@ -117,6 +157,6 @@ def class_gain(rules: Rules, work: Work, node: Record, cell: int, weight: Lanes)
 def weighted_decrease(rules: Rules, node: Record, gain: float) -> float:
     """Convert a gain to the drop in weight × impurity, undoing the scaling of `tally.py`."""
     if rules.criterion != SQUARED:
-        return gain / node.unit
+        return gain / node.scale / node.unit
     classes_per_term = 2 if node.channels == 2 else 1  # of two equal terms, only one was computed
     return gain * classes_per_term / node.weight / node.scale / node.scale / node.unit

@@ -13,7 +13,7 @@ from trees.kernels.runtime.spans import Span, spans
 from .state import SLOT_BITS, Urn
 
 # Counters that derive one key from another. They are negative, since draws count up from zero.
-LEFT_CHILD, RIGHT_CHILD, BOOTSTRAP, TREE_COLUMNS = -1, -2, -3, -4
+LEFT_CHILD, RIGHT_CHILD, BOOTSTRAP, TREE_COLUMNS, THRESHOLDS = -1, -2, -3, -4, -5
 
 
 @inlined
@@ -36,6 +36,12 @@ def draw_below(key: int, counter: int, bound: int) -> int:
     bits = derive(key, counter)
     high, low = low_half(bits >> 32), low_half(bits)  # the shift alone would keep the sign
     return (high * bound + (low * bound >> 32)) >> 32
+
+
+@inlined
+def draw_share(key: int, counter: int) -> float:
+    """A number from 0 up to 1."""
+    return (derive(key, counter) & 2**53 - 1) * 2.0**-53
 
 
 @inlined

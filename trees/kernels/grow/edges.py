@@ -26,10 +26,12 @@ from trees.kernels.runtime.lanes import (
     where,
     widen,
 )
+from trees.kernels.runtime.optional import either, skip
 from trees.kernels.runtime.spans import Record, flat
 
 from .bins import Bins
 from .criteria import TIE, class_gain, squared_term
+from .limits import limit_edge
 from .state import Rules, TrainingData, Work
 from .words import (
     NO_CHOICE,
@@ -115,6 +117,7 @@ def score_edges(
         mass = work.left_masses[edge]
         allowed = enough_on_left(rules, node, mass) & enough_on_right(rules, node, mass)
         gain = where(allowed, work.edge_gains[edge], -np.inf)
+        gain = either(rules.extras, limit_edge, skip)(gain, data, rules, work, bins, edge, top_gain)
         top_edge, top_gain = where(gain > to_beat, edge, top_edge), greater(gain, top_gain)
         to_beat = greater(gain * (1 + TIE) + slack, to_beat)
 

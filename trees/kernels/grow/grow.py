@@ -2,10 +2,12 @@
 
 from trees.kernels.runtime.jit import helper, inlined, kernel
 from trees.kernels.runtime.lanes import lesser
+from trees.kernels.runtime.optional import either, skip
 from trees.kernels.runtime.spans import Record, spans
 
 from .criteria import TIE, weighted_decrease
 from .draws import TREE_COLUMNS, derive, draw_bootstrap, draw_column, tree_key
+from .limits import set_limits
 from .search import find_split
 from .split import split, write_leaf
 from .state import Output, Rules, TrainingData, Work
@@ -18,14 +20,14 @@ _CELLS_PER_CALL = 20_000_000
 
 @kernel
 def grow_trees(
-    inputs: TrainingData, rules: Rules, scratch: Work, arrays: Output, first_tree: int
+    inputs: TrainingData, settings: Rules, scratch: Work, arrays: Output, first_tree: int
 ) -> bool:
     """Grow a tree for each of `arrays.roots` but the last, carrying on from `scratch.progress`.
 
     Returns False when it stops early: its budget of cells is spent, or the output needs more room.
     """
-    data, work, output = spans(inputs), spans(scratch), spans(arrays)
-    progress, node = work.progress[0], work.node[0]
+    data, rules, work, output = spans(inputs), spans(settings), spans(scratch), spans(arrays)
+    progress = work.progress[0]
     pool_room = len(output.pool) - len(work.seen) - 2 * data.n_classes
     budget = _CELLS_PER_CALL
     while budget > 0 and progress.nodes + 2 < len(output.nodes) and progress.pooled < pool_room:
@@ -39,9 +41,9 @@ def grow_trees(
         budget -= (branch.size + 16) * rules.node_columns
         column = _choose_column(data, rules, work, branch)
         if column >= 0:
-            split(data, work, output, node, column)
+            split(data, rules, work, output, column)
         else:
-            write_leaf(data, work, output, node, branch)
+            write_leaf(data, rules, work, output, branch)
             progress.waiting -= 1
     return False
 
@@ -90,6 +92,7 @@ def _choose_column(data: TrainingData, rules: Rules, work: Work, branch: Record)
 
     least = lesser(rules.min_leaf_share * progress.root_weight * node.unit, node.weight)
     node.least_weight = int(least) + (int(least) < least)  # rounded up
+    either(rules.extras, set_limits, skip)(data, rules, work, branch)
     column = find_split(data, rules, work, branch)
     if column >= 0 and rules.min_decrease > 0:
         decrease = weighted_decrease(rules, node, work.best[0].gain) / progress.root_weight

@@ -28,6 +28,19 @@ _NO_KEY = np.int32(2**31 - 1)
 _SPARSE = 16
 
 
+@inlined
+def spare_keys(work: Work) -> int:
+    """Where the set of keys starts that the best split is not using."""
+    return where(work.best[0].keys == 0, work.node[0].size, 0)
+
+
+@inlined
+def column_bits(columns: Lanes, holds: Lanes) -> int:
+    """A set with bit c for each column c in whose lane `holds` is true. Only c < 63 is noted."""
+    bits = where(holds & (columns < 63), 1 << (columns & 63), 0)
+    return bits[0] | bits[1] | bits[2] | bits[3]
+
+
 @helper
 def gather_ranks(
     data: TrainingData, work: Work, branch: Record, columns: Lanes, keys: int

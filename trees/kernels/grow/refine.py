@@ -10,6 +10,8 @@ first, a split between them would gain 9, so the bin is live. Sorting shows that
 which gains only 1, and the edge stays the best.
 """
 
+import numpy as np
+
 from trees.kernels.runtime.arithmetic import bit_length, to_floats
 from trees.kernels.runtime.jit import helper, inlined
 from trees.kernels.runtime.lanes import (
@@ -19,19 +21,28 @@ from trees.kernels.runtime.lanes import (
     lane_bits,
     lane_numbers,
     spread,
+    where,
     widen,
 )
+from trees.kernels.runtime.optional import either, skip
 from trees.kernels.runtime.spans import Record, flat
 
 from .bins import Bins
-from .criteria import TIE, class_gain, class_term, squared_gap, squared_term
+from .criteria import (
+    POISSON,
+    TIE,
+    class_gain,
+    class_term,
+    gain_needed,
+    poisson_gain,
+    squared_gap,
+    squared_term,
+)
 from .edges import enough_on_left, enough_on_right, offer
+from .limits import ALL_KEPT, directions_of, left_sums, limit_split, limits_kept
 from .sort import pack_tagged, sort_key_of, sort_tagged, tag_of
 from .state import Rules, TrainingData, Work
 from .words import mass_rows, mass_weight, pack_choice
-
-# A bin is live if its bound comes this close to the best gain: far more than any rounding error.
-_MARGIN = 1e-9
 
 
 @inlined
@@ -43,13 +54,16 @@ def _excess(part: Lanes, weight: Lanes, total: float, total_weight: float, neede
 
 
 @inlined
-def _mark_residuals(work: Work, node: Record, n_bins: int, needed: float) -> None:
+def _mark_residuals(
+    data: TrainingData, rules: Rules, work: Work, n_bins: int, needed: float
+) -> None:
     """Mark the live bins of a regression.
 
     The left sum is highest if a bin's positive residuals all come first, and lowest if its negative
     ones do. No residual exceeds the node's extremes, so reaching either sum takes some least
     weight, and so does coming back. That gives four corners besides the bin's two edges.
     """
+    node = work.node[0]
     total, weight, row_bits = work.totals[0], node.weight, node.row_bits
     weight_per_rise, weight_per_fall = 1 / node.steepest_up, 1 / node.steepest_down
     before = up_before = down_before = spread(0.0)
@@ -64,6 +78,53 @@ def _mark_residuals(work: Work, node: Record, n_bins: int, needed: float) -> Non
         excess = greater(excess, _excess(lowest, after - rise, total, weight, needed))
         work.live[edge - 1] = lane_bits((excess > 0.0) | (needed <= 0))
         before, up_before, down_before = after, up, down
+
+
+@inlined
+def _corners(data: TrainingData, work: Work, node: Record, index: int) -> tuple[Lanes, ...]:
+    """A bin's four corners, for residuals or two classes: each a left part, then a left weight."""
+    (start, before), (end, after) = (
+        left_sums(data, work, node, index),
+        left_sums(data, work, node, index + 1),
+    )
+    if data.n_classes:
+        up, rise, fall = end - start, end - start, after - before - (end - start)
+    else:
+        up = to_floats(work.histogram[3 * index + 3] - work.histogram[3 * index])
+        rise, fall = up * (1 / node.steepest_up), (start + up - end) * (1 / node.steepest_down)
+    top, bottom = start + up, end - up
+    return top, before + rise, top, after - fall, bottom, before + fall, bottom, after - rise
+
+
+@inlined
+def _mark_amounts(data: TrainingData, rules: Rules, work: Work, n_bins: int, needed: float) -> None:
+    """Mark the live bins of a regression under either criterion."""
+    if rules.criterion != POISSON:
+        _mark_residuals(data, rules, work, n_bins, needed)
+        return
+    node = work.node[0]
+    for index in range(1, n_bins):
+        p, a, q, b, r, c, s, d = _corners(data, work, node, index)
+        peak = spread(-np.inf)
+        for part, weight in (p, a), (q, b), (r, c), (s, d):
+            peak = greater(poisson_gain(work, node, part, weight, needed), peak)
+        work.live[index] = lane_bits(peak >= needed)
+
+
+@inlined
+def _drop_if_off_limits(
+    live: int, data: TrainingData, rules: Rules, work: Work, bins: Bins, index: int
+) -> int:
+    """Clear a bin's bit in the lanes where some limit is broken at all its corners and edges."""
+    node = work.node[0]
+    if not (live and node.is_limited):
+        return live
+    p, a, q, b, r, c, s, d = _corners(data, work, node, index)
+    first, last = left_sums(data, work, node, index), left_sums(data, work, node, index + 1)
+    directions, kept = directions_of(rules, work, bins), spread(0)
+    for part, weight in first, last, (p, a), (q, b), (r, c), (s, d):
+        kept |= limits_kept(work, node, part, weight, directions)
+    return live & lane_bits(kept == ALL_KEPT)
 
 
 @inlined
@@ -110,26 +171,27 @@ def _mark_classes(rules: Rules, work: Work, node: Record, n_bins: int, needed: f
 @helper
 def mark_live_bins(data: TrainingData, rules: Rules, work: Work, node: Record, bins: Bins) -> int:
     """Fill `work.live`. Returns a bit for each lane that has a live bin."""
-    needed = work.best[0].gain * (1 - _MARGIN) - 16 * node.slack
+    needed = gain_needed(node, work.best[0].gain)
     if data.n_classes == 0:
-        _mark_residuals(work, node, bins.number, needed)
+        either(rules.extras, _mark_amounts, _mark_residuals)(data, rules, work, bins.number, needed)
     elif node.one_part:
         _mark_two_classes(work, node, bins.number, needed)
     else:
         _mark_classes(rules, work, node, bins.number, needed)
 
-    # A bin of one key or one row has no split inside. An edge that leaves too few rows on one side
-    # was never offered, so its gain can exceed the best and must count as a corner too.
+    # A bin of one key or one row has no split inside. An edge that leaves too few rows on one side,
+    # or breaks a limit, was never offered, so its gain can exceed the best and is a corner too.
     wide_lanes, row_bits = lane_bits(bins.shift > 0), node.row_bits
     work.live[0] = live_lanes = 0
     for index in range(1, bins.number):
         before, after = work.left_masses[index], work.left_masses[index + 1]
         live = work.live[index] & lane_bits(mass_rows(after - before, row_bits) > 1)
-        if rules.min_leaf > 1 or node.least_weight:
+        if rules.min_leaf > 1 or node.least_weight or node.is_limited:
             live |= lane_bits(greater(work.edge_gains[index], work.edge_gains[index + 1]) >= needed)
             live &= lane_bits(
                 enough_on_left(rules, node, after) & enough_on_right(rules, node, before)
             )
+        live = either(rules.extras, _drop_if_off_limits, skip)(live, data, rules, work, bins, index)
         work.live[index] = live
         live_lanes |= live
     return live_lanes & wide_lanes
@@ -191,8 +253,8 @@ def refine(
             part += regression * cells[LANES * (edge * channels + 1) + lane]
         amount, channel = work.amounts[i], work.channels[i]
         mass += work.masses[i] if regression else amount
+        part += amount if regression else where(channel == 0, amount, 0)  # channel 0 only
         if node.one_part:
-            part += amount if regression else amount & (channel - 1)  # channel 0 only
             left = float(part if regression else mass_weight(part, row_bits))
             gain = squared_term(
                 left, float(mass_weight(mass, row_bits)), work.totals[0], node.weight
@@ -201,8 +263,15 @@ def refine(
             cells[LANES * (edge * channels + channel) + lane] += amount
             weight = spread(float(mass_weight(mass, row_bits)))
             gain = class_gain(rules, work, node, edge * channels, weight)[lane]
+        gain = either(rules.extras, limit_split, skip)(
+            gain, data, rules, work, bins, lane, part, mass
+        )
         if gain < best.gain * (1 - TIE) - node.slack or sort_key_of(picked[at + 1]) == key:
             continue
-        if enough_on_left(rules, node, mass) & enough_on_right(rules, node, mass):
+        if (
+            enough_on_left(rules, node, mass)
+            & enough_on_right(rules, node, mass)
+            & (gain > -np.inf)
+        ):
             choice = pack_choice(candidate, key + origin, lane)
             offer(best, node.slack, gain, choice, mass, bins.keys)

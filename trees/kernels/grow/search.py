@@ -15,13 +15,15 @@ from trees.kernels.runtime.lanes import (
     lesser,
     where,
 )
+from trees.kernels.runtime.optional import either
 from trees.kernels.runtime.spans import Record, pick
 
 from .bins import choose_bins, fill_bins
 from .draws import draw_column
 from .edges import score_edges
-from .keys import gather_ranks, place_missing
+from .keys import column_bits, gather_ranks, place_missing, spare_keys
 from .levels import order_levels, rekey_levels
+from .random_splits import try_random_splits
 from .refine import mark_live_bins, refine, shortlist_rows
 from .state import Rules, TrainingData, Work
 from .words import (
@@ -32,13 +34,6 @@ from .words import (
     choice_lane,
     pack_candidate,
 )
-
-
-@inlined
-def _column_bits(columns: Lanes, holds: Lanes) -> int:
-    """A set with bit c for each column c in whose lane `holds` is true. Only c < 63 is noted."""
-    bits = where(holds & (columns < 63), 1 << (columns & 63), 0)
-    return bits[0] | bits[1] | bits[2] | bits[3]
 
 
 @inlined
@@ -56,10 +51,10 @@ def _try_candidates(
     """Update `work.best` from the first `used` lanes. Spare lanes repeat the last candidate."""
     node, best, used_lanes = work.node[0], work.best[0], (1 << used) - 1
     size, columns = node.size, pick(work.columns, candidate_place(candidates))
-    keys = where(best.keys == 0, size, 0)  # the set of keys that the best split is not using
+    keys = spare_keys(work)
     low, lowest_present, high = gather_ranks(data, work, branch, columns, keys)
-    branch.constant |= _column_bits(columns, low == high)
-    branch.complete |= _column_bits(columns, low > 0)
+    branch.constant |= column_bits(columns, low == high)
+    branch.complete |= column_bits(columns, low > 0)
     if not lane_bits(low < high):
         return
 
@@ -94,6 +89,16 @@ def _try_candidates(
 
 
 @inlined
+def _try_or_draw(
+    data: TrainingData, rules: Rules, work: Work, branch: Record, candidates: Lanes, used: int
+) -> None:
+    if rules.extras.is_random:
+        try_random_splits(data, rules, work, branch, candidates, used)
+    else:
+        _try_candidates(data, rules, work, branch, candidates, used)
+
+
+@inlined
 def find_split(data: TrainingData, rules: Rules, work: Work, branch: Record) -> int:
     """Leave the best split in `work.best`. Returns its column, or -1 if no column can split."""
     best, queue, columns = work.best[0], work.queue, work.columns
@@ -109,7 +114,8 @@ def find_split(data: TrainingData, rules: Rules, work: Work, branch: Record) -> 
         if tried < queued:
             used = lesser(queued - tried, LANES)
             candidates = pick(queue, tried + lesser(lane_numbers(), used - 1))
-            _try_candidates(data, rules, work, branch, candidates, used)
+            try_some = either(rules.extras, _try_or_draw, _try_candidates)
+            try_some(data, rules, work, branch, candidates, used)
             if (branch.size == 2) & (best.choice != NO_CHOICE):
                 break  # two rows split one way only, and ties go to the earlier column
             tried += used

@@ -13,12 +13,15 @@ from trees.kernels.nodes import (
 from trees.kernels.runtime.bits import high_half, low_half, pack_pair
 from trees.kernels.runtime.jit import helper, inlined, kernel
 from trees.kernels.runtime.lanes import LANES, as_bits, as_float, greater, lesser, where
+from trees.kernels.runtime.optional import either, skip
 from trees.kernels.runtime.spans import Record, Span, flat, read_int32, spans
 
+from .criteria import POISSON, deviance
 from .draws import LEFT_CHILD, RIGHT_CHILD, derive
+from .limits import divide_range
 from .ranking import rank_mask
 from .sort import pack_tagged, sort_key_of, sort_tagged
-from .state import Output, TrainingData, Work
+from .state import Output, Rules, TrainingData, Work
 from .words import (
     candidate_missing_left,
     choice_candidate,
@@ -33,12 +36,12 @@ _LARGEST = 2**63 - 1
 
 
 @inlined
-def split(data: TrainingData, work: Work, output: Output, node: Record, column: int) -> None:
+def split(data: TrainingData, rules: Rules, work: Work, output: Output, column: int) -> None:
     """Apply `work.best` to the branch on top of the stack, and replace it by its two children.
 
     The `low` child gets the rows with keys up to the chosen one, and `high` the rest.
     """
-    progress, best = work.progress[0], work.best[0]
+    progress, node, best = work.progress[0], work.node[0], work.best[0]
     top = progress.waiting - 1
     parent = work.stack[top]
     index, start, size, key = parent.node, parent.start, parent.size, parent.key
@@ -69,9 +72,41 @@ def split(data: TrainingData, work: Work, output: Output, node: Record, column: 
         as_tried = candidate_missing_left(choice_candidate(best.choice))
         missing_left = as_tried if best.missing_seen else low_is_heavier
         _write_threshold(output.nodes[index], column, missing_left, below, above)
+    either(rules.extras, _apply_extras, skip)(data, rules, work, output.nodes[index], low, high)
     output.nodes[index].child = progress.nodes - index
     progress.nodes += 2
     progress.waiting += 1
+
+
+@inlined
+def _apply_extras(
+    data: TrainingData, rules: Rules, work: Work, written: Record, low: Record, high: Record
+) -> None:
+    """Write a threshold that was drawn, and give the children their ranges."""
+    extras, parent = rules.extras, work.stack[work.progress[0].waiting - 1]
+    low.lower = high.lower = parent.lower
+    low.upper = high.upper = parent.upper
+    column, rows = question_column(written.question), as_bits(written.value)
+    if data.levels[column]:
+        return
+    if extras.is_random:
+        written.value = work.best[0].threshold
+    if not (len(extras.directions) and extras.directions[column]):
+        return
+
+    # "Is it missing?" puts no values in order, so it may go either way and divides no range.
+    if extras.is_random:
+        is_ordered = written.value < np.inf
+    else:
+        first = column * extras.column_step
+        below = extras.cells[first + high_half(rows) * extras.row_step]
+        above = extras.cells[first + low_half(rows) * extras.row_step]
+        is_ordered = below < above
+        if below != below:  # that question is always written with the missing on the right
+            low.node, high.node = high.node, low.node
+            _write_threshold(written, column, False, low_half(rows), high_half(rows))
+    if is_ordered:
+        divide_range(data, work, low, high, extras.directions[column])
 
 
 @helper
@@ -102,19 +137,21 @@ def _partition(work: Work, start: int, size: int, low: int, high: int) -> tuple[
 
 @inlined
 def write_leaf(
-    data: TrainingData, work: Work, output: Output, node: Record, branch: Record
+    data: TrainingData, rules: Rules, work: Work, output: Output, branch: Record
 ) -> None:
     """Write a leaf's mean or class shares, and its statistics."""
-    index, progress = branch.node, work.progress[0]
+    index, progress, node = branch.node, work.progress[0], work.node[0]
     leaf = output.nodes[index]
     leaf.question = leaf.child = 0
     output.rows[index], output.weights[index] = node.size, node.weight / node.unit
     if data.n_classes == 0:
-        squares = 0.0
+        errors = 0.0
         for i in range(node.size):
-            residual = data.targets[entry_row(work.entries[branch.start + i])] - node.mean
-            squares += residual * residual * mass_weight(work.masses[i], node.row_bits)
-        leaf.value, output.variances[index] = node.mean, squares / node.weight
+            target = data.targets[entry_row(work.entries[branch.start + i])]
+            error = (target - node.mean) * (target - node.mean)
+            error = either(rules.extras, _error_of_criterion, skip)(error, rules, target, node.mean)
+            errors += error * mass_weight(work.masses[i], node.row_bits)
+        leaf.value, output.variances[index] = node.mean, errors / node.weight
     elif node.channels == 1:
         leaf.value = work.class_of[0]
     else:
@@ -124,6 +161,11 @@ def write_leaf(
             output.pool[at + 1 + 2 * channel] = work.class_of[channel]
             output.pool[at + 2 + 2 * channel] = work.totals[channel] / node.weight
         progress.pooled += 1 + 2 * node.channels
+
+
+@inlined
+def _error_of_criterion(squared: float, rules: Rules, target: float, mean: float) -> float:
+    return deviance(target, mean) if rules.criterion == POISSON and squared > 0 else squared
 
 
 @helper
@@ -169,8 +211,10 @@ def _halfway(below: float, above: float) -> float:
 
 
 @kernel
-def finish_trees(arrays: Output, cells: Span, row_step: int, column_step: int) -> int:
-    """Turn pairs of rows into thresholds, and move the leaves' statistics to the front.
+def finish_trees(
+    arrays: Output, are_drawn: bool, cells: Span, row_step: int, column_step: int
+) -> int:
+    """Turn pairs of rows into thresholds, unless those `are_drawn`, and gather leaves' statistics.
 
     Returns the number of leaves. Reading the table's values misses the cache, and in a loop of
     their own those misses overlap, which is why the grower leaves them for this.
@@ -184,7 +228,7 @@ def finish_trees(arrays: Output, cells: Span, row_step: int, column_step: int) -
             if len(output.variances):
                 output.variances[leaves] = output.variances[index]
             leaves += 1
-        elif not node.question & IS_SET:
+        elif not (are_drawn or node.question & IS_SET):
             first, rows = question_column(node.question) * column_step, as_bits(node.value)
             below, above = high_half(rows) * row_step, low_half(rows) * row_step
             node.value = _halfway(values[first + below], values[first + above])

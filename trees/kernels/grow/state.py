@@ -1,6 +1,6 @@
 """What the grower is given, and what it keeps while it works. `models/grow.py` allocates it."""
 
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -26,7 +26,8 @@ PROGRESS = _record("trees waiting nodes pooled", "root_weight")
 #   key           the seed of its random draws
 #   constant      a bit for each of the first 63 columns known to have one value here
 #   complete      likewise for those known to have no missing value here
-BRANCH = _record("node start size depth key constant complete")
+#   lower, upper  the range of its means: see `limits.py`
+BRANCH = _record("node start size depth key constant complete", "lower upper")
 
 # The current node's totals, as `tally.py` leaves them.
 #   channels      cells per bin of the histogram
@@ -36,15 +37,21 @@ BRANCH = _record("node start size depth key constant complete")
 #   unit, scale   what a weight of 1, and a residual of 1, were multiplied by
 #   steepest_up   no row's scaled residual is above this, or below minus `steepest_down`
 #   slack         the absolute rounding error allowed for when gains are compared
+#   origin        the target whose residual is 0
+# `limits.py` adds these, in the same units:
+#   is_limited    whether the children's means have limits: `lowest` and `highest`
+#   clearance     how far a mean stays from a limit, and `rounding` how far a sum does
 TALLY = _record(
-    "size channels row_bits one_part least_weight",
-    "weight unit scale mean steepest_up steepest_down slack",
+    "size channels row_bits one_part least_weight is_limited",
+    "weight unit scale mean steepest_up steepest_down slack origin "
+    "lowest highest clearance rounding",
 )
 
 # The current node's best split so far. `words.py` explains a choice and a mass.
 #   keys          where in `Work.keys` its candidate's keys are
 #   missing_seen  whether any of the node's rows is missing in its column
-SPLIT = _record("choice left_mass keys missing_seen", "gain")
+#   threshold     if it was drawn at random
+SPLIT = _record("choice left_mass keys missing_seen", "gain threshold")
 
 
 class Urn(NamedTuple):
@@ -78,6 +85,16 @@ class TrainingData(NamedTuple):
     urn: Urn
 
 
+class Extras(NamedTuple):
+    """For monotonic constraints, random splits and Poisson, which are compiled only if used."""
+
+    directions: Span  # per column, as `limits.py` means them; empty if none is monotonic
+    is_random: bool  # whether thresholds are drawn
+    cells: Span  # the table's values
+    row_step: int
+    column_step: int
+
+
 class Rules(NamedTuple):
     """The settings, as numbers."""
 
@@ -92,6 +109,7 @@ class Rules(NamedTuple):
     shuffle: bool  # whether each node takes its columns in a random order
     tree_columns: int  # how many columns a tree may use
     node_columns: int  # how many of those a node tries
+    extras: Any  # Extras, or None
 
 
 class Work(NamedTuple):
@@ -111,6 +129,7 @@ class Work(NamedTuple):
     swaps: Span  # how to undo this node's draws
     queue: Span  # the candidates to try
     keys: Span  # per row, lanes. Two sets, so that the best split's keys survive the next try.
+    values: Span  # per row, lanes: its values; for random splits only
     places: Span  # per row of a small node, or per level, lanes: its new key
     masses: Span  # per row: its mass; for regression only
     amounts: Span  # per row: what it adds to its channel of a bin

@@ -129,5 +129,5 @@ def tally_targets(data: TrainingData, work: Work, node: Record, start: int) -> b
     work.totals[0] = total
     node.scale, node.channels, node.one_part, node.slack = scale, 3, True, 0.0
     node.steepest_up = greater(high - low - centre, grid) * scale
-    node.steepest_down = centre * scale
+    node.steepest_down, node.origin = centre * scale, low + centre
     return True
