@@ -77,7 +77,10 @@ def _by_column(constraints: Any, columns: list[str]) -> dict[Any, Any] | None:
         return None
     if isinstance(constraints, Mapping):
         by_position = {at: name for at, name in enumerate(columns) if str(at) not in columns}
-        names, directions = [by_position.get(it, it) for it in constraints], [*constraints.values()]
+        names, directions = (
+            [str(by_position.get(it, it)) for it in constraints],
+            [*constraints.values()],
+        )
     elif np.shape(constraints) == (len(columns),):
         names, directions = columns, constraints
     else:

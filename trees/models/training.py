@@ -127,11 +127,8 @@ class TrainingSet:
         directions = np.zeros(self.ranked.X.shape[1], np.int8)
         for name, direction in (tree.monotonic or {}).items():
             column = _find(name, self._named.names, "tree.monotonic", "feature")
-            if direction and self.ranked.level_counts[column]:
-                raise TreesError(
-                    f"The column {quoted(name)} cannot be monotonic: it is text, with no order.",
-                    "Leave it unconstrained, or give it as numbers.",
-                )
+            if direction:
+                self._require_order(column)
             directions[column] = direction
         if not (directions.any() and self.n_classes):
             return directions
@@ -160,6 +157,20 @@ class TrainingSet:
     @cached_property
     def _labels(self) -> Ints:
         return self.targets.astype(np.intp)
+
+    def _require_order(self, column: int) -> None:
+        name = self._named.features[column].name
+        if self.ranked.level_counts[column]:
+            raise TreesError(
+                f"The column {quoted(name)} cannot be monotonic: it is text, with no order.",
+                "Leave it unconstrained, or give it as numbers.",
+            )
+        if any(feature.part_of == name for feature in self._named.features):
+            raise TreesError(
+                f"The date {quoted(name)} cannot be monotonic while its parts, such as the "
+                "weekday, are features too.",
+                "Use --set dataset.date_parts=none.",
+            )
 
     def _require_classes(self) -> None:
         if not self.n_classes:
