@@ -1,19 +1,19 @@
-"""SHAP values, from the `shap` package's own tree explainer."""
+"""SHAP values, in the form that the `shap` package's plots take."""
 
 from typing import Any
 
 import numpy as np
 
 from trees.errors import TreesError, require_extra
-from trees.models.forest import Forest
 from trees.models.model import Model
-from trees.text import listed
+from trees.models.shapley import find_shap_values
 
 
-def shap_values(model: Any, table: object) -> Any:
+def shap_values(model: Any, table: object, jobs: int | None = None) -> Any:
     """A `shap.Explanation` of what a loaded model or a fitted estimator predicts for each row.
 
     Its values and its base value add up to the predicted number, or to each class's probability.
+    A booster's add up to its output before the link: log-odds, for two classes.
     """
     require_extra("shap", "shap_values")
     import shap
@@ -25,40 +25,17 @@ def shap_values(model: Any, table: object) -> Any:
     else:
         cause = f"Cannot explain a {type(model).__name__}."
         raise TreesError(cause, "Give a model from trees.load, or an estimator of this package.")
-    forest = model.forest
-    trees = [_describe(model, forest.select(range(k, k + 1))) for k in range(forest.n_trees)]
-    explainer = shap.TreeExplainer({"trees": trees})
-    values = explainer.shap_values(X)
-    base_values = np.reshape(explainer.expected_value, values.shape[2:])
+    values, base = find_shap_values(model, X, jobs)
+    if len(base) == 1:
+        values, base = values[:, :, 0], base[0]
     return shap.Explanation(
         values,
-        base_values=np.broadcast_to(base_values, (len(X), *values.shape[2:])).copy(),
+        base_values=np.broadcast_to(base, (len(X), *values.shape[2:])).copy(),
         data=X,
         display_data=_with_levels(model, X),
         feature_names=model.schema.names,
         output_names=list(model.schema.classes) if values.ndim == 3 else None,
     )
-
-
-def _describe(model: Model, tree: Forest) -> dict[str, Any]:
-    nodes, values = tree.nodes, tree.nodes.value
-    if nodes.is_set.any():
-        names = [model.schema.names[column] for column in np.unique(nodes.feature[nodes.is_set])]
-        raise TreesError(
-            f"SHAP cannot express splits into sets of levels, as of {listed(names)}.",
-            "Fit it with tree.text_splits=ordered, or text_splits='ordered' in an estimator.",
-        )
-    if model.combiner.voting == "majority" and tree.n_classes:
-        values = np.eye(tree.n_classes)[values.argmax(axis=1)]
-    return {
-        "children_left": nodes.left,
-        "children_right": nodes.right,
-        "children_default": np.where(nodes.missing_left, nodes.left, nodes.right),
-        "features": nodes.feature,
-        "thresholds": np.where(nodes.is_leaf, 0, nodes.threshold),
-        "values": values / model.combiner.divisor(model.forest.n_trees),
-        "node_sample_weight": nodes.weight,
-    }
 
 
 def _with_levels(model: Model, X: Any) -> Any:
