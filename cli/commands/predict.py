@@ -34,7 +34,7 @@ def predict(
         Text, option("LEVELS", "Give these quantiles, in place of those the model was fitted with.")
     ] = None,
     explain: Annotated[
-        bool, typer.Option("--explain", help="Add a single tree's reasons, in words.")
+        bool, typer.Option("--explain", help="Add each row's leading reasons, in words.")
     ] = False,
     set: Annotated[
         list[str] | None,
@@ -60,7 +60,7 @@ def predict(
     from trees.outputs import check_output
     from trees.text import counted
 
-    from ..render.console import announce_compiling, notice
+    from ..render.console import notice, showing_progress
 
     fitted = load_model(model)
     check_output(out, earlier_predictions(fitted, keep or ()), [model, data], force=force)
@@ -76,8 +76,8 @@ def predict(
     for line in rows.notices:
         notice(line, style="yellow")
 
-    announce_compiling()
-    predictions = tabulate_predictions(fitted, rows.X, rows.kept, extras, jobs)
+    with showing_progress("predict") as progress:
+        predictions = tabulate_predictions(fitted, rows.X, rows.kept, extras, jobs, progress)
     with open_atomically(out) as file:
         write_csv(predictions, file, for_terminal=is_stdout(out) and sys.stdout.isatty())
     if not is_stdout(out):

@@ -64,6 +64,15 @@ def test_the_tree_is_the_one_that_pruning_chose(trees):
     assert f"404 training rows: {leaves} leaves" in Page().text
 
 
+def test_the_headline_model_is_explained_on_its_test_rows(trees):
+    trees("forest", "boston", *SMALL, "-o", "forest.json")
+    trees("report", "forest.json")
+    page = Page()
+    assert "What drives the prediction of MEDV" in page.figures
+    assert "mean absolute SHAP value over 102 rows" in page.text
+    assert any(text.startswith(("RM matters most", "LSTAT matters most")) for text in page.texts)
+
+
 def test_names_stay_text(trees, awkward_table, awkward_names):
     trees("forest", *awkward_table, *SMALL, "-o", "<u>.json")
     trees("report", "<u>.json")

@@ -166,6 +166,24 @@ def test_explain_gives_the_hour_where_a_row_needs_it(fit, predict):
     assert rows[1] == ["early", "day <= 2024-03-01 12:00"]
 
 
+def test_explain_gives_a_forests_leading_reasons_for_the_predicted_class(fit, predict):
+    options = "--n-trees", 2, "--max-features", "all", "--set", "forest.bootstrap=false"
+    fit("pet,legs,label\n" + "cat,4,purrs\ndog,4,barks\ndog,4,barks\n,4,barks\n" * 3, *options)
+    assert rows_of(predict("pet,legs\ncat,4\n,4\n", "--explain"))[1:] == [
+        ["purrs", "pet = cat (+75.0 points)"],
+        ["barks", "pet is missing (+25.0 points)"],
+    ]
+    assert rows_of(predict("pet,legs\n", "--explain")) == [["prediction", "explanation"]]
+
+
+def test_a_rows_reasons_do_not_depend_on_its_place_in_a_long_file(trees, predict):
+    trees("fit", "iris", "--n-trees", 3, "-o", "model.npz")
+    rows = rows_of(
+        predict("petal width,petal length\n" + "0.2,1\n1.5,4\n2,6\n" * 1500, "--explain")
+    )
+    assert rows[1:] == rows[1:4] * 1500 and rows[1][1].count("petal") == 2
+
+
 def test_text_that_a_spreadsheet_would_run_stays_text(fit, predict):
     fit("=x,label\n" + "1,=1+1\n2,-\n3,@a\n" * 2)
     cells = ["+A1", "-5", " =2", "-2+3", "a=b"]
@@ -211,7 +229,6 @@ def test_intervals_are_tried_on_held_out_rows_and_then_given(trees, predict):
         ("predict model.npz train.csv -o train.csv", "would overwrite"),
         ("predict model.npz train.csv -o model.npz", "would overwrite"),
         ("predict model.npz train.csv -o out.xlsx", "writes CSV"),
-        ("predict model.npz train.csv --explain", "follows one tree"),
         ("predict model.npz train.csv --quantiles 0.5", "not fitted for quantiles"),
         ("predict model.npz train.csv --keep idd", "Did you mean 'id'"),
         ("predict train.csv model.npz", "not a model file"),

@@ -21,6 +21,7 @@ class Purpose(IntEnum):
     LEAKS = 5
     TRAIN_SIZE = 6
     GRID = 7
+    EXPLAIN = 8
 
 
 class _Stream(np.random.RandomState):

@@ -27,6 +27,7 @@ from trees.data.dataset import Dataset
 from trees.display.dimensions import is_grid
 from trees.display.figures.bars import draw_importances
 from trees.display.figures.canvas import NARROW, WIDE, render
+from trees.display.figures.explanation import draw_explanation, explanation_title
 from trees.display.figures.regions import draw_regions, find_regions, has_regions
 from trees.display.figures.scores import draw_result, picture_title
 from trees.display.refit import Refit
@@ -35,18 +36,22 @@ from trees.display.tree.rules import to_rules
 from trees.display.tree.scene import Scene
 from trees.display.tree.view import TreeView
 from trees.errors import TreesError
+from trees.experiments.explanation import Choices, explain_rows
 from trees.experiments.kinds import find_experiment
-from trees.experiments.refit import load_scored_table
+from trees.experiments.refit import load_scored_table, refit_row
+from trees.models.model import Model
 from trees.results.document import Result, Row
 from trees.shell import assignment, quote
 from trees.text import plain
 
+from .explanation import explanation_findings, importance_table, sample_notice
 from .findings import findings, notices
 from .labels import cell_name, cell_of, depth_label, row_name, rows_by_rate, scale_of, summary_of
-from .tables import tables
+from .tables import TextTable, tables
 
 _NODES_DRAWN = {"wide": 19, "narrow": 7}
 _NODES_IN_RULES = 127
+_ROWS_EXPLAINED = 500
 
 # The keys that every experiment has an option for.
 _OPTIONS = {name: name for name in ("seed", "repeats", "folds", "metric")} | {
@@ -74,6 +79,13 @@ class ShownTree(NamedTuple):
     rules: str
 
 
+class ShownExplanation(NamedTuple):
+    caption: str
+    findings: list[str]
+    table: TextTable
+    figure: Picture
+
+
 @dataclass
 class Section:
     """`left_out` says why there is no tree, if the table cannot be had again."""
@@ -84,6 +96,7 @@ class Section:
     importances: Picture | None = None
     regions: Picture | None = None
     tree: ShownTree | None = None
+    explanation: ShownExplanation | None = None
     left_out: str = ""
 
 
@@ -103,9 +116,10 @@ class Report:
         try:
             data = load_scored_table(result)
         except TreesError as error:
-            section.left_out = f"{error.cause} The tree and any decision regions are left out."
+            section.left_out = f"{error.cause} The tree, explanation and regions are left out."
             return section
         section.tree = _show_tree(result, data, self.jobs)
+        section.explanation = _show_explanation(result, data, self.jobs)
         if has_regions(data.schema):
             draw_panels = partial(draw_regions, result, find_regions(result, data, self.jobs))
             section.regions = _picture("Decision regions", draw_panels)
@@ -156,6 +170,22 @@ def _show_tree(result: Result, data: Dataset, jobs: int | None) -> ShownTree:
     scenes = {screen: draw_tree(TreeView(model, max_nodes=n)) for screen, n in _NODES_DRAWN.items()}
     caption = f"{name}, grown on the {refit.rows}: {view.size}."
     return ShownTree(caption, scenes, to_rules(view))
+
+
+def _show_explanation(result: Result, data: Dataset, jobs: int | None) -> ShownExplanation | None:
+    """Of the headline model, on test rows. A model that asks nothing has none."""
+    row = summary_of(result)
+    holdout, spec = refit_row(result, row, data, jobs)
+    model = Model(holdout.fit(spec), holdout.data.schema, spec.combiner)
+    held, seed = holdout.held_rows, result.config.seed
+    numbers = held + 1 if data.row_numbers is None else data.row_numbers[held]
+    choices = Choices(sample=_ROWS_EXPLAINED, seed=seed)
+    found = explain_rows(model, holdout.data.X[held], numbers, choices, jobs)
+    if not found.importances[0].mean_abs_shap:
+        return None
+    caption = f"For the headline model ({row_name(row)}), on test rows. {sample_notice(found)}"
+    figure = _picture(explanation_title(found), partial(draw_explanation, found))
+    return ShownExplanation(caption, explanation_findings(found), importance_table(found), figure)
 
 
 def _telling_row(result: Result) -> tuple[Row, str]:

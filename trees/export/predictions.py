@@ -11,14 +11,17 @@ from typing import BinaryIO
 import numpy as np
 import polars as pl
 
-from trees.arrays import Floats
+from trees.arrays import Floats, Ints
 from trees.data.names import loosely
 from trees.data.table import holds_single_values
+from trees.display.explanation import Units, write_reason
 from trees.display.tree.rules import Clauses, follow
 from trees.errors import TreesError
+from trees.experiments.explanation import decode_cell
 from trees.files import read_start
 from trees.models.model import Model
 from trees.models.questions import Question, walk_tree
+from trees.models.shapley import Progress, find_shap_values, shap_scale
 from trees.outputs import Kind
 from trees.text import plain
 
@@ -26,6 +29,8 @@ from trees.text import plain
 _FORMULA = r"^\s*[=+\-@]"
 _HARMLESS = r"^[+-]*$|^\s*[+-][0-9]*[.,]?[0-9]+(?:[eE][+-]?[0-9]+)?\s*$"
 _CELLS_AT_ONCE = 2_000_000
+_LEADING_REASONS = 3
+_ROWS_EXPLAINED_AT_ONCE, _SHAP_VALUES_AT_ONCE = 4_096, 8_000_000
 
 
 @dataclass(frozen=True)
@@ -41,11 +46,6 @@ class Extras:
             model.require_classes()
         if self.quantiles:
             model.require_targets()
-        if self.reasons and model.forest.n_trees > 1:
-            raise TreesError(
-                f"--explain follows one tree, and this forest has {model.forest.n_trees:,}.",
-                "Fit a single tree, or explain the forest with trees.shap_values in Python.",
-            )
 
 
 def earlier_predictions(model: Model, kept: Sequence[str]) -> Kind:
@@ -65,19 +65,27 @@ def earlier_predictions(model: Model, kept: Sequence[str]) -> Kind:
 
 
 def tabulate_predictions(
-    model: Model, X: Floats, kept: Sequence[pl.Series], extras: Extras, jobs: int | None
+    model: Model,
+    X: Floats,
+    kept: Sequence[pl.Series],
+    extras: Extras,
+    jobs: int | None,
+    progress: Progress | None = None,
 ) -> pl.DataFrame:
     """`X` is encoded already. The `kept` columns come first."""
     classes, outputs = model.schema.classes, model.outputs(X, jobs)
-    answers = pl.Series(classes).gather(outputs.argmax(axis=1)) if classes else outputs[:, 0]
+    predicted = outputs.argmax(axis=1)
+    answers = pl.Series(classes).gather(predicted) if classes else outputs[:, 0]
     own = {"prediction": answers}
     if extras.probabilities:
         own |= {f"probability_{label}": outputs[:, k] for k, label in enumerate(classes)}
     if extras.quantiles:
         bounds = model.require_targets().predict(model.forest, X, extras.quantiles, jobs)
         own |= {f"quantile_{level}": bounds[:, k] for k, level in enumerate(extras.quantiles)}
-    if extras.reasons:
-        own["explanation"] = _give_reasons(model, X, jobs)
+    if extras.reasons and model.forest.n_trees == 1:
+        own["explanation"] = _follow_paths(model, X, jobs)
+    elif extras.reasons:
+        own["explanation"] = _lead_reasons(model, X, predicted, jobs, progress)
 
     copied = {}
     for column in kept:
@@ -91,7 +99,32 @@ def tabulate_predictions(
     return pl.DataFrame(copied | own)
 
 
-def _give_reasons(model: Model, X: Floats, jobs: int | None) -> pl.Series:
+def _lead_reasons(
+    model: Model, X: Floats, predicted: Ints, jobs: int | None, progress: Progress | None
+) -> pl.Series:
+    """Each row's largest SHAP values for the output that was `predicted`, in words."""
+    features, scale = model.schema.features, shap_scale(model)
+    step = max(1, _SHAP_VALUES_AT_ONCE // (len(features) * max(1, len(model.schema.classes))))
+    step, texts = min(step, _ROWS_EXPLAINED_AT_ONCE), []
+    for first in range(0, len(X), step):
+        rows = slice(first, first + step)
+        values = find_shap_values(model, X[rows], jobs).values
+        values = values[np.arange(len(values)), :, predicted[rows]]
+        leading = np.argsort(-np.abs(values), axis=1, kind="stable")[:, :_LEADING_REASONS]
+        found = leading, *(np.take_along_axis(it, leading, axis=1) for it in (X[rows], values))
+        for columns, codes, shaps in zip(*(it.tolist() for it in found), strict=True):
+            units, reasons = Units(scale, abs(shaps[0])), []
+            for column, code, shap in zip(columns, codes, shaps, strict=True):
+                if shap:
+                    words = write_reason(features[column].name, decode_cell(features[column], code))
+                    reasons.append(f"{words} ({units.named(shap)})")
+            texts.append("; ".join(reasons) or "always")
+        if progress:
+            progress(len(texts), len(X))
+    return pl.Series(texts, dtype=pl.String)
+
+
+def _follow_paths(model: Model, X: Floats, jobs: int | None) -> pl.Series:
     """What each row's path asks of it, with one clause for each column."""
     forest, nodes = model.forest, model.forest.nodes
     leaves, places = np.unique(forest.apply(X, jobs)[0], return_inverse=True)
