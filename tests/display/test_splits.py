@@ -76,6 +76,7 @@ def test_a_leaf_says_why_it_is_one(trees):
         (["iris", "--splits", "--tree", 1], "Leave out --tree"),
         (["iris", "--splits", "--rules"], "--rules is for a tree"),
         (["iris", "--splits", "--plot", "a.gif"], ".png"),
+        (["iris", "--splits", "--set", "tree.splitter=random"], "Under tree.splitter"),
         (["iris", "--json"], "Add --splits"),
         (["model.npz", "--splits"], "needs the rows"),
         (["model.npz", "--all-rows"], "--all-rows is for a config"),

@@ -2,18 +2,19 @@
 
 import numpy as np
 import pytest
-from engine_helpers import drops, goes_left, messy_table, threshold_sides, training_set
+from engine_helpers import drops, goes_left, messy_table, suited, threshold_sides, training_set
 
 from trees.config.model import TreeSettings
 from trees.models.candidates import WEIGHT, Search
 from trees.models.grow import grow_tree
 
-TASKS = [(2, "gini"), (4, "gini"), (3, "entropy"), (0, "squared_error")]
+TASKS = [(2, "gini"), (4, "gini"), (3, "entropy"), (0, "squared_error"), (0, "poisson")]
 
 
 @pytest.mark.parametrize(("n_classes", "criterion"), TASKS)
 def test_every_threshold_has_the_gain_of_brute_force(n_classes, criterion):
     X, y, levels = messy_table(3, 60, n_classes, gaps=True)
+    y = y + 0.1 - y.min() if criterion == "poisson" else y
     weight = np.random.RandomState(0).rand(60) + 0.1
     search = Search(
         training_set(X, y, n_classes, weight, levels), TreeSettings(criterion=criterion)
@@ -35,7 +36,7 @@ def test_every_threshold_has_the_gain_of_brute_force(n_classes, criterion):
 def test_the_best_candidate_is_the_growers_question_at_every_node(n_classes, criterion, seed):
     X, y, levels = messy_table(seed, 80, n_classes, text=seed % 3 > 0, gaps=seed % 2 > 0)
     weight = np.random.RandomState(seed).randint(1, 4, 80) if seed > 3 else None
-    training = training_set(X, y, n_classes, weight, levels)
+    training = training_set(X, suited(y, criterion), n_classes, weight, levels)
     tree = TreeSettings(criterion=criterion, min_samples_leaf=1 + seed // 2, text_splits="sets")
     nodes, search = grow_tree(training, tree).nodes, Search(training, tree)
     samples = {0: search.root}

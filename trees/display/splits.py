@@ -225,7 +225,8 @@ class Splits:
         view, whole = self.view, self.view.amount(side.weight)
         if not view.schema.classes:
             squares = view.as_impurity(side.impurity * side.weight)
-            return f"Σ(y − mean)² / {whole} = {squares} / {whole}"
+            term = "(y ln(y/mean) − y + mean)" if view.criterion == "poisson" else "(y − mean)²"
+            return f"Σ{term} / {whole} = {squares} / {whole}"
         shares = [f"{view.amount(it)}/{whole}" for it in side.value if it]
         if self.search.criterion == "gini":
             return " − ".join(["1", *(f"({share})²" for share in shares)])

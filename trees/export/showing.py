@@ -15,7 +15,7 @@ from trees.display.tree.rules import to_rules
 from trees.errors import TreesError, TreesWarning
 from trees.files import write_atomically
 from trees.models.model import Model, load_model
-from trees.outputs import EXPORTS, FIGURES, PICTURE, TREE_FILES, check_output, kind_of
+from trees.outputs import EXPORTS, TREE_FILES, check_output, kind_of
 
 from .tree_files import PICTURE_LIMITS, tree_bytes
 
@@ -59,12 +59,11 @@ class ShownSplits:
 
     def save(self, path: str | PathLike[str], force: bool = False) -> None:
         """Write the figure of `--plot`, as a .png, .svg or .pdf file."""
-        from trees.display.figures.canvas import render
         from trees.display.figures.splits import draw_splits
 
-        kind = kind_of(Path(path), FIGURES)
-        check_output(Path(path), PICTURE, force=force)
-        write_atomically(Path(path), render(lambda: draw_splits(self.splits), kind))
+        from .figures import save_figure
+
+        save_figure(lambda: draw_splits(self.splits), path, force=force)
 
 
 def show(

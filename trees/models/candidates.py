@@ -3,7 +3,8 @@
 The grower kernel finds the best question without listing the others. These tables list them all.
 
 Rows are described by their *sums*: how many they are, their weight, and then each class's weight.
-In a regression the last are two: the weighted sums of the targets and of their squares.
+In a regression the last are two: the weighted sums of the targets and of their squares, or
+under Poisson of y and of y ln y.
 """
 
 from collections.abc import Iterable, Sequence
@@ -15,11 +16,14 @@ import numpy as np
 
 from trees.arrays import Array, Flags, Floats, Ints, total
 from trees.config.model import Criterion, TreeSettings
+from trees.errors import TreesError
 from trees.kernels.grow.criteria import CRITERIA
+from trees.kernels.runtime.arithmetic import log2
 
 from .training import TrainingSet, resolve_criterion
 
 ROWS, WEIGHT, PARTS = 0, 1, slice(2, None)
+_LN2 = 0.6931471805599453
 _TIE = 1e-12  # gains this close, relative to the node's impurity, differ by rounding alone
 
 
@@ -104,13 +108,22 @@ def impurity_of(sums: Floats, criterion: Criterion) -> Floats:
     means = sums[..., PARTS] / sums[..., WEIGHT, None]
     if of_shares := CRITERIA[criterion].impurity:
         return of_shares(means)
-    return np.maximum(means[..., 1] - means[..., 0] * means[..., 0], 0)
+    return np.maximum(means[..., 1] - _convex(means[..., 0], criterion), 0)
+
+
+def _convex(y: Floats, criterion: Criterion) -> Floats:
+    """A regression's impurity is the mean of this over the rows, less its value at their mean."""
+    return y * log2(np.where(y > 0, y, 1)) * _LN2 if criterion == "poisson" else y * y
 
 
 class Search:
     """CART's questions, in the order in which the grower settles ties."""
 
     def __init__(self, training: TrainingSet, tree: TreeSettings) -> None:
+        if tree.splitter != "best" or tree.monotonic:
+            setting = "tree.monotonic" if tree.monotonic else "tree.splitter"
+            cause = f"Under {setting} a node does not simply ask the best of all its questions."
+            raise TreesError(cause, "Leave it out to list them.")
         data = training.for_grower(tree)
         self.X, self.tree, self.n_classes = training.ranked.X, tree, training.n_classes
         self.criterion = resolve_criterion(tree.criterion, self.n_classes)
@@ -122,6 +135,8 @@ class Search:
 
     def centre(self, sample: Sample) -> float:
         """What a regression's targets are measured from, so that their squares do not cancel."""
+        if self.criterion == "poisson":
+            return 0.0
         weight = self.weight[sample.rows]
         return float(total(weight * self.y[sample.rows]) / total(weight))
 
@@ -141,7 +156,9 @@ class Search:
             sums.append(np.bincount(bins * width + y, weight, n_bins * width).reshape(-1, width))
         else:
             y = y - self.centre(sample)
-            sums += [np.bincount(bins, amounts, n_bins) for amounts in (weight * y, weight * y * y)]
+            sums += [
+                np.bincount(bins, weight * it, n_bins) for it in (y, _convex(y, self.criterion))
+            ]
         return np.column_stack(sums).astype(np.float64, copy=False)
 
     def tables(self, sample: Sample, columns: Iterable[int]) -> list[Candidates]:
@@ -167,6 +184,8 @@ class Search:
             found = self.cut(column, values, sums)
         least = found.sums.min(axis=1)
         has_rows = least[:, ROWS] >= self.tree.min_samples_leaf
+        if self.criterion == "poisson":  # a mean of 0 has no logarithm
+            has_rows &= least[:, PARTS][:, 0] > 0
         return found.where(has_rows & (least[:, WEIGHT] >= self._least_weight))
 
     def choose(self, tables: Sequence[Candidates]) -> Candidates | None:

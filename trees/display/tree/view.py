@@ -1,5 +1,6 @@
 """The one description of a tree's nodes, which every drawing and listing is made from."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
 from math import floor, log10, sqrt
 
@@ -38,7 +39,7 @@ class Node:
     impurity: float
     value: list[float]  # the share of each class, or the mean
     question: Question | None = None
-    children: list["Node"] = field(default_factory=list, repr=False)
+    children: Sequence["Node"] = field(default=(), repr=False)
 
     @property
     def label(self) -> int:
@@ -227,12 +228,19 @@ def _describe_steps(model: Model, tree: int) -> str:
 
 def _describe(forest: Forest, schema: Schema, depth: int, X: Floats | None) -> list[Node]:
     table = forest.nodes
-    shown = np.flatnonzero(table.depth <= depth)
+    is_shown = table.depth <= depth
     columns = table.leaves_below, table.rows, table.weight, table.impurity, table.value
-    rows = zip(*(column[shown].tolist() for column in columns), strict=True)
-    facts = dict(zip(shown.tolist(), rows, strict=True))
+    leaves, rows, weight, impurity, value = (column[is_shown].tolist() for column in columns)
+    places = (is_shown.cumsum() - 1).tolist()
+
+    def new_node(number: int, level: int, parent: Node | None, branch: Branch | None) -> Node:
+        k = places[number]
+        return Node(
+            number, level, parent, branch, leaves[k], rows[k], weight[k], impurity[k], value[k]
+        )
+
     neighbours = None if X is None else _find_neighbours(forest, X)
-    nodes, waiting = [], [Node(0, 0, None, None, *facts[0])]
+    nodes, waiting = [], [new_node(0, 0, None, None)]
     while waiting:
         nodes.append(node := waiting.pop())
         if node.leaves > 1 and node.depth < depth:
@@ -240,7 +248,7 @@ def _describe(forest: Forest, schema: Schema, depth: int, X: Floats | None) -> l
             if neighbours is not None:
                 node.question = node.question.between(*neighbours[node.number].tolist())
             node.children = [
-                Node(number, node.depth + 1, node, branch, *facts[number])
+                new_node(number, node.depth + 1, node, branch)
                 for number, branch in branches_of(forest, node.number, node.question)
             ]
             waiting += reversed(node.children)
