@@ -23,6 +23,7 @@ from .memory import empty_lanes
 from .nodes import read_sets
 from .ranks import as_ordered_integers
 
+_BYTES = f"V{QUESTION.itemsize}"  # NumPy would copy records field by field
 _ENDS = np.array([np.inf, np.nan])  # a column's last cuts: one for any number, one for missing
 
 
@@ -61,10 +62,10 @@ def build_crowns(trees: Trees, leaf_rows: Ints, has_missing: bool, threads: int)
     terms["cut"], terms["question"] = term_cuts[is_union], questions % EXITS
     terms["continues"][1:] = questions[1:] == questions[:-1]
     term_starts = np.searchsorted(questions, np.arange(n_trees + 1) * EXITS)
-    by_depth = np.argsort(crowns.questions["depth"].reshape(-1, EXITS), kind="stable")
-    questions = crowns.questions.take(by_depth + EXITS * np.arange(n_trees)[:, None]).ravel()
+    in_use = crowns.questions.reshape(n_trees, EXITS)[:, : crowns.sizes.max()]
+    by_depth = np.argsort(in_use["depth"], kind="stable") + EXITS * np.arange(n_trees)[:, None]
+    np.copyto(in_use.view(_BYTES), crowns.questions.view(_BYTES).take(by_depth))
     return crowns._replace(
-        questions=questions,
         cuts=cuts,
         column_starts=column_starts,
         terms=terms,
@@ -118,6 +119,15 @@ def _number_cuts(columns: Ints, values: Floats, n_columns: int) -> tuple[Floats,
     places[order] = is_new.cumsum() - 1
     kept = order[is_new]
     return values[kept], np.searchsorted(columns[kept], np.arange(n_columns + 1)), places
+
+
+def list_exit_values(trees: Trees, crowns: Crowns) -> Floats | None:
+    """The leaf's value at each exit, if these are regression trees and every exit is a leaf."""
+    if trees.n_classes or (2 * crowns.sizes + 1 < np.diff(trees.roots)).any():
+        return None
+    values, codes = np.empty((len(crowns.sizes), EXITS)), 1 << int(crowns.sizes.max()).bit_length()
+    values[:, :codes] = trees.nodes["value"].take(crowns.exits.reshape(-1, EXITS)[:, :codes] >> 1)
+    return values.reshape(-1)
 
 
 def find_exit_codes(crowns: Crowns, rows: Rows) -> Array:

@@ -8,12 +8,12 @@ import numpy as np
 
 from trees.arrays import Floats, Ints
 from trees.kernels.nodes import Rows, Trees
-from trees.kernels.predict.crown import Crowns
+from trees.kernels.predict.crown import EXITS, Crowns, vote_at_exits
 from trees.kernels.predict.twigs import Twigs
 from trees.kernels.predict.walk import Exits, walk_rows
 from trees.threads import count_threads, for_each
 
-from .crowns import build_crowns, find_exit_codes
+from .crowns import build_crowns, find_exit_codes, list_exit_values
 from .memory import count_row_cells, make_walks
 from .ranks import flatten
 from .twigs import build_twigs, vote_block
@@ -24,11 +24,12 @@ _BYTES_PER_BLOCK = 1 << 22
 _WALKS_PER_BLOCK = 1 << 22
 _WALKS_PER_THREAD = 12_500  # at least
 
-_ROWS_TO_BUILD_CROWNS = 1_000  # per thread: most of that work is done on one
+# Per thread, since most of that work is done on one.
+_WALKS_TO_BUILD_CROWNS, _WALKS_PER_QUESTION = 15_000, 3
 _WALKS_TO_BUILD_TWIGS = 1_000_000  # and one more for each node
 _ROWS_TO_TRY_TWIGS = 512
 _FEWEST_ROWS_FOR_CROWNS = 64
-_COLUMNS_PER_TREE = 3  # crowns cost a little for each cell, and save a little for each tree
+_COLUMNS_PER_TREE = 8  # crowns cost a little for each cell, and save a little for each tree
 
 _NO_EXITS = Exits(np.empty(0, np.uint32), np.empty(0, np.uint8))
 
@@ -40,6 +41,7 @@ class Walker:
         self.trees, self._leaf_rows = trees, leaf_rows
         self._n_trees, self._rows_seen = len(trees.roots) - 1, 0
         self._crowns: dict[bool, Crowns] = {}
+        self._exit_values: Floats | None = None
         self._twigs: dict[bool, Twigs | None] = {}
 
     def walk(self, X: Floats, jobs: int | None, majority: bool, sums: Floats, leaves: Ints) -> None:
@@ -53,15 +55,18 @@ class Walker:
         threads = min(count_threads(jobs), max(1, n_rows * self._n_trees // _WALKS_PER_THREAD))
         self._rows_seen += n_rows
         crowns = self._find_crowns(n_rows, has_missing, threads)
-        twigs = None
-        if crowns and len(sums) and self.trees.width == 1:
+        twigs, width = None, self.trees.width
+        exit_values = self._exit_values if crowns and len(sums) else None
+        if crowns and len(sums) and width == 1 and exit_values is None:
             sample = Rows(*cells, 0, min(n_rows, _ROWS_TO_TRY_TWIGS), has_missing)
             twigs = self._find_twigs(crowns, majority, sample, threads)
 
         def walk_block(first: int) -> None:
             rows = Rows(*cells, first, min(size, n_rows - first), has_missing)
             exits = Exits(crowns.exits, find_exit_codes(crowns, rows)) if crowns else _NO_EXITS
-            if twigs:
+            if exit_values is not None:
+                vote_at_exits(exit_values, exits.codes, width, sums[first * width :][: size * width])
+            elif twigs:
                 vote_block(self.trees, twigs, rows, exits.codes, sums)
             else:
                 walks = make_walks(self.trees, rows.number, has_missing)
@@ -75,16 +80,18 @@ class Walker:
         for_each(walk_block, range(0, n_rows, size), threads)
 
     def _find_crowns(self, n_rows: int, has_missing: bool, threads: int) -> Crowns | None:
+        questions = min(len(self.trees.nodes) // 2, EXITS * self._n_trees)
+        walks = _WALKS_TO_BUILD_CROWNS + _WALKS_PER_QUESTION * questions
         if (
             n_rows < _FEWEST_ROWS_FOR_CROWNS
-            or self._rows_seen < _ROWS_TO_BUILD_CROWNS * threads
+            or self._rows_seen * self._n_trees < walks * threads
             or len(self.trees.levels) > _COLUMNS_PER_TREE * self._n_trees
         ):
             return None
         if has_missing not in self._crowns:
-            self._crowns[has_missing] = build_crowns(
-                self.trees, self._leaf_rows, has_missing, threads
-            )
+            crowns = build_crowns(self.trees, self._leaf_rows, has_missing, threads)
+            self._exit_values = list_exit_values(self.trees, crowns)
+            self._crowns[has_missing] = crowns
         return self._crowns[has_missing]
 
     def _find_twigs(

@@ -17,6 +17,7 @@ from .state import BINS, Bins
 
 # What binning finds out about a column. `spacing` is the least difference between two values.
 FACTS = record("bins has_gaps commonest most_rows", "spacing")
+_ENOUGH_ROWS = 16  # a common value leaves spare bins, which are not used to make smaller ones
 _TILE = 512  # rows that stay in cache while their columns are visited in turn
 
 
@@ -52,9 +53,10 @@ def _choose_edges(ordered: Span, first: int, last: int, most: int, edges: Span, 
     start, distinct = first, 0
     while start < last and distinct <= most:
         start, distinct = _first_above(ordered, start, last, ordered[start]), distinct + 1
-    count = 0
+    count, least = 0, lesser((last - first) // most, _ENOUGH_ROWS)
     while first < last:
-        size = 1 if distinct <= most else greater((last - first) // (most - count), 1)
+        size = 1 if distinct <= most else greater((last - first) // (most - count), least)
+        size = lesser(size, last - first)
         value = ordered[first + size - 1]
         end = _first_above(ordered, first, last, value)
         if ordered[first] < value and end - first >= 2 * size:  # a common value gets its own bin
@@ -106,26 +108,27 @@ def bin_numbers(
 def pack_words(table: Bins, group: int) -> None:
     """Put a dense group's bins side by side, eight to a word."""
     bins = spans(table)
+    words = bins.groups[group].words
     for tile in range(0, bins.n_rows, _TILE):
         for lane in range(bins.groups[group].lanes):
-            first = bins.columns[group * WIDE + lane] * bins.stride
+            first = bins.places[group * WIDE + lane].column * bins.stride
             for row in range(tile, lesser(tile + _TILE, bins.n_rows)):
-                bins.words[group * bins.stride + row] |= bins.cells[first + row] << 8 * lane
+                bins.words[words + row] |= bins.cells[first + row] << 8 * lane
 
 
 @kernel
-def list_cells(table: Bins, room: Span) -> None:
-    """List, row by row, the cells of sparse columns that are not in their commonest bin.
+def list_cells(table: Bins, part: int, first_cell: int, room: Span) -> None:
+    """List, row by row, the cells of a part's sparse columns that are not in their commonest bin.
 
     `room` holds a zero for each row. It counts the row's cells, and then says where its next goes.
     """
-    bins, cursors = spans(table), spans(room)
+    bins, cursors, own = spans(table), spans(room), part * table.n_rows
     for is_listing in range(2):
-        for index in range(bins.n_dense, len(bins.groups)):
+        for index in range(bins.part_starts[part], bins.part_starts[part + 1]):
             group = bins.groups[index]
-            for lane in range(group.lanes):
-                place = index * WIDE + lane
-                first, commonest = bins.columns[place] * bins.stride, bins.commonest[place]
+            for lane in range(group.lanes if group.words < 0 else 0):
+                place = bins.places[index * WIDE + lane]
+                first, commonest = place.column * bins.stride, place.commonest
                 for row in range(bins.n_rows):
                     cell = bins.cells[first + row]
                     if not is_listing:
@@ -134,5 +137,6 @@ def list_cells(table: Bins, room: Span) -> None:
                         bins.listed[cursors[row]] = (group.start + cell) * WIDE + lane
                         cursors[row] += 1
         for row in range(0 if is_listing else bins.n_rows):
-            bins.listed_starts[row + 1] = bins.listed_starts[row] + cursors[row]
-            cursors[row] = bins.listed_starts[row]
+            count = cursors[row]
+            bins.listed_starts[own + row] = cursors[row] = first_cell
+            first_cell += count

@@ -19,14 +19,15 @@ from trees.kernels.runtime.team import (
 )
 from trees.kernels.runtime.wide import WIDE
 
-from .histograms import histogram_size
+from .histograms import count_parts
 from .losses import QUANTILE, has_fixed_bounds, starts_softmax_round
 from .search import is_better, mass_hessian, mass_rows, order_levels
 from .shards import DIVIDE, PREPARE, REFIT, SEARCH, START, UPDATE, do_task, may_split
 from .state import BINS, Bins, Objective, Output, Rules, Work
 from .steps import finish_steps
 
-_WORTH_SHARING = 4_000  # steps of about a cycle each; less is done sooner than it is handed over
+_COST_OF_MERGING = 8  # per word of a histogram that another core has filled
+_WORTH_SHARING = 8_000  # steps of about a cycle each; less is done sooner than it is handed over
 
 
 @kernel
@@ -66,8 +67,8 @@ def _run(
     effort: int,
 ) -> None:
     """Have one task done on every shard. `effort` is about how many cycles sharing it can save."""
-    job, shards = work.job[0], len(work.totals)
-    job.phase, job.shared = phase, effort >= _WORTH_SHARING
+    job, shards = work.job[0], count_parts(bins) if phase == SEARCH else len(work.totals)
+    job.phase, job.shared = phase, work.has_team and effort >= _WORTH_SHARING
     for shard in range(1, shards if job.shared else 0):
         set_state(work.board, shard, OFFERED)
     for shard in range(shards):
@@ -77,13 +78,13 @@ def _run(
                 set_state(work.board, shard, IDLE)
     for shard in range(1, shards if job.shared else 0):
         wait_until_done(work.board, shard)
-    job.filled = shards if job.shared else 1
+    job.filled = len(work.totals) if job.shared else 1
 
 
 @inlined
 def _fill_effort(bins: Bins, work: Work, rows: int) -> int:
     """What sharing saves in adding up rows, less what it costs to merge the histograms."""
-    return rows * (8 * bins.n_dense + 2 * len(bins.listed) // bins.n_rows) - histogram_size(work)
+    return rows * bins.row_cost - _COST_OF_MERGING * work.histogram_size if count_parts(bins) == 1 else 0
 
 
 @helper
@@ -103,7 +104,7 @@ def _grow_tree(bins: Bins, objective: Objective, rules: Rules, work: Work, outpu
     while job.leaves < rules.max_leaves:
         if job.wants_sums:
             _draw_columns(bins, rules, work, job, first_node)
-            effort = histogram_size(work) * (len(bins.groups) > 1)
+            effort = 2 * work.histogram_size + bins.row_cost * mass_rows(bins, work.leaves[job.small].mass)
             _run(bins, objective, rules, work, output, SEARCH, effort)
             _collect_splits(bins, work, job)
         best = 0
@@ -169,7 +170,7 @@ def _collect_splits(bins: Bins, work: Work, job: Record) -> None:
 def _split(bins: Bins, rules: Rules, work: Work, output: Output, job: Record, number: int) -> None:
     """Write a leaf's split, and replace the leaf by its children. The left one keeps its number."""
     left, right, split = work.leaves[number], work.leaves[job.leaves], work.splits[number]
-    node, column = output.nodes[left.node], bins.columns[split.place]
+    node, column = output.nodes[left.node], bins.places[split.place].column
     if bins.levels[column]:
         _write_set(bins, rules, work, output, left, split)
     else:
@@ -198,14 +199,14 @@ def _split(bins: Bins, rules: Rules, work: Work, output: Output, job: Record, nu
 def _write_set(
     bins: Bins, rules: Rules, work: Work, output: Output, leaf: Record, split: Record
 ) -> None:
-    job, node, column = work.job[0], output.nodes[leaf.node], bins.columns[split.place]
+    job, node, column = work.job[0], output.nodes[leaf.node], bins.places[split.place].column
     count = order_levels(bins, rules, work, leaf, split.place, 0)
     for number in range(BINS):
         work.goes_left[number] = 0
     for k in range(split.cut):
         work.goes_left[work.order[count - 1 - k if split.flag else k]] = 1
     mask, at = 0, job.pooled
-    for number in range(bins.groups[split.place // WIDE].bins):
+    for number in range(bins.places[split.place].bins):
         if work.goes_left[number]:
             rank = bins.edges[column * BINS + number]
             mask, at = mask | 1 << (int(rank) & MASK_LEVELS), at + 1

@@ -20,12 +20,6 @@ BIN_WORDS = 2 * WIDE  # a pair for each lane
 
 
 @inlined
-def histogram_size(work: Work) -> int:
-    """In words. A slot of `Work.sums` has as many."""
-    return len(work.histograms) // len(work.totals)
-
-
-@inlined
 def _add(histograms: Span, at: int, pair: Lanes) -> None:
     write_pair(histograms, at, read_pair(histograms, at) + pair)
 
@@ -36,35 +30,50 @@ def _add_to_two_lanes(histograms: Span, start: int, word: int, lane: int, pair: 
     _add(histograms, start + (word >> 8 * lane + 8 & 255) * BIN_WORDS + 2 * lane + 2, pair)
 
 
-@helper
-def fill(bins: Bins, work: Work, first: int, last: int, shard: int) -> None:
-    """Add the pairs of `work.rows[first:last]` to a shard's histogram."""
+@inlined
+def count_parts(bins: Bins) -> int:
+    return len(bins.part_starts) - 1
+
+
+@inlined
+def _add_words(bins: Bins, work: Work, group: Record, first: int, last: int, origin: int) -> None:
     rows, pairs, histograms = work.rows, work.pairs, work.histograms
-    origin = shard * histogram_size(work)
+    start, lanes, words = origin + group.start * BIN_WORDS, group.lanes, group.words
+    for i in range(first, last):
+        prefetch(bins.words, words + rows[i + AHEAD])
+        prefetch(pairs, 2 * rows[i + AHEAD])
+        word, pair = bins.words[words + rows[i]], read_pair(pairs, 2 * rows[i])
+        _add_to_two_lanes(histograms, start, word, 0, pair)
+        if lanes > 2:
+            _add_to_two_lanes(histograms, start, word, 2, pair)
+        if lanes > 4:
+            _add_to_two_lanes(histograms, start, word, 4, pair)
+        if lanes > 6:
+            _add_to_two_lanes(histograms, start, word, 6, pair)
+
+
+@inlined
+def _add_listed(bins: Bins, work: Work, part: int, first: int, last: int, origin: int) -> None:
+    rows, starts, own = work.rows, bins.listed_starts, part * bins.n_rows
+    for i in range(first, last):
+        prefetch(starts, own + rows[i + AHEAD])
+        prefetch(bins.listed, starts[own + rows[i + AHEAD // 4]])
+        pair = read_pair(work.pairs, 2 * rows[i])
+        for k in range(starts[own + rows[i]], starts[own + rows[i] + 1]):
+            _add(work.histograms, origin + 2 * bins.listed[k], pair)
+
+
+@helper
+def fill(bins: Bins, work: Work, first: int, last: int, part: int, histogram: int) -> None:
+    """Add the pairs of `work.rows[first:last]` to one part of one of the histograms."""
+    origin = histogram * work.histogram_size
     for block in range(first, last, BLOCK):
         end = lesser(block + BLOCK, last)
-        for index in range(bins.n_dense):
-            start, lanes = origin + bins.groups[index].start * BIN_WORDS, bins.groups[index].lanes
-            words = index * bins.stride
-            for i in range(block, end):
-                prefetch(bins.words, words + rows[i + AHEAD])
-                prefetch(pairs, 2 * rows[i + AHEAD])
-                word, pair = bins.words[words + rows[i]], read_pair(pairs, 2 * rows[i])
-                _add_to_two_lanes(histograms, start, word, 0, pair)
-                if lanes > 2:
-                    _add_to_two_lanes(histograms, start, word, 2, pair)
-                if lanes > 4:
-                    _add_to_two_lanes(histograms, start, word, 4, pair)
-                if lanes > 6:
-                    _add_to_two_lanes(histograms, start, word, 6, pair)
-        if bins.n_dense < len(bins.groups):
-            for i in range(block, end):
-                row = rows[i]
-                prefetch(bins.listed_starts, rows[i + AHEAD])
-                prefetch(bins.listed, bins.listed_starts[rows[i + AHEAD // 4]])
-                pair = read_pair(pairs, 2 * row)
-                for k in range(bins.listed_starts[row], bins.listed_starts[row + 1]):
-                    _add(histograms, origin + 2 * bins.listed[k], pair)
+        for index in range(bins.part_starts[part], bins.part_starts[part + 1]):
+            if bins.groups[index].words >= 0:
+                _add_words(bins, work, bins.groups[index], block, end, origin)
+        if len(bins.listed_starts):
+            _add_listed(bins, work, part, block, end, origin)
 
 
 @inlined
@@ -73,12 +82,12 @@ def _fill_commonest(bins: Bins, work: Work, job: Record, index: int) -> None:
     group, leaf, histograms = bins.groups[index], work.leaves[job.small], work.histograms
     gradients, masses = spread_wide(leaf.gradient), spread_wide(leaf.mass)
     for shard in range(job.filled):
-        start = shard * histogram_size(work) + group.start * BIN_WORDS
+        start = shard * work.histogram_size + group.start * BIN_WORDS
         for at in range(start, start + group.bins * BIN_WORDS, BIN_WORDS):
             low, high = read_wide(histograms, at), read_wide(histograms, at + WIDE)
             gradients, masses = gradients - firsts(low, high), masses - seconds(low, high)
     for lane in range(group.lanes):
-        at = (group.start + bins.commonest[index * WIDE + lane]) * BIN_WORDS + 2 * lane
+        at = (group.start + bins.places[index * WIDE + lane].commonest) * BIN_WORDS + 2 * lane
         histograms[at], histograms[at + 1] = gradients[lane], masses[lane]
 
 
@@ -88,10 +97,10 @@ def accumulate(bins: Bins, work: Work, job: Record, index: int) -> None:
 
     The large leaf has taken over its parent's sums, and the small one's are subtracted from them.
     """
-    if index >= bins.n_dense:
+    if bins.groups[index].words < 0:
         _fill_commonest(bins, work, job, index)
     group, histograms, sums = bins.groups[index], work.histograms, work.sums
-    size, filled, has_sibling = histogram_size(work), job.filled, job.large >= 0
+    size, filled, has_sibling = work.histogram_size, job.filled, job.large >= 0
     small = work.leaves[job.small].slot * size
     large = work.leaves[job.large].slot * size if has_sibling else 0
     gradients = masses = zero = spread_wide(0)

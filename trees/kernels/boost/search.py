@@ -11,10 +11,10 @@ from trees.kernels.runtime.lanes import Lanes, as_bits, greater, where
 from trees.kernels.runtime.spans import Record
 from trees.kernels.runtime.wide import WIDE, read_wide, spread_wide, write_wide
 
-from .histograms import BIN_WORDS, histogram_size
+from .histograms import BIN_WORDS
 from .state import BINS, Bins, Rules, Work
 
-ORDER_WORDS = 2 * BINS + WIDE  # of `Work.order`, for each shard
+ORDER_WORDS = 2 * BINS + WIDE  # of `Work.order`, for each part
 _ROUNDING = 1e-12  # a smaller gain, relative to the leaf's own G² / (H + l2), is no gain
 _PRIOR_ROWS = 10  # a level's step is shrunk as if it had this many more rows with no gradient
 
@@ -50,7 +50,7 @@ def _merit(
 def sums_start(bins: Bins, work: Work, leaf: Record, place: int) -> int:
     """Where a column's running sum of gradients starts. Its masses are `WIDE` words further on."""
     start = bins.groups[place // WIDE].start
-    return leaf.slot * histogram_size(work) + start * BIN_WORDS + place % WIDE
+    return leaf.slot * work.histogram_size + start * BIN_WORDS + place % WIDE
 
 
 @inlined
@@ -61,16 +61,16 @@ def _in_bin(work: Work, start: int, number: int) -> int:
 
 
 @helper
-def order_levels(bins: Bins, rules: Rules, work: Work, leaf: Record, place: int, shard: int) -> int:
+def order_levels(bins: Bins, rules: Rules, work: Work, leaf: Record, place: int, part: int) -> int:
     """List in `work.order` the bins of a leaf's common levels, by their steps. Returns how many.
 
     Each key's place is the number of smaller keys, which is counted without a branch.
     """
-    start, edges = sums_start(bins, work, leaf, place), bins.columns[place] * BINS
+    start, edges = sums_start(bins, work, leaf, place), bins.places[place].column * BINS
     prior = _PRIOR_ROWS * mass_hessian(bins, leaf.mass) / mass_rows(bins, leaf.mass)
-    order, first, count = work.order, shard * ORDER_WORDS, 0
+    order, first, count = work.order, part * ORDER_WORDS, 0
     keys = first + BINS
-    for number in range(bins.groups[place // WIDE].bins):
+    for number in range(bins.places[place].bins):
         mass = _in_bin(work, start + WIDE, number)
         bits = as_bits(_in_bin(work, start, number) / (mass_hessian(bins, mass) + prior))
         order[keys + count] = (bits ^ (bits >> 63 & 2**63 - 1)) & -BINS | number
@@ -89,7 +89,7 @@ def order_levels(bins: Bins, rules: Rules, work: Work, leaf: Record, place: int,
 @inlined
 def is_better(bins: Bins, gain: float, place: int, best: Record) -> bool:
     is_tied = gain == best.gain and best.place >= 0
-    return gain > best.gain or (is_tied and bins.columns[place] < bins.columns[best.place])
+    return gain > best.gain or (is_tied and bins.places[place].column < bins.places[best.place].column)
 
 
 @inlined
@@ -100,14 +100,14 @@ def _keep(best: Record, gain: float, place: int, cut: int, flag: int, left: int,
 
 @helper
 def _search_set(
-    bins: Bins, rules: Rules, work: Work, leaf: Record, place: int, shard: int, best: Record
+    bins: Bins, rules: Rules, work: Work, leaf: Record, place: int, part: int, best: Record
 ) -> None:
     """Try the lowest levels on the left, and then the highest.
 
     Levels never seen go right. So where no level is rare, the left must be the smaller child.
     """
-    job, count = work.job[0], order_levels(bins, rules, work, leaf, place, shard)
-    start, first = sums_start(bins, work, leaf, place), shard * ORDER_WORDS
+    job, count = work.job[0], order_levels(bins, rules, work, leaf, place, part)
+    start, first = sums_start(bins, work, leaf, place), part * ORDER_WORDS
     rare, floor = leaf.mass, _least_merit(bins, job, leaf)
     for k in range(count):
         rare -= _in_bin(work, start + WIDE, work.order[first + k])
@@ -133,7 +133,7 @@ def _least_merit(bins: Bins, job: Record, leaf: Record) -> float:
 
 @helper
 def search_group(
-    bins: Bins, rules: Rules, work: Work, index: int, side: int, shard: int, best: Record
+    bins: Bins, rules: Rules, work: Work, index: int, side: int, part: int, best: Record
 ) -> None:
     """Improve on `best`, if a column of this group can. `side` is 0 for the small leaf, else 1."""
     job, group, sums = work.job[0], bins.groups[index], work.sums
@@ -155,11 +155,11 @@ def search_group(
     gains = merits - _least_merit(bins, job, leaf)
     for lane in range(group.lanes):
         place = index * WIDE + lane
-        column = bins.columns[place]
+        column = bins.places[place].column
         if not work.drawn[side * len(bins.levels) + column]:
             continue
         if bins.levels[column]:
-            _search_set(bins, rules, work, leaf, place, shard, best)
+            _search_set(bins, rules, work, leaf, place, part, best)
         elif is_better(bins, gains[lane], place, best):
             cut, missing_left = choices[lane] % BINS, choices[lane] // BINS
             own, at = start + lane, start + lane + cut * BIN_WORDS

@@ -1,11 +1,13 @@
-"""The tasks into which growing a tree falls. Each works on one shard, and all may run at once.
+"""The tasks into which growing a tree falls. Each is for one shard, but SEARCH is for one part.
 
 PREPARE   find how large gradients get, or under softmax the probabilities
 START     make each row's pair, choose the rows to fit on, and fill the root's histogram
-SEARCH    turn the histograms of the shard's groups into sums, and find their best splits
+SEARCH    turn one part's histograms into sums, and find its best splits
 DIVIDE    send a leaf's rows to its children, and fill the smaller one's histogram
 REFIT     for a quantile loss, find the steps of some of the leaves
 UPDATE    add the leaves' steps to their rows' raw scores
+
+If there are several parts, it is SEARCH that fills their histograms.
 """
 
 from trees.kernels.grow.draws import derive, draw_below, tree_key
@@ -15,7 +17,7 @@ from trees.kernels.runtime.lanes import greater, lesser
 from trees.kernels.runtime.spans import Record, Span, prefetch, spans
 from trees.kernels.runtime.wide import WIDE, high_pairs, low_pairs, read_pair, write_wide
 
-from .histograms import accumulate, fill
+from .histograms import accumulate, count_parts, fill
 from .losses import derivatives, find_largest, starts_softmax_round, update_shares
 from .search import mass_hessian, mass_rows, search_group
 from .state import AHEAD, BLOCK, Bins, Objective, Output, Rules, Work
@@ -29,13 +31,13 @@ _SAMPLE, _CHANCES = -1, 2**30
 def do_task(
     bins: Bins, objective: Objective, rules: Rules, work: Work, output: Output, shard: int
 ) -> None:
-    job, totals = work.job[0], work.totals[shard]
-    first, last = work.shard_starts[shard], work.shard_starts[shard + 1]
+    job = work.job[0]
     if job.phase == SEARCH:
         _search(bins, rules, work, job, shard)
     elif job.phase == DIVIDE:
         _divide(bins, work, job, shard)
     elif job.phase == PREPARE:
+        first, last, totals = work.shard_starts[shard], work.shard_starts[shard + 1], work.totals[shard]
         totals.top_gradient, totals.top_hessian = find_largest(objective, first, last)
         if starts_softmax_round(objective, job.tree):
             update_shares(objective, first, last)
@@ -101,7 +103,8 @@ def _start(
                 fitted, following = fitted + is_fitted, following - 1 + is_fitted
         for i in range(unfilled, fitted):
             total += read_pair(pairs, 2 * rows[i])
-        fill(bins, work, unfilled, fitted, shard * job.shared)
+        if count_parts(bins) == 1:
+            fill(bins, work, unfilled, fitted, 0, shard * job.shared)
     root, totals = _ranges(work, shard, 0), work.totals[shard]
     root.first, root.last, root.first_follower, root.last_follower = first, fitted, fitted, last
     totals.gradient, totals.mass = total[0], total[1]
@@ -113,14 +116,17 @@ def may_split(bins: Bins, rules: Rules, leaf: Record) -> bool:
 
 
 @inlined
-def _search(bins: Bins, rules: Rules, work: Work, job: Record, shard: int) -> None:
+def _search(bins: Bins, rules: Rules, work: Work, job: Record, part: int) -> None:
+    if count_parts(bins) > 1:
+        small = _ranges(work, 0, job.small)
+        fill(bins, work, small.first, small.last, part, 0)
     for side in range(2):
-        work.found[2 * shard + side].gain, work.found[2 * shard + side].place = 0.0, -1
-    for index in range(shard, len(bins.groups), len(work.totals)):
+        work.found[2 * part + side].gain, work.found[2 * part + side].place = 0.0, -1
+    for index in range(bins.part_starts[part], bins.part_starts[part + 1]):
         accumulate(bins, work, job, index)
         for side in range(1 + (job.large >= 0)):
             if may_split(bins, rules, work.leaves[job.large if side else job.small]):
-                search_group(bins, rules, work, index, side, shard, work.found[2 * shard + side])
+                search_group(bins, rules, work, index, side, part, work.found[2 * part + side])
 
 
 @helper
@@ -151,9 +157,9 @@ def _divide(bins: Bins, work: Work, job: Record, shard: int) -> None:
     middle = _partition(bins, work, job.column, left.first_follower, left.last_follower, shift)
     right.first_follower, right.last_follower = middle, left.last_follower + shift
     left.first_follower, left.last_follower = left.first_follower + shift, middle
-    if job.wants_sums:
+    if job.wants_sums and count_parts(bins) == 1:
         small = _ranges(work, shard, job.small)
-        fill(bins, work, small.first, small.last, shard * job.shared)
+        fill(bins, work, small.first, small.last, 0, shard * job.shared)
 
 
 @helper

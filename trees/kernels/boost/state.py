@@ -5,7 +5,11 @@ hessian with a count of 1 in the bits below. Sums of pairs are exact. So a leaf'
 parent's less its sibling's, and it does not matter which thread added up which rows.
 
 Columns are taken eight at a time, as a *group*, with one in each lane. Group g's lane k is *place*
-8g + k. A thread's share of the rows, and of the groups, is its *shard*.
+8g + k.
+
+Threads share a table in one of two ways. If it is tall, each fills a histogram from its *shard* of
+the rows, and those are merged. Otherwise moving histograms between cores would take longer than
+filling them, so there is one shard, and each thread fills and searches its *part* of the groups.
 """
 
 from typing import NamedTuple
@@ -19,8 +23,14 @@ AHEAD = 32  # rows to prefetch
 # start      its first bin, among the bins of all groups
 # bins       how many its largest column has
 # lanes      how many are in use
+# words      where its rows start in `Bins.words`, or -1 if its columns are sparse
 # has_gaps   whether any of its numbers is missing
-GROUP = record("start bins lanes has_gaps")
+GROUP = record("start bins lanes words has_gaps")
+
+# A column, at its place.
+#   bins        how many it has
+#   commonest   if it is sparse, the bin that is not listed
+PLACE = record("column bins commonest")
 
 # node             its index in the output
 # slot             which of `Work.sums` it has
@@ -59,7 +69,7 @@ class Bins(NamedTuple):
     """The training rows, with a byte for each cell.
 
     A *sparse* column has most of its rows in one bin. Its other cells are listed row by row, and
-    that bin's sum is found by subtraction. Groups of sparse columns come after the dense ones.
+    that bin's sum is found by subtraction.
     """
 
     n_rows: int
@@ -67,13 +77,13 @@ class Bins(NamedTuple):
     row_bits: int  # what a mass needs for its count
     cells: Span  # column by column
     words: Span  # per dense group and row: its eight bins
-    n_dense: int  # groups
     listed: Span  # per listed cell: its place among the pairs of a histogram
-    listed_starts: Span  # per row
+    listed_starts: Span  # per part and row; empty if no column is sparse
+    row_cost: int  # about how many cycles a row takes to add to a histogram
+    part_starts: Span  # each part's first group, and where the last one ends
     groups: Span  # GROUPs
-    columns: Span  # per place: its column
+    places: Span  # PLACEs
     directions: Span  # per place: as in `Rules`
-    commonest: Span  # per place of a sparse column: the bin that is not listed
     levels: Span  # per column: how many levels it has if it splits into sets, else 0
     # BINS per column. For numbers, each bin's upper end. For a set, the bit number of the bin's
     # level (see `nodes.py`), or -1 for the bin that all the rarest levels share.
@@ -115,6 +125,7 @@ class Work(NamedTuple):
     """Scratch space. What is "per shard" is only written by whoever has that shard's task."""
 
     board: Span  # see `runtime/team.py`
+    has_team: bool
     job: Span  # one JOB
     shard_starts: Span  # each shard's first row, and where the last one ends
     totals: Span  # per shard: TOTALS
@@ -123,11 +134,12 @@ class Work(NamedTuple):
     ranges: Span  # per shard and leaf: RANGES
     leaves: Span  # LEAFs
     splits: Span  # per leaf: a SPLIT
-    found: Span  # per shard: the SPLITs for `small` and `large` among its groups
+    found: Span  # per part: the SPLITs for `small` and `large` among its groups
     goes_left: Span  # per bin, for the split being made
     histograms: Span  # per shard, bin and lane: a pair. Zero between uses.
+    histogram_size: int  # in words. A slot of `sums` has as many.
     sums: Span  # per slot and bin: eight gradients, then eight masses, each summed up to that bin
-    order: Span  # per shard: room to sort a column's levels
+    order: Span  # per part: room to sort a column's levels
     drawn: Span  # for `small`, then `large`, per column: 1 if it may be tried
     shuffled: Span  # the columns, in the order drawn
     residuals: Span  # per row, for quantiles

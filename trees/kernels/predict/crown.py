@@ -26,13 +26,16 @@ import numpy as np
 
 from trees.kernels.nodes import IS_SET, POOLED, Rows, Trees, read_cell
 from trees.kernels.runtime.jit import helper, inlined, kernel
-from trees.kernels.runtime.lanes import LANES, lanes_of, lesser, spread, where
+from trees.kernels.runtime.lanes import LANES, lane_bits, lanes_of, lesser, spread, where
 from trees.kernels.runtime.spans import Span, flat, spans
+from trees.kernels.runtime.wide import WIDE, read_wide
 
 BLOCK = 512  # rows at a time
 HALVES = 2  # a set of rows is two items of 256 bits; the set in *slot* s starts at item 2 * s
+_WORDS = HALVES * LANES
 EXITS = 256  # per tree, at most
 SIZES = 512  # buckets of node size; the last is for nodes with a sixteenth of the rows or more
+_FEW_CUTS = 40  # up to here, trying every cut on every row is quicker than a binary search
 _LONGEST_SET = 128  # levels; a longer set costs more here than in the walk
 
 # `own` is the slot of a question's beyond set, and `left` and `right` those of its ancestors'. Slot
@@ -177,6 +180,31 @@ def choose_crowns(
         crowns.sizes[tree] = size
 
 
+@inlined
+def _bit_of_row(row: int) -> int:
+    """Byte k of a half holds its rows k, k + 32 and so on, as `_transpose` needs."""
+    return row & 256 | (row & 31) << 3 | row >> 5 & 7
+
+
+@helper
+def _try_each_cut(crowns: Crowns, sets: Sets, column: int, slot: int) -> int:
+    """As `_find_passing_rows`, from values that are in the order of their rows' bits."""
+    first, last = crowns.column_starts[column], crowns.column_starts[column + 1]
+    values, passing, is_set = flat(sets.values), flat(sets.passing), crowns.levels[column] > 0
+    for word in range(_WORDS):
+        earlier = 0
+        for cut in range(first, last - 1):
+            rows = 0
+            for bit in range(0, 64, WIDE):
+                rows |= lane_bits(read_wide(values, 64 * word + bit) <= crowns.cuts[cut]) << bit
+            passing[_WORDS * (slot + cut - first) + word] = rows & ~earlier if is_set else rows
+            earlier = rows
+        passing[_WORDS * (slot + last - 1 - first) + word] = ~earlier
+    for cut in range(first, last):
+        sets.slot_of_cut[cut] = slot + cut - first
+    return slot + last - first
+
+
 @helper
 def _find_passing_rows(crowns: Crowns, sets: Sets, column: int, count: int, slot: int) -> int:
     """Find the set of rows that pass each cut of one column. Returns the next free slot.
@@ -216,9 +244,8 @@ def _find_passing_rows(crowns: Crowns, sets: Sets, column: int, count: int, slot
     for at in range(HALVES * first_slot, HALVES * (slot + 1)):
         sets.passing[at] = spread(0)
     for row in range(count):
-        # Byte k of a half holds its rows k, k + 32 and so on, as `_transpose` needs.
-        at = HALVES * sets.slot_of_cut[first_cuts[row]] + (row >> 8)
-        flat(sets.passing)[LANES * at + (row >> 3 & 3)] |= 1 << ((row & 7) << 3 | row >> 5 & 7)
+        at, bit = _WORDS * sets.slot_of_cut[first_cuts[row]], _bit_of_row(row)
+        flat(sets.passing)[at + (bit >> 6)] |= 1 << (bit & 63)
     if last_cumulative >= first:
         low = high = spread(0)
         for at in range(first_slot, sets.slot_of_cut[last_cumulative] + 1):
@@ -281,11 +308,33 @@ def cross_crowns(forest: Crowns, block: Rows, scratch: Sets, out: Span) -> None:
     for first in range(0, rows.number, BLOCK):
         count, slot = lesser(rows.number - first, BLOCK), _NO_ROWS + 1
         for column in range(len(crowns.column_starts) - 1):
-            if crowns.column_starts[column] < crowns.column_starts[column + 1]:
+            n_cuts = crowns.column_starts[column + 1] - crowns.column_starts[column]
+            if n_cuts * BLOCK > _FEW_CUTS * count:
                 for row in range(count):
                     flat(sets.values)[row] = read_cell(rows, first + row, column)
                 slot = _find_passing_rows(crowns, sets, column, count, slot)
+            elif n_cuts:
+                for row in range(count):
+                    flat(sets.values)[_bit_of_row(row)] = read_cell(rows, first + row, column)
+                slot = _try_each_cut(crowns, sets, column, slot)
         for tree in range(n_trees):
             _find_exits(crowns, sets, tree)
             for k in range(8 * HALVES):
                 codes[tree * per_tree + (first >> 5) + k] = sets.bits[k]
+
+
+@kernel
+def vote_at_exits(exit_values: Span, exit_codes: Span, width: int, sums: Span) -> None:
+    """Add up the votes of regression trees that lie wholly in their crowns.
+
+    `exit_values` is laid out as `Crowns.exits`, and `sums` has `width` for each of these rows.
+    """
+    values, codes, totals = spans(exit_values), spans(exit_codes), spans(sums)
+    n_trees, n_rows = len(values) // EXITS, len(totals) // width
+    per_tree = len(codes) // n_trees
+    for first in range(0, n_rows, BLOCK):
+        for output in range(width):
+            for tree in range(output, n_trees, width):
+                for row in range(first, lesser(first + BLOCK, n_rows)):
+                    vote = values[tree * EXITS + codes[tree * per_tree + row]]
+                    totals[row * width + output] += vote

@@ -1,19 +1,23 @@
 """The training rows as bins, laid out as `kernels/boost/state.py` describes."""
 
+from functools import partial
 from typing import Any, NamedTuple
 
 import numpy as np
 
 from trees.arrays import Array, Flags, Floats, Ints
 from trees.kernels.boost.binning import FACTS, bin_numbers, copy_columns, list_cells, pack_words
-from trees.kernels.boost.state import BINS, GROUP, Bins
+from trees.kernels.boost.state import BINS, GROUP, PLACE, Bins
 from trees.kernels.nodes import Rows
 from trees.kernels.runtime.wide import WIDE
 from trees.models.flat import starts_of
 from trees.models.ranks import flatten
-from trees.threads import for_each
+from trees.threads import count_threads, for_each
 
-_CELLS_FOR_THREADS = 30_000
+import os
+_CELLS_PER_THREAD = 10_000
+_COLUMNS_PER_PART = int(os.environ.get('CPP',3))
+_CELLS_PER_BIN_IF_TALL = int(os.environ.get('TALL',300))
 _CELLS_PER_TASK = 40_000
 # A listed cell costs as much as three dense ones, and a row's list as much as sixteen.
 _COST_OF_LISTED_CELL, _COST_OF_LIST = 3, 16
@@ -23,6 +27,7 @@ class BinnedTable(NamedTuple):
     bins: Bins
     spacing: Floats
     has_gaps: Flags
+    threads: int  # the most that are worth using
 
 
 def whole_lanes(n_rows: int) -> int:
@@ -49,13 +54,10 @@ def bin_table(
             codes = values[column - first]
             cells[column, :n_rows], facts[column] = _bin_levels(codes, max_bins, edges[column])
 
-    jobs = jobs if n_rows * n_columns >= _CELLS_FOR_THREADS else 1
-    for_each(bin_some, range(0, n_columns, step), jobs)
-    bins = _lay_out(cells, n_rows, edges, facts, levels, directions)
-    for_each(lambda group: pack_words(bins, group), range(bins.n_dense), jobs)
-    if len(bins.listed_starts):
-        list_cells(bins, np.zeros(n_rows, np.int64))
-    return BinnedTable(bins, facts["spacing"].copy(), facts["has_gaps"] > 0)
+    threads = min(count_threads(jobs), max(1, n_rows * n_columns // _CELLS_PER_THREAD))
+    for_each(bin_some, range(0, n_columns, step), threads)
+    bins = _lay_out(cells, n_rows, edges, facts, levels, directions, threads)
+    return BinnedTable(bins, facts["spacing"].copy(), facts["has_gaps"] > 0, threads)
 
 
 def _bin_levels(codes: Floats, max_bins: int, edges: Floats) -> tuple[Array, tuple[Any, ...]]:
@@ -74,35 +76,52 @@ def _bin_levels(codes: Floats, max_bins: int, edges: Floats) -> tuple[Array, tup
 
 
 def _lay_out(
-    cells: Array, n_rows: int, edges: Floats, facts: Array, levels: Ints, directions: Array
+    cells: Array, n_rows: int, edges: Floats, facts: Array, levels: Ints, directions: Array, threads: int
 ) -> Bins:
     """Put columns of like size in one group, since a group has as many bins as its largest."""
     n_listed = n_rows - facts["most_rows"]
     savings = np.maximum(n_rows - _COST_OF_LISTED_CELL * n_listed, 0)
     is_sparse = (savings > 0) & (savings.sum() > _COST_OF_LIST * n_rows)
+    work = n_rows * len(levels) - savings[is_sparse].sum()
+    is_tall = work > _CELLS_PER_BIN_IF_TALL * facts["bins"].sum()
+    n_parts = 1 if is_tall else max(1, min(threads, len(levels) // _COLUMNS_PER_PART))
+
     by_size = np.argsort(-facts["bins"], kind="stable")
     dense, sparse = by_size[~is_sparse[by_size]], by_size[is_sparse[by_size]]
-    padding = [np.full(-len(some) % WIDE, -1) for some in (dense, sparse)]
-    columns: Ints = np.concatenate([dense, padding[0], sparse, padding[1]]).reshape(-1, WIDE)
-    is_used = columns >= 0
-    groups = np.empty(len(columns), GROUP)
+    runs = [some[part::n_parts] for part in range(n_parts) for some in (dense, sparse)]
+    padded = [np.append(run, np.full(-len(run) % WIDE, -1)) for run in runs]
+    columns: Ints = np.concatenate(padded).reshape(-1, WIDE)
+    is_used, is_dense = columns >= 0, ~is_sparse[columns[:, 0]]
+    groups, stride = np.empty(len(columns), GROUP), cells.shape[1]
     groups["bins"], groups["lanes"] = facts["bins"][columns[:, 0]], is_used.sum(axis=1)
     groups["start"] = starts_of(groups["bins"])
+    groups["words"] = np.where(is_dense, starts_of(is_dense) * stride, -1)
     groups["has_gaps"] = (is_used & (facts["has_gaps"] > levels)[columns]).any(axis=1)
-    n_dense, columns = whole_lanes(len(dense)) // WIDE, columns.reshape(-1)
-    return Bins(
+    places, columns = np.empty(columns.size, PLACE), columns.reshape(-1)
+    places["column"] = columns
+    places["bins"], places["commonest"] = facts["bins"][columns], facts["commonest"][columns]
+    bins = Bins(
         n_rows=n_rows,
-        stride=cells.shape[1],
+        stride=stride,
         row_bits=n_rows.bit_length(),
         cells=cells.reshape(-1),
-        words=np.zeros(n_dense * cells.shape[1], np.int64),
-        n_dense=n_dense,
+        words=np.zeros(np.count_nonzero(is_dense) * stride, np.int64),
         listed=np.empty(n_listed[sparse].sum(), np.uint32),
-        listed_starts=np.zeros(n_rows + 1 if len(sparse) else 0, np.int64),
+        listed_starts=np.full(n_parts * n_rows + 1 if len(sparse) else 0, n_listed[sparse].sum()),
+        row_cost=2 * int(work) // n_rows,
+        part_starts=np.append(0, np.cumsum(list(map(len, padded)))[1::2] // WIDE),
         groups=groups,
-        columns=columns,
+        places=places,
         directions=directions[columns].astype(np.float64),
-        commonest=facts["commonest"][columns],
         levels=levels,
         edges=edges.reshape(-1),
     )
+    for_each(partial(pack_words, bins), np.flatnonzero(is_dense).tolist(), threads)
+    if len(sparse):
+        firsts = starts_of(np.array([n_listed[run].sum() for run in runs[1::2]]))
+        for_each(
+            lambda part: list_cells(bins, part, firsts[part], np.zeros(n_rows, np.int64)),
+            range(n_parts),
+            threads,
+        )
+    return bins

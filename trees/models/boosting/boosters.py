@@ -46,7 +46,6 @@ from .losses import best_constants, quantiles_of_runs, started
 # Cells to visit before returning to Python, which can then notice Ctrl-C: about 50 ms.
 _CELLS_PER_CALL = 100_000_000
 _LEAVES_PER_CALL = 10_000
-_CELLS_PER_THREAD = 20_000  # at least
 _LEAST_HESSIAN = 2.0**-40  # of the largest, so that gradient ÷ hessian stays finite
 
 
@@ -99,15 +98,14 @@ class BinnedBooster(Booster):
     ) -> None:
         bins = table.bins
         super().__init__(objective, rules, bins.n_rows, rows)
-        n_cells = bins.n_rows * len(bins.levels)
-        shards = min(count_threads(jobs), max(1, n_cells // _CELLS_PER_THREAD))
-        self._table, self._work = table, _allocate_work(bins, objective, rules, shards)
-        steps = n_cells + rules.max_leaves * len(self._work.histograms) // shards
+        self._table, self._threads = table, min(count_threads(jobs), table.threads)
+        self._work = _allocate_work(bins, objective, rules, self._threads)
+        steps = bins.n_rows * len(bins.levels) + rules.max_leaves * self._work.histogram_size
         self._at_once = max(1, min(_CELLS_PER_CALL // steps, _LEAVES_PER_CALL // rules.max_leaves))
 
     def _grow_some(self, trees: range) -> Forest:
         bins, count = self._table.bins, min(len(trees), self._at_once)
-        most_leaves, shards = count * self._rules.max_leaves, len(self._work.totals)
+        most_leaves, threads = count * self._rules.max_leaves, self._threads
         output = Output(
             roots=np.empty(count + 1, np.int64),
             nodes=np.empty(2 * most_leaves, NODE),
@@ -116,10 +114,10 @@ class BinnedBooster(Booster):
             pool=np.empty((BINS + 1) * (most_leaves if bins.levels.any() else 0)),
         )
         # A new board each time, since a helper may still be waking up to leave the last one.
-        work = self._work._replace(board=aligned_zeros(shards * SEAT, np.int64))
+        work = self._work._replace(board=aligned_zeros(threads * SEAT, np.int64))
         arguments = bins, self.objective, self._rules, work, output, trees.start
         try:
-            with helped_by(lambda member: grow_rounds(*arguments, member), range(1, shards)):
+            with helped_by(lambda member: grow_rounds(*arguments, member), range(1, threads)):
                 grow_rounds(*arguments, 0)
         finally:
             work.board[::SEAT] = DISMISSED
@@ -138,7 +136,9 @@ class BinnedBooster(Booster):
         )
 
 
-def _allocate_work(bins: Bins, objective: Objective, rules: Rules, shards: int) -> Work:
+def _allocate_work(bins: Bins, objective: Objective, rules: Rules, threads: int) -> Work:
+    n_parts = len(bins.part_starts) - 1
+    shards = threads if n_parts == 1 else 1
     size, leaves = BIN_WORDS * int(bins.groups["bins"].sum()), rules.max_leaves
     if 8 * size * leaves > MAX_HISTOGRAM_BYTES:
         raise TreesError(
@@ -148,6 +148,7 @@ def _allocate_work(bins: Bins, objective: Objective, rules: Rules, shards: int) 
     quantile_rows = bins.n_rows * (objective.loss == QUANTILE)
     return Work(
         board=np.empty(0, np.int64),
+        has_team=threads >= max(2, n_parts),
         job=aligned_zeros(1, JOB),
         shard_starts=np.arange(shards + 1) * (bins.stride // WIDE) // shards * WIDE,
         totals=np.zeros(shards, TOTALS),
@@ -156,11 +157,12 @@ def _allocate_work(bins: Bins, objective: Objective, rules: Rules, shards: int) 
         ranges=np.zeros(shards * leaves, RANGES),
         leaves=np.zeros(leaves, LEAF),
         splits=np.zeros(leaves, SPLIT),
-        found=aligned_zeros(2 * shards, SPLIT),
+        found=aligned_zeros(2 * n_parts, SPLIT),
         goes_left=aligned_zeros(BINS, np.uint8),
         histograms=aligned_zeros(shards * size, np.int64),
+        histogram_size=size,
         sums=aligned_zeros(leaves * size, np.int64),
-        order=np.empty(shards * ORDER_WORDS, np.int64),
+        order=np.empty(n_parts * ORDER_WORDS, np.int64),
         drawn=np.ones(2 * len(bins.levels), np.uint8),
         shuffled=np.empty(len(bins.levels), np.uint32),
         residuals=np.empty(quantile_rows),
