@@ -89,8 +89,9 @@ def explain(
     key = _key_of(problem, model)
     setting = key[:-1] if key and isinstance(key[-1], int) else key
     name = dotted(setting) or "the top level"
-    fixes = [_FIXES[part] for part in map(str, setting) if part in _FIXES]
-    fix = fixes[-1] if fixes else "Correct it, or leave it out to take the default."
+    # Inside these two, the last part of a key is the name of a column or a class.
+    about = next((it for it in ("monotonic", "class_weight") if it in setting), name)
+    fix = _FIXES.get(about.rpartition(".")[2], "Correct it, or leave it out to take the default.")
     if problem["type"] == "model_type":
         fix = _list_keys(setting, model)
     if name in KEYS and name != "noise.rate" and (values := _as_list(problem["input"])):

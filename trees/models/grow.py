@@ -46,7 +46,7 @@ _ROWS_FOR_THREADS = 10_000  # rows × trees; less than this is done before threa
 def grow_tree(
     training: TrainingSet, tree: TreeSettings, jobs: int | None = 1, seed: int = 0
 ) -> Forest:
-    """One tree on all the rows. It tries every column, in order: only random splits use `seed`."""
+    """One tree on all the rows. It tries every column, and only random splits use `seed`."""
     return _grow(training, tree, None, _rules(training, tree, seed), range(1), jobs)
 
 
@@ -63,7 +63,7 @@ def grow_forest(
     columns = count_features(forest.max_features, n_features, training.n_classes)
     rules = _rules(training, tree, seed)._replace(
         bootstrap=forest.bootstrap,
-        shuffle=True,
+        shuffle=tree.splitter == "best" or columns < n_features,
         tree_columns=columns if forest.feature_sampling == "tree" else n_features,
         node_columns=columns,
     )
@@ -237,11 +237,11 @@ def _allocate_work(data: TrainingData, is_random: bool) -> Work:
         best=np.zeros(1, SPLIT),
         draws=np.empty(rows, np.uint32),
         entries=np.empty(2 * rows + 2, np.int64),
-        columns=np.empty(columns, np.uint32),
+        columns=np.tile(np.arange(columns, dtype=np.uint32), 2),
         swaps=np.empty(columns, np.uint32),
         queue=np.empty(2 * columns + 2, np.uint32),
         keys=empty_lanes(2 * rows + 1, np.int32),
-        values=empty_lanes(rows if is_random else 1, np.float64),
+        values=empty_lanes(2 * rows if is_random else 1, np.float64),
         places=empty_lanes(max(SMALL_NODE + 1, bins), np.int32),
         masses=np.empty(rows, np.int64),
         amounts=np.empty(rows, np.int64),

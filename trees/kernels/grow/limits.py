@@ -133,16 +133,25 @@ def limit_split(
     return gain if kept[lane] == ALL_KEPT else -np.inf
 
 
-@helper
-def divide_range(data: TrainingData, work: Work, low: Record, high: Record, direction: int) -> None:
-    """End the children's ranges halfway between their means under `work.best`."""
+@inlined
+def _sum_low_keys(data: TrainingData, work: Work) -> float:
+    """The part on the left of the best split, which the search does not keep."""
     node, best, keys = work.node[0], work.best[0], flat(work.keys)
     first_key, last_low = LANES * best.keys + choice_lane(best.choice), choice_key(best.choice)
     amount = 0
     for i in range(node.size):
         counts = (data.n_classes == 0) | (work.channels[i] == 0)
         amount += where(counts & (keys[first_key + LANES * i] <= last_low), work.amounts[i], 0)
-    part = mass_weight(amount, node.row_bits) if data.n_classes else amount
+    return float(mass_weight(amount, node.row_bits) if data.n_classes else amount)
+
+
+@helper
+def divide_range(
+    data: TrainingData, rules: Rules, work: Work, low: Record, high: Record, direction: int
+) -> None:
+    """End the children's ranges halfway between their means under `work.best`."""
+    node, best = work.node[0], work.best[0]
+    part = best.left_part if rules.extras.is_random else _sum_low_keys(data, work)
     weight = mass_weight(best.left_mass, node.row_bits)
     means = part / weight + (work.totals[0] - part) / (node.weight - weight)
     middle = node.origin + means / 2 / node.scale

@@ -2,31 +2,34 @@
 
 It is uniform between the column's lowest and highest value in the node, so this search reads the
 table's values, not their ranks. A category's levels are first given random values, which makes a
-random set of them go left. Rows then get the key 0 or 1, and `edges.py` scores that one edge.
+random set of them go left. That gives two bins, and `edges.py` scores the edge between them.
 """
 
 import sys
 
 import numpy as np
 
+from trees.kernels.runtime.arithmetic import PIVOT
 from trees.kernels.runtime.jit import helper, inlined
 from trees.kernels.runtime.lanes import (
+    LANES,
     Lanes,
+    as_bits,
     greater,
     lane_bits,
     lanes_of,
     lesser,
-    narrow,
     spread,
     where,
     widen,
 )
-from trees.kernels.runtime.spans import Record, pick
+from trees.kernels.runtime.spans import Record, flat, pick
 
 from .bins import Bins
 from .draws import THRESHOLDS, derive, draw_share
 from .edges import score_edges
 from .keys import column_bits, spare_keys
+from .limits import left_sums
 from .state import Rules, TrainingData, Work
 from .words import candidate_missing_left, candidate_place, choice_lane, entry_row
 
@@ -36,59 +39,68 @@ _LARGEST_FLOAT = sys.float_info.max
 @inlined
 def _draw_shares(key: int, columns: Lanes, counters: Lanes) -> Lanes:
     """A number from 0 to 1 in each lane, which depends only on its column and its counter."""
+    both = columns << 32 | counters
     return lanes_of(
-        draw_share(derive(key, columns[0]), int(counters[0])),
-        draw_share(derive(key, columns[1]), int(counters[1])),
-        draw_share(derive(key, columns[2]), int(counters[2])),
-        draw_share(derive(key, columns[3]), int(counters[3])),
+        draw_share(key, both[0]),
+        draw_share(key, both[1]),
+        draw_share(key, both[2]),
+        draw_share(key, both[3]),
     )
 
 
 @inlined
 def _gather_values(
-    rules: Rules, work: Work, branch: Record, columns: Lanes, is_set: Lanes, key: int
+    data: TrainingData, rules: Rules, work: Work, branch: Record, candidates: Lanes, first: int
 ) -> tuple[Lanes, Lanes, Lanes]:
-    """Fill `work.values`. Returns each lane's lowest and highest, and how many are not missing."""
+    """Fill `work.values`, from `first` on. Returns each lane's lowest, highest and number missing.
+
+    A missing value that is to go left becomes minus infinity. NaN goes right of any threshold.
+    """
     cells, row_step, start = rules.extras.cells, rules.extras.row_step, branch.start
-    starts, has_sets = columns * rules.extras.column_step, lane_bits(is_set)
+    columns, key = pick(work.columns, candidate_place(candidates)), derive(branch.key, THRESHOLDS)
+    starts, is_set = columns * rules.extras.column_step, pick(data.levels, columns) > 0
     a, b, c, d = starts[0], starts[1], starts[2], starts[3]
-    low, high, present = spread(np.inf), spread(-np.inf), spread(0)
+    has_sets, has_gaps = lane_bits(is_set), lane_bits(pick(data.gaps, columns) > 0)
+    if_missing = where(candidate_missing_left(candidates), spread(-np.inf), np.nan)
+    low, high, missing = spread(np.inf), spread(-np.inf), spread(0)
     for i in range(branch.size):
         at = entry_row(work.entries[start + i]) * row_step
         value = lanes_of(cells[a + at], cells[b + at], cells[c + at], cells[d + at])
-        if has_sets:
-            levels = where(is_set & (value == value), value + 2.0, 1.0)  # 1 is "missing"
+        if has_sets:  # counter 0 is the threshold's, and 1 is for "missing"
+            levels = as_bits(where(value == value, value + 2.0, 1.0) + PIVOT) - as_bits(PIVOT)
             value = where(is_set, _draw_shares(key, columns, levels), value)
-        work.values[i] = value
         low, high = lesser(value, low), greater(value, high)  # in this order, they pass over NaN
-        present += widen(value == value)
-    return low, high, present
+        if has_gaps:
+            missing += widen(value == value) ^ 1
+            value = where(value == value, value, if_missing)
+        work.values[first + i] = value
+    return low, high, missing
 
 
 @inlined
-def _sum_left(
-    data: TrainingData, work: Work, keys: int, thresholds: Lanes, missing_left: Lanes
-) -> None:
-    """Key each row by its side, and sum the left side into the histogram's first bin."""
+def _sum_left(data: TrainingData, work: Work, first: int, thresholds: Lanes) -> None:
+    """Sum the rows up to the thresholds into the histogram's first bin."""
     node, histogram, regression = work.node[0], work.histogram, data.n_classes == 0
     channels = node.channels
-    for cell in range(3 * channels):
-        histogram[cell] = spread(0)
-    first = last = spread(0)  # of only two sums, which can stay in registers
+    if not (regression or node.one_part):
+        for cell in range(3 * channels):
+            histogram[cell] = spread(0)
+        for i in range(node.size):
+            amount = where(work.values[first + i] <= thresholds, spread(work.amounts[i]), 0)
+            histogram[channels + work.channels[i]] += amount
+        return
+
+    amounts = last = spread(0)  # two sums are enough, and can stay in registers
     for i in range(node.size):
-        value, amount = work.values[i], work.amounts[i]
-        goes_left = where(value == value, value <= thresholds, missing_left)
-        work.keys[keys + i] = narrow(widen(goes_left)) ^ 1
-        if regression:
-            first += where(goes_left, spread(amount), 0)
-            last += where(goes_left, spread(work.masses[i]), 0)
-        elif channels == 2:
-            first += where(goes_left, spread(amount & (work.channels[i] - 1)), 0)
-            last += where(goes_left, spread(amount & -work.channels[i]), 0)
-        else:
-            histogram[channels + work.channels[i]] += where(goes_left, spread(amount), 0)
-    histogram[channels] += first
-    histogram[2 * channels - 1] += last
+        goes_left, amount = work.values[first + i] <= thresholds, work.amounts[i]
+        in_last = work.masses[i] if regression else amount & -work.channels[i]
+        amounts += where(goes_left, spread(amount), 0)
+        last += where(goes_left, spread(in_last), 0)
+    histogram[channels], histogram[channels + 1] = (
+        amounts if regression else amounts - last,
+        spread(0),
+    )
+    histogram[2 * channels - 1] = last
 
 
 @helper
@@ -96,21 +108,33 @@ def try_random_splits(
     data: TrainingData, rules: Rules, work: Work, branch: Record, candidates: Lanes, used: int
 ) -> None:
     """Update `work.best` from the first `used` lanes."""
-    node, best, key = work.node[0], work.best[0], derive(branch.key, THRESHOLDS)
-    columns, keys = pick(work.columns, candidate_place(candidates)), spare_keys(work)
-    is_set = pick(data.levels, columns) > 0
-    low, high, present = _gather_values(rules, work, branch, columns, is_set, key)
-    branch.constant |= column_bits(columns, (present == 0) | (present == node.size) & (low == high))
-    branch.complete |= column_bits(columns, present == node.size)
+    node, best = work.node[0], work.best[0]
+    columns, first = pick(work.columns, candidate_place(candidates)), spare_keys(work)
+    low, high, missing = _gather_values(data, rules, work, branch, candidates, first)
+    branch.constant |= column_bits(columns, (missing == node.size) | (missing == 0) & (low == high))
+    branch.complete |= column_bits(columns, missing == 0)
 
     # An infinite end is split off. Where values are all alike, only "is it missing?" is left.
-    shares = _draw_shares(key, columns, spread(0.0))
+    shares = _draw_shares(derive(branch.key, THRESHOLDS), columns, spread(0))
     thresholds = lesser(low * (1.0 - shares) + high * shares, _LARGEST_FLOAT)
     thresholds = where((low <= thresholds) & (thresholds < high), thresholds, low)
     thresholds = where(low < high, thresholds, np.inf)
-    _sum_left(data, work, keys, thresholds, candidate_missing_left(candidates))
+    _sum_left(data, work, first, thresholds)
     zero = spread(np.int32(0))
-    score_edges(data, rules, work, node, Bins(candidates, keys, zero, zero, zero + 1, 2), used)
-    if best.keys == keys:
-        lane = choice_lane(best.choice)
-        best.threshold, best.missing_seen = thresholds[lane], present[lane] < node.size
+    score_edges(data, rules, work, node, Bins(candidates, first, zero, zero, zero + 1, 2), used)
+    if best.keys == first:
+        lane, (parts, _) = choice_lane(best.choice), left_sums(data, work, node, 1)
+        best.threshold, best.left_part = thresholds[lane], parts[lane]
+        best.missing_seen = missing[lane] > 0
+
+
+@helper
+def partition_values(work: Work, start: int, size: int, low: int, high: int) -> None:
+    """Copy a node's entries, in order, to its children, which start at `low` and `high`."""
+    best, values = work.best[0], flat(work.values)
+    first, threshold = LANES * best.keys + choice_lane(best.choice), best.threshold
+    for i in range(size):
+        goes_low = values[first + LANES * i] <= threshold
+        work.entries[where(goes_low, low, high)] = work.entries[start + i]
+        low += goes_low
+        high += 1 - goes_low

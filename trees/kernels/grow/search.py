@@ -15,11 +15,11 @@ from trees.kernels.runtime.lanes import (
     lesser,
     where,
 )
-from trees.kernels.runtime.optional import either
+from trees.kernels.runtime.optional import either, skip
 from trees.kernels.runtime.spans import Record, pick
 
 from .bins import choose_bins, fill_bins
-from .draws import draw_column
+from .draws import draw_below, draw_column
 from .edges import score_edges
 from .keys import column_bits, gather_ranks, place_missing, spare_keys
 from .levels import order_levels, rekey_levels
@@ -99,17 +99,29 @@ def _try_or_draw(
 
 
 @inlined
+def _first_place(place: int, rules: Rules, branch: Record) -> int:
+    """Random splits of every column start at a random one, and go round.
+
+    That spreads the ties as a shuffle would, and lets the four lanes read neighbouring cells.
+    """
+    goes_round = rules.extras.is_random and not rules.shuffle
+    return draw_below(branch.key, 0, rules.tree_columns) if goes_round else place
+
+
+@inlined
 def find_split(data: TrainingData, rules: Rules, work: Work, branch: Record) -> int:
     """Leave the best split in `work.best`. Returns its column, or -1 if no column can split."""
     best, queue, columns = work.best[0], work.queue, work.columns
     best.gain, best.choice, best.keys = -np.inf, NO_CHOICE, -1
     wanted, drawn, queued, tried = rules.node_columns, 0, 0, 0
+    first = either(rules.extras, _first_place, skip)(0, rules, branch)
     while True:
         while (drawn < wanted) & (queued < tried + LANES):
             if rules.shuffle:
                 work.swaps[drawn] = draw_column(columns, branch.key, drawn, rules.tree_columns)
-            queue[queued], queue[queued + 1] = pack_candidate(drawn, 0), pack_candidate(drawn, 1)
-            queued += _count_candidates(data, branch, columns[drawn])
+            place = first + drawn
+            queue[queued], queue[queued + 1] = pack_candidate(place, 0), pack_candidate(place, 1)
+            queued += _count_candidates(data, branch, columns[place])
             drawn += 1
         if tried < queued:
             used = lesser(queued - tried, LANES)

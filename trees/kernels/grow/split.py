@@ -19,6 +19,7 @@ from trees.kernels.runtime.spans import Record, Span, flat, read_int32, spans
 from .criteria import POISSON, deviance
 from .draws import LEFT_CHILD, RIGHT_CHILD, derive
 from .limits import divide_range
+from .random_splits import partition_values
 from .ranking import rank_mask
 from .sort import pack_tagged, sort_key_of, sort_tagged
 from .state import Output, Rules, TrainingData, Work
@@ -49,7 +50,8 @@ def split(data: TrainingData, rules: Rules, work: Work, output: Output, column: 
     low_is_heavier = 2 * mass_weight(best.left_mass, node.row_bits) > node.weight
     half = len(work.entries) >> 1
     low_start = where(start < half, start + half, start - half)
-    below, above = _partition(work, start, size, low_start, low_start + low_size)
+    partition = either(rules.extras, _partition_either, _partition)
+    below, above = partition(rules, work, start, size, low_start, low_start + low_size)
 
     # The smaller child is grown first, which keeps the stack short on the deepest tree.
     low_first = 2 * low_size < size
@@ -106,11 +108,13 @@ def _apply_extras(
             low.node, high.node = high.node, low.node
             _write_threshold(written, column, False, low_half(rows), high_half(rows))
     if is_ordered:
-        divide_range(data, work, low, high, extras.directions[column])
+        divide_range(data, rules, work, low, high, extras.directions[column])
 
 
 @helper
-def _partition(work: Work, start: int, size: int, low: int, high: int) -> tuple[int, int]:
+def _partition(
+    rules: Rules, work: Work, start: int, size: int, low: int, high: int
+) -> tuple[int, int]:
     """Copy a node's entries, in order, to its children, which start at `low` and `high`.
 
     Returns the two rows next to the threshold. To find them without a branch, each key's distance
@@ -133,6 +137,16 @@ def _partition(work: Work, start: int, size: int, low: int, high: int) -> tuple[
         wrapped = pack_pair(distance, entry_row(entry)) & _LARGEST
         nearest, farthest = lesser(nearest, wrapped), greater(farthest, wrapped)
     return low_half(farthest), low_half(nearest)
+
+
+@inlined
+def _partition_either(
+    rules: Rules, work: Work, start: int, size: int, low: int, high: int
+) -> tuple[int, int]:
+    if not rules.extras.is_random:
+        return _partition(rules, work, start, size, low, high)
+    partition_values(work, start, size, low, high)
+    return 0, 0  # a threshold that was drawn needs no rows
 
 
 @inlined

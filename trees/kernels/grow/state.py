@@ -50,8 +50,8 @@ TALLY = _record(
 # The current node's best split so far. `words.py` explains a choice and a mass.
 #   keys          where in `Work.keys` its candidate's keys are
 #   missing_seen  whether any of the node's rows is missing in its column
-#   threshold     if it was drawn at random
-SPLIT = _record("choice left_mass keys missing_seen", "gain threshold")
+#   threshold     if it was drawn at random; `left_part` is then known too
+SPLIT = _record("choice left_mass keys missing_seen", "gain threshold left_part")
 
 
 class Urn(NamedTuple):
@@ -125,11 +125,11 @@ class Work(NamedTuple):
     best: Span  # one SPLIT
     draws: Span  # per training row: how often the bootstrap drew it
     entries: Span  # two halves: a split copies a node's entries from one to the other
-    columns: Span  # the tree's columns, in the order drawn so far
+    columns: Span  # the tree's columns, in the order drawn so far; then all of them again
     swaps: Span  # how to undo this node's draws
     queue: Span  # the candidates to try
     keys: Span  # per row, lanes. Two sets, so that the best split's keys survive the next try.
-    values: Span  # per row, lanes: its values; for random splits only
+    values: Span  # for random splits, in place of `keys`: the rows' values
     places: Span  # per row of a small node, or per level, lanes: its new key
     masses: Span  # per row: its mass; for regression only
     amounts: Span  # per row: what it adds to its channel of a bin
