@@ -68,3 +68,9 @@ def test_threads_and_the_tables_layout_change_nothing():
         fit_forest(X, y, 3, tree=RANDOM, n_trees=6),
         fit_forest(np.asfortranarray(X), y, 3, jobs=2, tree=RANDOM, n_trees=6),
     )
+
+
+@pytest.mark.parametrize("max_features", [3, "all"])
+def test_ties_are_spread_over_the_columns(max_features):
+    forest = stumps(np.arange(2).repeat(6), [0, 1], 2, 1200, max_features=max_features)
+    assert np.bincount(forest.nodes.feature[forest.roots[:-1]], minlength=6).min() > 160
