@@ -13,7 +13,7 @@ from trees.kernels.predict.twigs import Twigs
 from trees.kernels.predict.walk import Exits, walk_rows
 from trees.threads import count_threads, for_each
 
-from .crowns import build_crowns, find_exit_codes, list_exit_values
+from .crowns import build_crowns, find_exit_codes
 from .memory import count_row_cells, make_walks
 from .ranks import flatten
 from .twigs import build_twigs, vote_block
@@ -29,7 +29,7 @@ _WALKS_TO_BUILD_CROWNS, _WALKS_PER_QUESTION = 15_000, 3
 _WALKS_TO_BUILD_TWIGS = 1_000_000  # and one more for each node
 _ROWS_TO_TRY_TWIGS = 512
 _FEWEST_ROWS_FOR_CROWNS = 64
-_COLUMNS_PER_TREE = 8  # crowns cost a little for each cell, and save a little for each tree
+_COLUMNS_PER_TREE = 3  # crowns cost a little for each cell, and save a little for each tree
 
 _NO_EXITS = Exits(np.empty(0, np.uint32), np.empty(0, np.uint8))
 
@@ -41,7 +41,7 @@ class Walker:
         self.trees, self._leaf_rows = trees, leaf_rows
         self._n_trees, self._rows_seen = len(trees.roots) - 1, 0
         self._crowns: dict[bool, Crowns] = {}
-        self._exit_values: Floats | None = None
+        self._fits_in_crowns = False  # they are regression trees, and every exit is a leaf
         self._twigs: dict[bool, Twigs | None] = {}
 
     def walk(self, X: Floats, jobs: int | None, majority: bool, sums: Floats, leaves: Ints) -> None:
@@ -56,16 +56,17 @@ class Walker:
         self._rows_seen += n_rows
         crowns = self._find_crowns(n_rows, has_missing, threads)
         twigs, width = None, self.trees.width
-        exit_values = self._exit_values if crowns and len(sums) else None
-        if crowns and len(sums) and width == 1 and exit_values is None:
+        votes_at_exits = bool(crowns and len(sums) and self._fits_in_crowns)
+        if crowns and len(sums) and width == 1 and not votes_at_exits:
             sample = Rows(*cells, 0, min(n_rows, _ROWS_TO_TRY_TWIGS), has_missing)
             twigs = self._find_twigs(crowns, majority, sample, threads)
 
         def walk_block(first: int) -> None:
             rows = Rows(*cells, first, min(size, n_rows - first), has_missing)
             exits = Exits(crowns.exits, find_exit_codes(crowns, rows)) if crowns else _NO_EXITS
-            if exit_values is not None:
-                vote_at_exits(exit_values, exits.codes, width, sums[first * width :][: size * width])
+            if votes_at_exits:
+                own = sums[first * width : (first + size) * width]
+                vote_at_exits(self.trees, exits.nodes, exits.codes, np.empty(EXITS), own)
             elif twigs:
                 vote_block(self.trees, twigs, rows, exits.codes, sums)
             else:
@@ -82,15 +83,18 @@ class Walker:
     def _find_crowns(self, n_rows: int, has_missing: bool, threads: int) -> Crowns | None:
         questions = min(len(self.trees.nodes) // 2, EXITS * self._n_trees)
         walks = _WALKS_TO_BUILD_CROWNS + _WALKS_PER_QUESTION * questions
+        # Small regression trees need no walk at all, nor the copy of every cell that it makes.
+        may_fit = not self.trees.n_classes and questions < EXITS * self._n_trees
         if (
             n_rows < _FEWEST_ROWS_FOR_CROWNS
             or self._rows_seen * self._n_trees < walks * threads
-            or len(self.trees.levels) > _COLUMNS_PER_TREE * self._n_trees
+            or (len(self.trees.levels) > _COLUMNS_PER_TREE * self._n_trees and not may_fit)
         ):
             return None
         if has_missing not in self._crowns:
             crowns = build_crowns(self.trees, self._leaf_rows, has_missing, threads)
-            self._exit_values = list_exit_values(self.trees, crowns)
+            is_whole = 2 * crowns.sizes.sum() + self._n_trees == len(self.trees.nodes)
+            self._fits_in_crowns = is_whole and not self.trees.n_classes
             self._crowns[has_missing] = crowns
         return self._crowns[has_missing]
 

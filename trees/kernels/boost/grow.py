@@ -17,7 +17,6 @@ from trees.kernels.runtime.team import (
     wait_for_task,
     wait_until_done,
 )
-from trees.kernels.runtime.wide import WIDE
 
 from .histograms import count_parts
 from .losses import QUANTILE, has_fixed_bounds, starts_softmax_round
@@ -84,7 +83,11 @@ def _run(
 @inlined
 def _fill_effort(bins: Bins, work: Work, rows: int) -> int:
     """What sharing saves in adding up rows, less what it costs to merge the histograms."""
-    return rows * bins.row_cost - _COST_OF_MERGING * work.histogram_size if count_parts(bins) == 1 else 0
+    return (
+        rows * bins.row_cost - _COST_OF_MERGING * work.histogram_size
+        if count_parts(bins) == 1
+        else 0
+    )
 
 
 @helper
@@ -104,7 +107,9 @@ def _grow_tree(bins: Bins, objective: Objective, rules: Rules, work: Work, outpu
     while job.leaves < rules.max_leaves:
         if job.wants_sums:
             _draw_columns(bins, rules, work, job, first_node)
-            effort = 2 * work.histogram_size + bins.row_cost * mass_rows(bins, work.leaves[job.small].mass)
+            effort = 2 * work.histogram_size + bins.row_cost * mass_rows(
+                bins, work.leaves[job.small].mass
+            )
             _run(bins, objective, rules, work, output, SEARCH, effort)
             _collect_splits(bins, work, job)
         best = 0

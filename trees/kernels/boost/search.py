@@ -89,7 +89,9 @@ def order_levels(bins: Bins, rules: Rules, work: Work, leaf: Record, place: int,
 @inlined
 def is_better(bins: Bins, gain: float, place: int, best: Record) -> bool:
     is_tied = gain == best.gain and best.place >= 0
-    return gain > best.gain or (is_tied and bins.places[place].column < bins.places[best.place].column)
+    return gain > best.gain or (
+        is_tied and bins.places[place].column < bins.places[best.place].column
+    )
 
 
 @inlined

@@ -37,7 +37,11 @@ def do_task(
     elif job.phase == DIVIDE:
         _divide(bins, work, job, shard)
     elif job.phase == PREPARE:
-        first, last, totals = work.shard_starts[shard], work.shard_starts[shard + 1], work.totals[shard]
+        first, last, totals = (
+            work.shard_starts[shard],
+            work.shard_starts[shard + 1],
+            work.totals[shard],
+        )
         totals.top_gradient, totals.top_hessian = find_largest(objective, first, last)
         if starts_softmax_round(objective, job.tree):
             update_shares(objective, first, last)

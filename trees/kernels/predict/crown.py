@@ -24,7 +24,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from trees.kernels.nodes import IS_SET, POOLED, Rows, Trees, read_cell
+from trees.kernels.nodes import Rows, Trees, read_cell
 from trees.kernels.runtime.jit import helper, inlined, kernel
 from trees.kernels.runtime.lanes import LANES, lane_bits, lanes_of, lesser, spread, where
 from trees.kernels.runtime.spans import Span, flat, spans
@@ -34,16 +34,12 @@ BLOCK = 512  # rows at a time
 HALVES = 2  # a set of rows is two items of 256 bits; the set in *slot* s starts at item 2 * s
 _WORDS = HALVES * LANES
 EXITS = 256  # per tree, at most
-SIZES = 512  # buckets of node size; the last is for nodes with a sixteenth of the rows or more
 _FEW_CUTS = 40  # up to here, trying every cut on every row is quicker than a binary search
-_LONGEST_SET = 128  # levels; a longer set costs more here than in the walk
 
 # `own` is the slot of a question's beyond set, and `left` and `right` those of its ancestors'. Slot
 # 0 holds all rows, and slot 1 none. Questions are listed by depth, so that consecutive ones seldom
 # depend on each other and the processor can overlap them.
-QUESTION = np.dtype(
-    [("cut", "u4"), ("own", "u2"), ("left", "u2"), ("right", "u2"), ("depth", "u2")]
-)
+QUESTION = np.dtype([("cut", "u4"), ("own", "u2"), ("left", "u2"), ("right", "u2")], align=True)
 
 # A split such as "x <= 3 or missing" or "red or blue" is the union of several cuts, its *terms*.
 # The union is built in the slot of `Sets.passing` that has the question's number.
@@ -60,10 +56,11 @@ class Crowns(NamedTuple):
     cut, so that a cut stands for one level. Only missing values pass a column's last cut.
     """
 
-    questions: Span  # EXITS per tree
+    starts: Span  # per tree: where its questions and its partings start
     sizes: Span  # per tree: how many questions it has
-    partings: Span  # EXITS per tree: the slot of the question that parts exit k from exit k + 1
-    exits: Span  # EXITS per tree: for each Gray code, see `_pack_exit`
+    questions: Span
+    partings: Span  # the slot of the question that parts exit k from exit k + 1
+    exits: Span  # EXITS per tree: for each Gray code, see `pack_exit`
     cuts: Span  # column by column, ascending
     column_starts: Span
     levels: Span  # per column: above 0 if it splits into sets
@@ -88,7 +85,7 @@ def gray_code(number: int) -> int:
 
 
 @inlined
-def _pack_exit(node: int, has_children: bool) -> int:
+def pack_exit(node: int, has_children: bool) -> int:
     return node << 1 | has_children
 
 
@@ -100,84 +97,6 @@ def exit_node(packed: int) -> int:
 @inlined
 def exit_has_children(packed: int) -> int:
     return packed & 1
-
-
-@inlined
-def _least_size(
-    nodes: Span, leaf_rows: Span, first: int, last: int, leaves: int, room: Span
-) -> float:
-    """The fewest training rows that a node needs to be in the crown, so that about 255 qualify.
-
-    Leaves each node's count of rows in `room`, followed by a histogram of those counts.
-    """
-    for at in range(last - first - 1, -1, -1):
-        child = nodes[first + at].child
-        leaves -= child == 0
-        room[at] = where(
-            child == 0,
-            leaf_rows[lesser(leaves, len(leaf_rows) - 1)],
-            room[at + child] + room[at + child + 1],
-        )
-    counts, scale = last - first, 16 * SIZES / room[0]
-    for size in range(SIZES):
-        room[counts + size] = 0
-    for at in range(last - first):
-        room[counts + lesser(int(room[at] * scale), SIZES - 1)] += nodes[first + at].child != 0
-    size, taken = SIZES - 1, room[counts + SIZES - 1]
-    while size > 0 and taken + room[counts + size - 1] < EXITS:
-        size -= 1
-        taken += room[counts + size]
-    return size / scale
-
-
-@kernel
-def choose_crowns(
-    forest: Trees,
-    rows: Span,
-    scratch: Span,
-    out: Crowns,
-    chosen: Span,
-    first_tree: int,
-    last_tree: int,
-) -> None:
-    """Choose some trees' crowns, and note in `chosen` the node of each question.
-
-    Each tree is visited depth first, left before right, so its exits come in order. The stack of
-    questions whose right side is still to do lies in `scratch`, after the nodes' counts of rows.
-    """
-    trees, leaf_rows, room = spans(forest), spans(rows), spans(scratch)
-    crowns, asked = spans(out), spans(chosen)
-    nodes, questions = trees.nodes, crowns.questions
-    for tree in range(first_tree, last_tree):
-        root, end, first = trees.roots[tree], trees.roots[tree + 1], tree * EXITS
-        least = _least_size(nodes, leaf_rows, root, end, (end + tree + 1) // 2, room)
-        stack = top = end - root
-        at, left, right, depth, size, exits = root, 0, 1, 0, 0, 0
-        while True:
-            node = nodes[at]
-            is_long = (
-                node.question & IS_SET
-                and node.question & POOLED
-                and trees.pool[int(node.value)] > _LONGEST_SET
-            )
-            if node.child and not is_long and room[at - root] >= least and size < EXITS - 1:
-                asked[first + size], question = at, questions[first + size]
-                question.own, question.depth = size + 2, depth
-                question.left, question.right = left, right
-                room[top], top = size, top + 1
-                at, right, depth, size = at + node.child, size + 2, depth + 1, size + 1
-                continue
-            crowns.exits[first + gray_code(exits)] = _pack_exit(at, node.child != 0)
-            if top == stack:
-                break
-            top -= 1
-            parent = first + room[top]
-            at = asked[parent] + nodes[asked[parent]].child + 1
-            above = questions[parent]
-            left, right, depth = above.own, above.right, above.depth + 1
-            crowns.partings[first + exits] = left
-            exits += 1
-        crowns.sizes[tree] = size
 
 
 @inlined
@@ -268,7 +187,7 @@ def _transpose(bits: Span) -> None:
 @helper
 def _find_exits(crowns: Crowns, sets: Sets, tree: int) -> None:
     """Leave in `sets.bits` a byte for each row: the Gray code of its exit."""
-    first, size, beyond = tree * EXITS, crowns.sizes[tree], sets.beyond
+    first, size, beyond = crowns.starts[tree], crowns.sizes[tree], sets.beyond
     passing = sets.passing
     low = high = spread(0)
     for k in range(crowns.term_starts[tree], crowns.term_starts[tree + 1]):
@@ -324,17 +243,19 @@ def cross_crowns(forest: Crowns, block: Rows, scratch: Sets, out: Span) -> None:
 
 
 @kernel
-def vote_at_exits(exit_values: Span, exit_codes: Span, width: int, sums: Span) -> None:
+def vote_at_exits(forest: Trees, exits: Span, exit_codes: Span, room: Span, sums: Span) -> None:
     """Add up the votes of regression trees that lie wholly in their crowns.
 
-    `exit_values` is laid out as `Crowns.exits`, and `sums` has `width` for each of these rows.
+    `sums` is for just these rows. `room` holds one tree's vote for each Gray code.
     """
-    values, codes, totals = spans(exit_values), spans(exit_codes), spans(sums)
-    n_trees, n_rows = len(values) // EXITS, len(totals) // width
-    per_tree = len(codes) // n_trees
-    for first in range(0, n_rows, BLOCK):
+    trees, codes, votes, totals = spans(forest), spans(exit_codes), spans(room), spans(sums)
+    n_trees, width = len(trees.roots) - 1, trees.width
+    n_rows, per_tree = len(totals) // width, len(codes) // n_trees
+    for first in range(0, n_rows, 2 * BLOCK):
         for output in range(width):
             for tree in range(output, n_trees, width):
-                for row in range(first, lesser(first + BLOCK, n_rows)):
-                    vote = values[tree * EXITS + codes[tree * per_tree + row]]
-                    totals[row * width + output] += vote
+                for number in range((trees.roots[tree + 1] - trees.roots[tree] + 1) // 2):
+                    leaf = exit_node(spans(exits)[tree * EXITS + gray_code(number)])
+                    votes[gray_code(number)] = trees.nodes[leaf].value
+                for row in range(first, lesser(first + 2 * BLOCK, n_rows)):
+                    totals[row * width + output] += votes[codes[tree * per_tree + row]]

@@ -1,5 +1,6 @@
 """The training rows as bins, laid out as `kernels/boost/state.py` describes."""
 
+import os
 from functools import partial
 from typing import Any, NamedTuple
 
@@ -14,10 +15,12 @@ from trees.models.flat import starts_of
 from trees.models.ranks import flatten
 from trees.threads import count_threads, for_each
 
-import os
 _CELLS_PER_THREAD = 10_000
-_COLUMNS_PER_PART = int(os.environ.get('CPP',3))
-_CELLS_PER_BIN_IF_TALL = int(os.environ.get('TALL',300))
+_COLUMNS_PER_PART = int(os.environ.get("CPP", 3))
+_CELLS_PER_BIN_IF_TALL = int(os.environ.get("TALL", 300))
+# Searching a bin in each of a tree's leaves takes as long as adding up so many cells for the tree.
+_CELLS_PER_BIN = 36
+_CELLS_FOR_PARTS = 180_000  # with less, a split is done sooner than it is handed over
 _CELLS_PER_TASK = 40_000
 # A listed cell costs as much as three dense ones, and a row's list as much as sixteen.
 _COST_OF_LISTED_CELL, _COST_OF_LIST = 3, 16
@@ -56,7 +59,7 @@ def bin_table(
 
     threads = min(count_threads(jobs), max(1, n_rows * n_columns // _CELLS_PER_THREAD))
     for_each(bin_some, range(0, n_columns, step), threads)
-    bins = _lay_out(cells, n_rows, edges, facts, levels, directions, threads)
+    bins, threads = _lay_out(cells, n_rows, edges, facts, levels, directions, threads)
     return BinnedTable(bins, facts["spacing"].copy(), facts["has_gaps"] > 0, threads)
 
 
@@ -76,14 +79,23 @@ def _bin_levels(codes: Floats, max_bins: int, edges: Floats) -> tuple[Array, tup
 
 
 def _lay_out(
-    cells: Array, n_rows: int, edges: Floats, facts: Array, levels: Ints, directions: Array, threads: int
-) -> Bins:
+    cells: Array,
+    n_rows: int,
+    edges: Floats,
+    facts: Array,
+    levels: Ints,
+    directions: Array,
+    threads: int,
+) -> tuple[Bins, int]:
     """Put columns of like size in one group, since a group has as many bins as its largest."""
     n_listed = n_rows - facts["most_rows"]
     savings = np.maximum(n_rows - _COST_OF_LISTED_CELL * n_listed, 0)
     is_sparse = (savings > 0) & (savings.sum() > _COST_OF_LIST * n_rows)
     work = n_rows * len(levels) - savings[is_sparse].sum()
-    is_tall = work > _CELLS_PER_BIN_IF_TALL * facts["bins"].sum()
+    n_bins = facts["bins"].sum()
+    is_tall = work > _CELLS_PER_BIN_IF_TALL * n_bins
+    if not is_tall and work + _CELLS_PER_BIN * n_bins < _CELLS_FOR_PARTS:
+        threads = 1
     n_parts = 1 if is_tall else max(1, min(threads, len(levels) // _COLUMNS_PER_PART))
 
     by_size = np.argsort(-facts["bins"], kind="stable")
@@ -124,4 +136,4 @@ def _lay_out(
             range(n_parts),
             threads,
         )
-    return bins
+    return bins, threads
