@@ -8,9 +8,10 @@ from os import PathLike
 from pathlib import Path
 from typing import Any, NamedTuple
 
-from .config.experiment import Config
+from .config.experiment import Config, Ensemble, is_not_for_boosters
 from .config.load import LoadedConfig, Source, load_config, source_and_frame
 from .config.merge import read_overrides
+from .config.model import ForestSettings, TreeSettings
 from .config.overrides import expand
 from .config.paths import IN_MEMORY, data_files, shortest_way
 from .data.dataset import Dataset
@@ -18,7 +19,7 @@ from .data.load import load_dataset
 from .errors import Choice, TreesError, TreesWarning
 from .experiments.fit import as_holdout, fit_spec, training_set
 from .experiments.kinds import find_experiment
-from .experiments.kinds.compare import compared_models, entry_spec
+from .experiments.kinds.compare import entry_spec
 from .experiments.refit import config_of_row
 from .experiments.splits import Holdout
 from .models.model import Model
@@ -30,7 +31,9 @@ from .shell import assignment
 from .text import listed, quoted
 
 # The settings that a row of the results has decided.
-_MODEL_GROUPS = ("tree", "forest", "compare", "vary", "sample", "depths", "sweep_forest")
+_KINDS = ("tree", "forest", "boost")
+_MODEL_GROUPS = (*_KINDS, "compare", "vary", "sample", "depths", "sweep_forest", "sweep_boost")
+_QUANTILE_LOSS = "A booster fits one level: --set boost.loss=quantile --set boost.quantile=0.9."
 
 
 @dataclass(frozen=True)
@@ -45,6 +48,7 @@ class Request:
     forest: bool = False
     tree: bool = False
     quantiles: str | float | Iterable[float] | None = None
+    boost: bool = False
 
     def keys_in(self, *groups: str) -> list[str]:
         return sorted(key for key in self.keys if key.partition(".")[0] in groups)
@@ -56,6 +60,18 @@ class Fitted(NamedTuple):
     rows: int
 
 
+class _Listed(NamedTuple):
+    """A model that a config lists. Only an entry of `compare` has a name."""
+
+    name: str | None
+    tree: TreeSettings
+    ensemble: Ensemble
+
+    @property
+    def is_forest(self) -> bool:
+        return isinstance(self.ensemble, ForestSettings)
+
+
 @dataclass
 class Recipe:
     """A request that has been checked. No data is read until `read`."""
@@ -64,7 +80,7 @@ class Recipe:
     levels: tuple[float, ...]
     noisy: bool
     # A model may choose a setting by cross-validation, and so needs the rows.
-    spec: ModelSpec | Callable[[Holdout], ModelSpec]
+    spec: tuple[TreeSettings, Ensemble] | Callable[[Holdout], ModelSpec]
     choice: str = ""  # which row or entry it is, in words
     scored: Result | None = None
     remarks: list[str] = field(default_factory=list)
@@ -89,13 +105,15 @@ class Recipe:
             yield f"Trained with {rates[0]:.0%} of the targets changed, as noise."
 
     def fit(self, data: Dataset, jobs: int | None) -> Fitted:
-        config, spec = self.loaded.config, self.spec
+        config = self.loaded.config
         training = training_set(config, data, noisy=self.noisy, jobs=jobs)
-        if not isinstance(spec, ModelSpec):
-            spec = spec(as_holdout(config, data, training, jobs))
+        if callable(self.spec):
+            spec = self.spec(as_holdout(config, data, training, jobs))
+        else:
+            spec = spec_of(*self.spec, training.n_classes)
         if self.levels and not isinstance(spec, ForestSpec):
             raise TreesError(
-                "Quantiles need a forest, but the chosen model is one tree.",
+                f"Quantiles need a forest, but the chosen model is a {spec.noun}.",
                 "Leave out --quantiles or choose a forest.",
             )
         model = fit_spec(spec, config, data, training, self.levels, jobs)
@@ -110,31 +128,42 @@ def fit(
     model: str | None = None,
     forest: bool | Mapping[str, Any] = False,
     tree: bool | Mapping[str, Any] = False,
+    boost: bool | Mapping[str, Any] = False,
     quantiles: str | float | Iterable[float] | None = None,
     jobs: int | None = None,
     set: dict[str, Any] | None = None,
     **options: Any,
 ) -> Model:
-    """Fit a tree or a forest on all rows. No file is written until the model's `save`.
+    """Fit a tree, a forest or a booster on all rows. No file is written until its `save`.
 
     `config`, `data`, `target`, `set` and the other settings are as for `trees.sweep`. `n_trees` or
-    `forest=True` asks for a forest, and `model` for an entry of the config's `compare`. `best` is a
-    result or a results file, whose recommended row is fitted.
+    `forest=True` asks for a forest, `boost=True` for a booster, and `model` for an entry of the
+    config's `compare`. `best` is a result or a results file, whose recommended row is fitted.
     """
     advice = "Give it by name: trees.fit(data=table, target=COLUMN), or trees.fit(best=result)."
     options["data"], frame = source_and_frame(config, data, advice)
     # Each is a flag, as in the command, or a group of settings, as in the experiments.
-    groups = {"forest": forest, "tree": tree}
+    groups = {"forest": forest, "tree": tree, "boost": boost}
     options |= {name: it for name, it in groups.items() if not isinstance(it, bool)}
-    overrides = expand("fit", options) | (set or {})
+    names = [*(name for name, it in options.items() if it is not None), *(set or ())]
+    command = reading_command(boost is True, names)
+    overrides = expand(command, options) | (set or {})
     keys = [".".join(map(str, one.key)) for one in read_overrides(overrides)]
-    load = partial(load_config, overrides=overrides)
-    recipe = plan(Request(config, load, keys, best, model, forest is True, tree is True, quantiles))
+    load = partial(load_config, overrides=overrides, command=command)
+    flags = {name: it is True for name, it in groups.items()}
+    flags["boost"] |= boost == {}
+    recipe = plan(Request(config, load, keys, best, model, quantiles=quantiles, **flags))
     table = recipe.read(frame)
     fitted = recipe.fit(table, jobs)
     for notice in list(recipe.notices(table))[1:]:
         warnings.warn(notice, TreesWarning, stacklevel=2)
     return fitted.model
+
+
+def reading_command(boost: bool, names: Iterable[str]) -> str:
+    """Where an option or a key asks for a booster, the others are read as `trees boost` does."""
+    asks = any(name.partition(".")[0] in ("boost", "learning_rate") for name in names)
+    return "boost" if boost or asks else "fit"
 
 
 def plan(request: Request) -> Recipe:
@@ -148,26 +177,36 @@ def plan(request: Request) -> Recipe:
     loaded = request.load(request.config)
     config, name, remarks = loaded.config, request.model, []
     as_forest = bool(request.forest or levels or request.keys_in("forest"))
-    if name is None and not (as_forest or request.tree) and (forests := _only_forests(config)):
-        name, as_forest = _the_one_forest(forests), True
-        remarks.append("The config lists only forests, so this is one. --tree fits one tree.")
+    as_booster = bool(request.boost or request.keys_in("boost"))
+    ensemble: Ensemble = config.boost if as_booster else config.forest if as_forest else None
+    if name is None and not (ensemble or request.tree) and (models := _only_ensembles(config)):
+        name, ensemble = _the_one_ensemble(models)
+        kind = "forests" if isinstance(ensemble, ForestSettings) else "boosters"
+        remarks.append(f"The config lists only {kind}, so this is one. --tree fits one tree.")
+        if kind == "boosters":
+            _check_booster_takes(request.keys)
     if config.vary:
         remarks.append(
             f"The config varies {listed(list(config.vary))}, but fit tries none of those values. "
             "To fit the best, run `trees sweep` with --folds 5, and give its results to --best."
         )
     if name is None:
-        spec = spec_of(config.tree, config.forest if as_forest else None)
-        return recipe(loaded, spec=spec, remarks=remarks)
-    _check_name(name, compared_models(config))
-    _check_entry_takes(request.keys_in("tree", "forest"), name, config)
+        return recipe(loaded, spec=(config.tree, ensemble), remarks=remarks)
+    _check_name(name, config.compared_models)
+    _check_entry_takes(request.keys_in(*_KINDS), name, config)
     choice = f"compare's model {quoted(name)}"
     return recipe(loaded, spec=partial(entry_spec, config, name), choice=choice, remarks=remarks)
 
 
+def _check_booster_takes(keys: Iterable[str]) -> None:
+    if key := next(filter(is_not_for_boosters, keys), None):
+        cause = f"The config lists only boosters, which have no use for {key}."
+        raise TreesError(cause, "Add --boost to change the booster, or --tree to fit one tree.")
+
+
 def _check_one_choice(request: Request) -> None:
     chooser = "--best" if request.best is not None else "--model" * (request.model is not None)
-    kinds = ["--forest"] * request.forest + ["--tree"] * request.tree
+    kinds = ["--forest"] * request.forest + ["--tree"] * request.tree + ["--boost"] * request.boost
     if len(both := [*filter(None, [chooser]), *kinds]) > 1:
         raise TreesError(
             f"{both[0]} and {both[1]} each say which model to fit.", f"Leave out {both[1]}."
@@ -177,6 +216,12 @@ def _check_one_choice(request: Request) -> None:
         raise TreesError(
             f"--tree fits one tree, but {for_forest[0]} is for a forest.", "Leave out one of them."
         )
+    for_booster = request.keys_in("boost")
+    if for_booster and (request.tree or request.forest):
+        cause = f"{kinds[0]} fits no booster, but {for_booster[0]} is for one."
+        raise TreesError(cause, "Leave out one of them.")
+    if request.quantiles is not None and (request.boost or for_booster):
+        raise TreesError("--quantiles is for a forest.", f"Leave it out. {_QUANTILE_LOSS}")
 
 
 def _plan_best(request: Request, best: object, recipe: Callable[..., Recipe]) -> Recipe:
@@ -269,17 +314,19 @@ def _check_name(name: str, known: Collection[str]) -> None:
 
 
 def _check_entry_takes(keys: list[str], name: str, config: Config) -> None:
-    """An entry takes only what it leaves unset from `tree` and `forest`. No option may be lost."""
-    entry = compared_models(config)[name]
-    tree, forest = entry.resolve(config)
+    """An entry takes only what it leaves unset from the config. No option may be lost."""
+    entry = config.compared_models[name]
+    tree, ensemble = entry.resolve(config)
     for key in keys:
         group, _, setting = key.partition(".")
-        own = tree if group == "tree" else forest
-        if entry.baseline or own is None or (entry.prune and setting == "ccp_alpha"):
+        own = tree if group == "tree" else ensemble
+        is_foreign = is_not_for_boosters(key) if entry.boost else group == "boost" or own is None
+        if entry.baseline or is_foreign or (entry.prune and setting == "ccp_alpha"):
             raise TreesError(f"The model {quoted(name)} has no use for {key}.", "Leave it out.")
         wanted = getattr(getattr(config, group), setting, None)
         if getattr(own, setting, None) != wanted:
-            change = Choice("To change the model", {f"compare.{name}.{setting}": wanted})
+            inner = key if group == "boost" else setting
+            change = Choice("To change the model", {f"compare.{name}.{inner}": wanted})
             raise TreesError(
                 f"The model {quoted(name)} sets its own {setting}.",
                 f"Leave out the option that sets {key}.",
@@ -287,28 +334,33 @@ def _check_entry_takes(keys: list[str], name: str, config: Config) -> None:
             )
 
 
-def _only_forests(config: Config) -> dict[str | None, ModelSpec]:
-    """The forests of a config that is about nothing else, by name. None names its own `forest`."""
-    entries: dict[str | None, ModelSpec] = {
-        name: spec_of(*model.resolve(config))
+def _only_ensembles(config: Config) -> list[_Listed]:
+    """The forests and boosters of a config that is about nothing else."""
+    entries = [
+        _Listed(name, *model.resolve(config))
         for name, model in config.compare.items()
         if not model.baseline
-    }
-    if not all(isinstance(spec, ForestSpec) for spec in entries.values()):
-        entries = {}
-    is_alone = config.run == ("forest",)
-    if config.sweeps_forest or is_alone or (entries and "forest" in config.run):
-        entries[None] = spec_of(config.tree, config.forest)
-    return entries
+    ]
+    if not all(entry.ensemble for entry in entries):
+        entries = []
+    own: dict[str, Ensemble] = {"forest": config.forest, "boost": config.boost}
+    run = config.run if entries or set(config.run) <= set(own) else ()
+    ensembles = [it for command, it in own.items() if command in run or it is config.swept_ensemble]
+    return entries + [_Listed(None, config.tree, ensemble) for ensemble in ensembles]
 
 
-def _the_one_forest(forests: dict[str | None, ModelSpec]) -> str | None:
-    first, *others = forests
-    if all(forests[name] == forests[first] for name in others):
-        return first
-    names = " or ".join(quoted(name) for name in forests if name is not None)
-    own = ", or the config's own forest with --forest" * (None in forests)
+def _the_one_ensemble(models: list[_Listed]) -> tuple[str | None, Ensemble]:
+    first = models[0]
+    if all((one.tree, one.ensemble) == (first.tree, first.ensemble) for one in models):
+        return first.name, first.ensemble
+    names = " or ".join(quoted(one.name) for one in models if one.name is not None)
+    ways = [f"{names} with --model NAME"] * bool(names) + [
+        f"the config's own {'forest with --forest' if one.is_forest else 'booster with --boost'}"
+        for one in models
+        if one.name is None
+    ]
+    kinds = "forests" if all(one.is_forest for one in models) else "models"
     raise TreesError(
-        "The config lists several forests and no tree, so it is not clear which to fit.",
-        f"Choose {names} with --model NAME{own}. For one tree, add --tree.",
+        f"The config lists several {kinds} and no tree, so it is not clear which to fit.",
+        f"Choose {', or '.join(ways)}. For one tree, add --tree.",
     )

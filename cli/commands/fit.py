@@ -18,6 +18,7 @@ from ..options import (
     Text,
     option,
 )
+from .boost import LearningRate
 
 if TYPE_CHECKING:
     from trees.config.load import LoadedConfig, Source
@@ -36,13 +37,15 @@ def fit(
     ] = None,
     model: Annotated[Text, option("NAME", "Fit this model of compare.")] = None,
     max_depth: MaxDepth = None,
-    n_trees: Annotated[Text, option("N", "Fit a forest of N trees.")] = None,
+    n_trees: Annotated[Text, option("N", "Fit a forest of N trees, or a booster of N.")] = None,
     forest: Annotated[
         bool, typer.Option("--forest", help="Fit the config's forest, in place of its tree.")
     ] = False,
     tree: Annotated[
         bool, typer.Option("--tree", help="Fit one tree, even if the config lists only forests.")
     ] = False,
+    boost: Annotated[bool, typer.Option("--boost", help="Fit the config's booster.")] = False,
+    learning_rate: LearningRate = None,
     max_features: MaxFeatures = None,
     quantiles: Annotated[
         Text, option("LEVELS", "Fit a regression forest that gives intervals, as in 0.05,0.95.")
@@ -51,27 +54,29 @@ def fit(
     jobs: Jobs = None,
     force: Force = False,
 ) -> None:
-    """Fit a tree or a forest on all rows, and save it.
+    """Fit a tree, a forest or a booster on all rows, and save it.
 
-    It is a tree, unless an option asks for a forest or changes one of its settings, or the config
-    lists only forests. --best and --model choose a model that an experiment scored.
+    It is a tree, unless an option asks for another model or changes one of its settings, or the
+    config lists no tree. --best and --model choose a model that an experiment scored.
     """
     from trees.config.overrides import expand
     from trees.experiments.fit import measure_coverage
     from trees.files import is_stdout
-    from trees.fitting import Request, plan
+    from trees.fitting import Request, plan, reading_command
     from trees.outputs import MODEL, check_output
 
     from ..render.console import notice, showing_progress
 
     own = {"max_depth": max_depth, "n_trees": n_trees, "max_features": max_features}
-    keys = [*expand("fit", vars(options) | own | {"set": None})]
-    keys += [assignment.partition("=")[0].strip() for assignment in options.set or ()]
+    own |= {} if learning_rate is None else {"learning_rate": learning_rate}
+    assigned = [assignment.partition("=")[0].strip() for assignment in options.set or ()]
+    command = reading_command(boost, [*own, *assigned])
+    keys = [*expand(command, vars(options) | own | {"set": None}), *assigned]
 
     def load(source: "Source") -> "LoadedConfig":
-        return options.load(source, "fit", **own)
+        return options.load(source, command, **own)
 
-    recipe = plan(Request(config, load, keys, best, model, forest, tree, quantiles))
+    recipe = plan(Request(config, load, keys, best, model, forest, tree, quantiles, boost))
     if is_stdout(out):
         raise TreesError("A model is not text, so it cannot go to stdout.", "Use -o model.npz.")
     if out.suffix.lower() in _EXPORT_ENDINGS:
@@ -98,15 +103,9 @@ def fit(
 
 
 def _print_summary(fitted: "Fitted", choice: str) -> None:
-    from trees.models.spec import ForestSpec
-    from trees.text import count_leaves, counted
-
     from ..render.console import out
 
-    leaves, is_forest = fitted.model.forest.n_leaves, isinstance(fitted.spec, ForestSpec)
-    size, trees = count_leaves(round(leaves.mean())), counted(len(leaves), "tree")
-    kind = f"a forest of {trees}, averaging {size}," if is_forest else f"a tree of {size}"
-    which = f": {choice}" * bool(choice)
+    kind, which = fitted.spec.describe(fitted.model.forest), f": {choice}" * bool(choice)
     out.print(f"Fitted {kind} on {fitted.rows:,} rows{which}.", soft_wrap=True, markup=False)
 
 

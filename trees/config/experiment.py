@@ -16,6 +16,7 @@ from pydantic import (
     model_validator,
 )
 
+from .boost import SHARED_WITH_TREES, BoostSettings
 from .claims import parse_claim
 from .dataset import DatasetSettings, NoiseSettings, SplitSettings, Texts
 from .limits import (
@@ -79,24 +80,55 @@ def _check_claim(text: str) -> str:
 
 
 ClaimText = Annotated[str, AfterValidator(_check_claim)]
+Ensemble = ForestSettings | BoostSettings | None  # None is a single tree
+
+
+def is_not_for_boosters(key: str) -> bool:
+    """Whether it is a setting of trees or forests that a booster would ignore."""
+    group, _, name = key.partition(".")
+    is_shared = name.partition(".")[0] in SHARED_WITH_TREES
+    return group in ("forest", "sweep_forest") or (group == "tree" and not is_shared)
+
+
+def boosters_key(key: str) -> str | None:
+    """The setting that does for a booster what `key` does for a tree or a forest."""
+    name = key.rpartition(".")[2]
+    name = {"criterion": "loss", "max_samples": "subsample"}.get(name, name)
+    return f"boost.{name}" if name in BoostSettings.model_fields else None
 
 
 class ComparedModel(ForestSettings, TreeSettings):
-    """One of `compare`'s models. What it leaves unset comes from `tree` and `forest`."""
+    """One of `compare`'s models. What it leaves unset comes from `tree`, `forest` and `boost`."""
 
     baseline: bool = False  # always answers with the majority class or the mean
     prune: bool = False  # a tree whose `ccp_alpha` cross-validation chooses
+    boost: bool | BoostSettings = False
 
-    def resolve(self, config: "Config") -> tuple[TreeSettings, ForestSettings | None]:
+    def resolve(self, config: "Config") -> tuple[TreeSettings, Ensemble]:
         """This model's settings in full. Only a model that sets `n_trees` is a forest."""
         tree = config.tree.model_copy(update=self._given(TreeSettings))
+        if self.boost:
+            return tree, config.boost.model_copy(update=self.own_boost)
         if "n_trees" not in self.model_fields_set:
             return tree, None
         return tree, config.forest.model_copy(update=self._given(ForestSettings))
 
+    @property
+    def own_boost(self) -> dict[str, Any]:
+        return {} if isinstance(self.boost, bool) else self.boost.model_dump(exclude_unset=True)
+
     def _given(self, group: type[Settings]) -> dict[str, Any]:
         names = self.model_fields_set
         return {name: getattr(self, name) for name in group.model_fields if name in names}
+
+    @model_validator(mode="after")
+    def _refuse_other_keys_on_a_booster(self) -> "ComparedModel":
+        others = sorted(self.model_fields_set - {"boost", *SHARED_WITH_TREES})
+        if self.boost and others:
+            key = boosters_key(others[0])
+            place = f": write `boost: {{{key.partition('.')[2]}: ...}}`" if key else ""
+            raise ValueError(f"a booster takes no {others[0]} beside `boost`{place}")
+        return self
 
     @model_validator(mode="after")
     def _refuse_forest_keys_on_a_tree(self) -> "ComparedModel":
@@ -115,11 +147,12 @@ class ComparedModel(ForestSettings, TreeSettings):
 
     @model_serializer(mode="wrap")
     def _write_only_what_is_set(self, write: SerializerFunctionWrapHandler) -> dict[str, Any]:
-        return {name: value for name, value in write(self).items() if name in self.model_fields_set}
+        values = write(self) | {"boost": self.own_boost or bool(self.boost)}
+        return {name: value for name, value in values.items() if name in self.model_fields_set}
 
 
 class Config(Settings):
-    """`metric` left unset is accuracy for classes, else R². No `compare` means the usual four."""
+    """`metric` left unset is accuracy for classes, else R². No `compare` means the usual five."""
 
     dataset: DatasetSettings = Field(default_factory=DatasetSettings)
     noise: NoiseSettings = Field(default_factory=NoiseSettings)
@@ -130,10 +163,12 @@ class Config(Settings):
     metric: Annotated[str, StringConstraints(to_lower=True)] | None = None
     depths: Depths = (1, 2, 3, 4, 5, 6, 7, 8, 9, 10, None)
     sweep_forest: bool = False  # `sweep` cuts the forest at each depth, in place of one tree
+    sweep_boost: bool = False  # it fits the booster
     vary: Vary = Field(default={})
     sample: int | None = Field(default=None, ge=1, le=MAX_GRID_ROWS)  # of the models in `vary`
     tree: TreeSettings = Field(default_factory=TreeSettings)
     forest: ForestSettings = Field(default_factory=ForestSettings)
+    boost: BoostSettings = Field(default_factory=BoostSettings)
     compare: dict[str, ComparedModel] = Field(default={}, max_length=MAX_COMPARED_MODELS)
     # For `trees run` and `trees check`. They decide no result.
     run: Texts = ("sweep",)
@@ -141,13 +176,38 @@ class Config(Settings):
 
     @property
     def sweeps_forest(self) -> bool:
-        return self.sweep_forest or any(key.startswith("forest.") for key in self.vary)
+        is_asked = self.sweep_forest or any(key.startswith("forest.") for key in self.vary)
+        return is_asked and not self.sweeps_boost
+
+    @property
+    def sweeps_boost(self) -> bool:
+        return self.sweep_boost or any(key.startswith("boost.") for key in self.vary)
+
+    @property
+    def swept_ensemble(self) -> Ensemble:
+        return self.boost if self.sweeps_boost else self.forest if self.sweeps_forest else None
+
+    @property
+    def depth_key(self) -> str:
+        """The setting whose place the `depths` take."""
+        return "boost.max_depth" if self.sweeps_boost else "tree.max_depth"
 
     @property
     def sweeps_depths(self) -> bool:
-        """With `vary`, only if `depths` is given, and `tree.max_depth` is not itself varied."""
-        is_given = "depths" in self.model_fields_set and "tree.max_depth" not in self.vary
+        """With `vary`, only if `depths` is given, and `max_depth` is not itself varied."""
+        is_given = "depths" in self.model_fields_set and self.depth_key not in self.vary
         return is_given or not self.vary
+
+    @property
+    def compared_models(self) -> dict[str, ComparedModel]:
+        """Those under `compare`, or else the usual five."""
+        return self.compare or {
+            "baseline": ComparedModel(baseline=True),
+            "pruned": ComparedModel(prune=True),
+            "unlimited": ComparedModel(max_depth=None, max_leaf_nodes=None, ccp_alpha=0.0),
+            "forest": ComparedModel(n_trees=self.forest.n_trees),
+            "boosted": ComparedModel(boost=True),
+        }
 
     @property
     def has_noise(self) -> bool:
@@ -165,6 +225,7 @@ class Config(Settings):
     def at_cell(self, cell: Mapping[str, Value]) -> "Config":
         """The config that has these values, by dotted key, and varies nothing."""
         update: dict[str, Any] = {"vary": {}, "sample": None, "sweep_forest": self.sweeps_forest}
+        update["sweep_boost"] = self.sweeps_boost
         for key, value in cell.items():
             group, name = key.split(".")
             update[group] = update.get(group, getattr(self, group)).model_copy(update={name: value})
@@ -178,6 +239,14 @@ class Config(Settings):
         if self.vary and self.sweep_rows > MAX_GRID_ROWS:
             cause = f"the grid has {self.sweep_rows:,} cells, and may have {MAX_GRID_ROWS:,}"
             raise VaryError("", cause, "List fewer values, or try some of them: --sample 50.")
+        return self
+
+    @model_validator(mode="after")
+    def _check_swept_booster(self) -> "Config":
+        if self.sweeps_boost and (key := next(filter(is_not_for_boosters, self.vary), None)):
+            own = boosters_key(key)
+            fix = f"Use {own}." if own else "Sweep one kind of model at a time."
+            raise VaryError(key, f"the sweep is of a booster, which has no use for {key}", fix)
         return self
 
     @model_serializer(mode="wrap")

@@ -13,10 +13,10 @@ from pydantic import ValidationError
 
 from trees.errors import TreesError
 from trees.files import read_limited
-from trees.shell import quote
+from trees.shell import assignment, quote
 
 from .dataset import BUILT_IN
-from .experiment import Config
+from .experiment import Config, boosters_key, is_not_for_boosters
 from .limits import MAX_CONFIG_BYTES, MAX_CONFIG_NESTING
 from .merge import Override, apply_overrides, extend_settings, read_overrides
 from .paths import (
@@ -89,6 +89,8 @@ def load_config(
         config = _validate(apply_overrides(_adapt_to_data(data, settings, folder), given), folder)
     except ValidationError as failure:
         raise explain(failure, Config, place_of) from None
+    if command == "boost" or (command == "sweep" and config.sweeps_boost):
+        _check_booster_options(given)
     if command == "sweep":
         _check_grid_options(config, given)
     name = path.stem if path else _name_of(config.dataset.source)
@@ -110,13 +112,23 @@ def source_and_frame(config: object, data: object, advice: str) -> tuple[object,
 def _check_grid_options(config: Config, given: list[Override]) -> None:
     """An option that `vary` would leave without effect is refused, and not ignored."""
     for key, value, origin in given:
-        name = "tree.max_depth" if key == ("depths",) else dotted(key)
+        name = config.depth_key if key == ("depths",) else dotted(key)
         if name in config.vary:
             fix = f"Give its values in one place, such as --set vary.{name}=A,B."
             raise TreesError(f"{origin}: {name} is varied too.", fix)
         if name == "sample" and value and not config.vary:
             fix = "Add one, as in --vary tree.min_samples_leaf=1,2,5,10."
             raise TreesError(f"{origin}: there is no grid to draw from.", fix)
+
+
+def _check_booster_options(given: list[Override]) -> None:
+    for key, value, origin in given:
+        if is_not_for_boosters(name := dotted(key)):
+            fix = "Leave it out."
+            if own := boosters_key(name):
+                same = f"Use --set {assignment(own, 'none' if value is None else value)}."
+                fix = same if own == f"boost.{key[-1]}" else f"Leave it out, or set {own}."
+            raise TreesError(f"{origin}: a booster has no use for {name}.", fix)
 
 
 def _with_bases(

@@ -22,6 +22,8 @@ SHORTHANDS = {
     "n_trees": "forest.n_trees",
     "max_features": "forest.max_features",
 }
+# Where a booster is the only model, these name its settings.
+_FOR_BOOST = ("n_trees", "learning_rate", "max_depth", "min_samples_leaf", "max_features")
 
 
 class Option(NamedTuple):
@@ -36,11 +38,12 @@ def expand(command: str, options: Mapping[str, object]) -> dict[str, object]:
     if options.get("vary") and command != "sweep":
         raise TreesError(f"{command} does not vary settings.", "Use trees.sweep(vary=...).")
     overrides = {}
+    keys = SHORTHANDS | {name: f"boost.{name}" for name in _FOR_BOOST if command == "boost"}
     for name, value in options.items():
         if value is not None:
             # A whole group, as in `noise={"rate": 0.1, "rows": "all"}`, keeps its name.
             is_group = name == "noise" and isinstance(value, Mapping)
-            overrides[name if is_group else SHORTHANDS.get(name, name)] = value
+            overrides[name if is_group else keys.get(name, name)] = value
     if options.get("n_trees") is not None:
         if command == "sweep":
             overrides["sweep_forest"] = True

@@ -2,15 +2,21 @@
 
 from typing import Any
 
-from .experiment import ComparedModel, Config
+from .boost import SHARED_WITH_TREES, BoostSettings
+from .experiment import Config
 from .model import ForestSettings, TreeSettings
+from .settings import Settings
 
+_FOR_SWEEP = {"depths", "sweep_forest", "sweep_boost"}
+_SHARED = {f"tree.{name}" for name in SHARED_WITH_TREES}
+_NOT_FOR_BOOST = {"forest", *(f"tree.{name}" for name in TreeSettings.model_fields)} - _SHARED
 # A command that is not listed counts as using all of these.
 _UNUSED = {
     "sweep": {"compare"},
-    "forest": {"compare", "depths", "sweep_forest"},
-    "prune": {"compare", "depths", "sweep_forest", "forest", "tree.ccp_alpha"},
-    "compare": {"depths", "sweep_forest"},
+    "forest": {"compare", *_FOR_SWEEP, "boost"},
+    "boost": {"compare", *_FOR_SWEEP, *_NOT_FOR_BOOST},
+    "prune": {"compare", *_FOR_SWEEP, "forest", "boost", "tree.ccp_alpha"},
+    "compare": _FOR_SWEEP,
 }
 
 
@@ -28,7 +34,8 @@ def _unused_keys(config: Config, command: str) -> set[str]:
     if config.dataset.source != "apartments":
         keys.add("dataset.size")
     if command == "sweep":
-        keys |= {*config.vary, *["tree.max_depth"] * config.sweeps_depths}
+        keys |= {*config.vary, *[config.depth_key] * config.sweeps_depths}
+        keys |= {"sweep_forest", *_NOT_FOR_BOOST} if config.sweeps_boost else {"boost"}
     else:
         keys.add("vary")
         config = config.at_cell({})
@@ -43,17 +50,22 @@ def _unused_keys(config: Config, command: str) -> set[str]:
     if command == "sweep" and not config.sweeps_forest:
         keys.add("forest")
     if command == "compare" and config.compare:
-        trees = [model for model in config.compare.values() if not model.baseline]
-        forests = [model for model in trees if "n_trees" in model.model_fields_set]
-        keys |= _set_by_all(trees, "tree", TreeSettings) | _set_by_all(
-            forests, "forest", ForestSettings
-        )
+        keys |= _unused_by_compared(config)
     return keys
 
 
-def _set_by_all(
-    models: list[ComparedModel], group: str, kind: type[TreeSettings | ForestSettings]
-) -> set[str]:
-    """The keys of a group that no compared model takes from it."""
-    names = set(kind.model_fields).intersection(*(model.model_fields_set for model in models))
-    return {f"{group}.{name}" for name in (names if models else kind.model_fields)}
+def _unused_by_compared(config: Config) -> set[str]:
+    models = [model for model in config.compare.values() if not model.baseline]
+    given = [model.model_fields_set for model in models]
+    unboosted = [model.model_fields_set for model in models if not model.boost]
+    return (
+        _set_by_all(given, "tree", TreeSettings)
+        | (_set_by_all(unboosted, "tree", TreeSettings) - _SHARED)
+        | _set_by_all([names for names in given if "n_trees" in names], "forest", ForestSettings)
+        | _set_by_all([set(it.own_boost) for it in models if it.boost], "boost", BoostSettings)
+    )
+
+
+def _set_by_all(given: list[set[str]], group: str, kind: type[Settings]) -> set[str]:
+    """The keys of a group that no model takes from it, given the names that each sets itself."""
+    return {f"{group}.{name}" for name in set(kind.model_fields).intersection(*given)}

@@ -7,6 +7,7 @@ from typing import Annotated, Any
 
 from pydantic import BeforeValidator, ValidationError
 
+from .boost import BoostSettings
 from .dataset import NoiseSettings, SplitSettings
 from .limits import MAX_GRID_ROWS
 from .model import ForestSettings, TreeSettings
@@ -21,14 +22,17 @@ DATA_KEYS = ("noise.rate", "noise.rows", "split.train_size")
 _GROUPS: dict[str, type[Settings]] = {
     "tree": TreeSettings,
     "forest": ForestSettings,
+    "boost": BoostSettings,
     "noise": NoiseSettings,
     "split": SplitSettings,
 }
+_MODEL_GROUPS = ("tree", "forest", "boost")
 KEYS = (
-    *(f"{group}.{name}" for group in ("tree", "forest") for name in _GROUPS[group].model_fields),
+    *(f"{group}.{name}" for group in _MODEL_GROUPS for name in _GROUPS[group].model_fields),
     *DATA_KEYS,
 )
-_SHORT_KEYS = {key.partition(".")[2]: key for key in KEYS} | {"noise": SHORTHANDS["noise"]}
+# A name that several groups have is short for the first's.
+_SHORT_KEYS = {key.partition(".")[2]: key for key in KEYS[::-1]} | {"noise": SHORTHANDS["noise"]}
 
 
 class VaryError(ValueError):

@@ -24,8 +24,10 @@ from .labels import (
     rows_by_rate,
     scale_of,
     share,
+    summary_of,
 )
 
+_DRAWING_KEYS = ("forest.max_features", "forest.feature_sampling", "boost.max_features")
 _MANY_REPEATED = 0.1  # of the test rows
 _MOST_CONDITIONS = 10  # that get a sentence each
 
@@ -89,8 +91,11 @@ def findings(result: Result) -> list[str]:
         lines += _sweep(result, scale)
     if result.tree and (chosen := result.recommended):
         lines.append(_choice(result, result.rows, chosen, scale))
-    if result.forest:
+    if result.command == "boost":
+        lines += _booster(result, scale)
+    elif result.forest:
         lines += _forest(result, scale)
+    lines += _compared_boosters(result)
     lines += _draws(result)
     lines += _luck(result, scale)
     if result.verdict:
@@ -242,7 +247,7 @@ def _forest(result: Result, scale: Scale) -> Iterator[str]:
         yield f"There is no out-of-bag score: the trees that missed a row still saw {seen}."
     field, curve = ("test", "test") if full.oob is None else ("oob", "out-of-bag")
     if len(result.rows) > 1 and (final := getattr(full, field)) is not None:
-        near = 0.005 if scale.metric.sign > 0 else 0.01 * final
+        near = _small_gap(final, scale)
         scores = [getattr(row, field) for row in result.rows]
         short = (
             k
@@ -259,18 +264,84 @@ def _forest(result: Result, scale: Scale) -> Iterator[str]:
             )
 
 
+def _small_gap(score: float, scale: Scale) -> float:
+    return 0.005 if scale.metric.sign > 0 else 0.01 * score
+
+
+def _booster(result: Result, scale: Scale) -> Iterator[str]:
+    row, last, n_classes = summary_of(result), result.rows[-1], len(result.data.classes)
+    tests = f"tests at {scale.score(row.test)}{' on average' * bool(result.repeats)}"
+    if result.config.boost.n_trees == "auto":
+        whose = "the first repeat's" if result.repeats else "the"
+        yield f"Early stopping on {whose} training rows recommends {row_name(row)}. It {tests}."
+    elif row.recommended:
+        yield _choice(result, result.rows, row, scale)
+        if row != last:
+            yield f"The importances and any confusion matrix are those of {row_name(last)}."
+    else:
+        yield (
+            f"{capitalised(row_name(row))} {tests}. To choose the number of trees without looking "
+            "at the test rows, use --n-trees auto."
+        )
+    yield from _overfitting(result, scale)
+    if last.flipped:
+        before = f"{count(row.memorised)} at {_trees(row)}, and " * (row != last)
+        yield (
+            f"Of the {count(last.flipped)} flipped training labels, it memorises {before}"
+            f"{count(last.memorised)} at {_trees(last)}."
+        )
+    if n_classes > 2:
+        yield f"Trees are counted in rounds, and a round has one for each of {n_classes:,} classes."
+
+
+def _overfitting(result: Result, scale: Scale) -> Iterator[str]:
+    """It starts after the last of the best test scores, if the curve ends clearly below that."""
+    rows, last = result.rows[::-1], result.rows[-1]
+    peak = rows[scale.metric.best(row.test for row in rows) or 0]
+    if len(rows) < 2 or peak.test is None or last.test is None:
+        return
+    sign, near = scale.metric.sign, _small_gap(peak.test, scale)
+    if sign * (peak.test - last.test) > near:
+        yield (
+            f"Overfitting starts after about {_trees(peak)}. From there to {_trees(last)}, the "
+            f"test score goes from {scale.score(peak.test)} to {scale.score(last.test)}, and the "
+            f"training score from {scale.score(peak.train)} to {scale.score(last.train)}."
+        )
+    elif rows[1].test is not None and sign * (last.test - rows[1].test) > near:
+        yield f"The test score is still improving at {_trees(last)}, so more may help."
+    else:
+        yield (
+            f"No overfitting shows up to {_trees(last)}: the test score ends within "
+            f"{scale.gap(near)} of its best."
+        )
+
+
+def _trees(row: Row) -> str:
+    return counted(row.n_trees or 0, "tree")
+
+
+def _compared_boosters(result: Result) -> Iterator[str]:
+    for row in result.rows:
+        if row.model is not None and row.rounds is not None:
+            model = result.config.compared_models.get(row.model)
+            if model and getattr(model.resolve(result.config)[1], "n_trees", None) == "auto":
+                trees = counted(round(row.rounds), "tree") + " on average" * bool(result.repeats)
+                yield f"Early stopping on the training rows gave {row.model} {trees}."
+
+
 def _draws(result: Result) -> Iterator[str]:
     """What `max_features` came to, for the forests that share each setting."""
     config, columns = result.config, counted(len(result.data.features), "column")
     forests: dict[str, list[str]] = {}
     are_named = result.rows[0].key == "model"
-    if any(key in config.vary for key in ("forest.max_features", "forest.feature_sampling")):
+    if any(key in config.vary for key in _DRAWING_KEYS):
         return
     for row in result.rows if are_named else result.rows[-1:]:
         if row.features_drawn:
             model = config.compare.get(row.model or "")
             settings = (model and model.resolve(config)[1]) or config.forest
-            draw = f"{row.features_drawn:,} of {columns} per {settings.feature_sampling}"
+            each = "split" if row.has("rounds") else getattr(settings, "feature_sampling", "split")
+            draw = f"{row.features_drawn:,} of {columns} per {each}"
             forests.setdefault(draw, []).append(row.model or "")
     for draw, names in forests.items():
         owners = f" in {listed(names)}" if are_named else ""
@@ -290,6 +361,7 @@ def _luck(result: Result, scale: Scale) -> Iterator[str]:
     elif luck := result.uncertainty:
         row = result.rows[luck.row]
         name = {"n_trees": "forest", "alpha": "chosen"}.get(row.key, row_name(row))
+        name = _trees(row) if result.command == "boost" else name
         name += "" if row.noise is None or row.settings else f", {rate_label(row.noise)} noise"
         yield (
             f"On {rows}, {scale.score(row.test)} ({name}) is uncertain: 95% interval "

@@ -149,7 +149,15 @@ _KEY_WORDS = {
 }
 
 
+_BOOSTER_WORDS = _KEY_WORDS["n_trees"]._replace(
+    subject="by the number of boosted trees",
+    name=lambda row: f"the booster of {counted(row.n_trees or 0, 'tree')}",
+)
+
+
 def key_words(row: Row) -> KeyWords:
+    if row.key == "n_trees" and row.has("rounds"):
+        return _BOOSTER_WORDS
     if row.key in _KEY_WORDS:
         return _KEY_WORDS[row.key]
     keys = list(map(key_label, cell_of(row)))
@@ -194,11 +202,19 @@ def rows_by_condition(result: Result) -> dict[str, list[Row]]:
 
 
 def swept_forest(result: Result) -> str:
-    """`forest of 100 trees`, if a sweep's rows all have that many; else empty."""
+    """`forest of 100 trees`, if a sweep's rows all have that many; `booster`; or else empty."""
     config = result.config
+    if result.command == "sweep" and config.sweeps_boost:
+        is_open = config.boost.n_trees == "auto" or "boost.n_trees" in config.vary
+        return "booster" if is_open else f"booster of {counted(int(config.boost.n_trees), 'tree')}"
     if result.command == "sweep" and config.sweeps_forest and "forest.n_trees" not in config.vary:
         return f"forest of {counted(config.forest.n_trees, 'tree')}"
     return ""
+
+
+def importance_name(result: Result) -> str:
+    """What the splits on a column lowered: impurity, or a booster's loss."""
+    return "gain" if result.command == "boost" else "impurity"
 
 
 def title(result: Result) -> str:

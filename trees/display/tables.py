@@ -16,6 +16,7 @@ from .labels import (
     branch_guides,
     cell_of,
     count,
+    importance_name,
     key_label,
     key_words,
     number,
@@ -149,10 +150,12 @@ def _columns(result: Result, rows: list[Row], scale: Scale, train_spread: bool) 
             return column(name, field, scale.score)
         return [Column(name, _spread_cells(rows, field, spread, scale))]
 
-    is_forest, is_sweep = rows[0].key == "n_trees", result.command == "sweep"
+    is_forest, is_sweep = result.command == "forest", result.command in ("sweep", "boost")
     columns = _settings(rows) if rows[0].settings else [_names(rows)]
     columns += column("rows", "train_rows", count)
-    columns += [] if is_forest else column("leaves", "leaves", count)
+    if _stops_early(result):
+        columns += column("trees", "rounds", count)
+    columns += [] if rows[0].key == "n_trees" else column("leaves", "leaves", count)
     columns += with_spread("train", "train", "train_sd" if train_spread else "")
     columns += with_spread("cv ± se", "cv", "cv_se")
     columns += with_spread("test", "test", "test_sd")
@@ -166,6 +169,12 @@ def _columns(result: Result, rows: list[Row], scale: Scale, train_spread: bool) 
     if "all" in result.config.vary.get("noise.rows", [result.config.noise.rows]) and not is_forest:
         columns += column("clean test", "clean_test", scale.score)
     return columns
+
+
+def _stops_early(result: Result) -> bool:
+    """Whether it is a sweep in which boosters choose their own sizes."""
+    sizes = result.config.vary.get("boost.n_trees", [result.config.boost.n_trees])
+    return result.command == "sweep" and "auto" in sizes
 
 
 def _names(rows: list[Row]) -> Column:
@@ -232,7 +241,7 @@ def tables(result: Result) -> list[TextTable]:
     if result.forest:
         if result.forest.confusion:
             found += _confusion(result, result.forest.confusion)
-        found.append(_importances(result.forest, scale))
+        found.append(_importances(result.forest, scale, importance_name(result)))
     if result.verdict and result.verdict.pairs:
         found.append(_pairs(result, result.verdict.pairs, scale))
     return found
@@ -293,14 +302,14 @@ def _confusion(result: Result, counts: list[list[int]]) -> list[TextTable]:
     return [TextTable("The commonest mistakes", columns, note)] if mistakes else []
 
 
-def _importances(forest: ForestSummary, scale: Scale) -> TextTable:
+def _importances(forest: ForestSummary, scale: Scale, in_training: str) -> TextTable:
     ranked = forest.most_important_first
     shown = ranked[:MOST_IMPORTANCES]
     losses = [max(one.permutation or 0.0, 0.0) for one in shown]
     bars = ["█" * round(BAR_WIDTH * loss / (max(losses) or 1)) for loss in losses]
     columns = [
         Column("column", [one.feature for one in shown], is_text=True),
-        Column("impurity", [f"{one.impurity:.1%}" for one in shown]),
+        Column(in_training, [f"{one.impurity:.1%}" for one in shown]),
         Column("permutation", [scale.number(one.permutation) for one in shown]),
         Column("", bars, is_text=True, is_drawing=True),
     ]

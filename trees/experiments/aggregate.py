@@ -12,7 +12,7 @@ from trees.results.document import Repeat, Row, Uncertainty, rounded
 from .experiment import Experiment, RowKey, Scores, Sums, add_sums
 from .statistics import interval
 
-_COUNTS = ("leaves", "oob_rows", "train_rows", "flipped", "memorised")
+_COUNTS = ("leaves", "oob_rows", "train_rows", "flipped", "memorised", "rounds")
 
 
 class Aggregate:
@@ -133,6 +133,8 @@ def _make_rows(
     for name, column in columns.items():
         is_count = name in _COUNTS and not are_means
         for row, value in zip(rows, column.tolist(), strict=True):
+            if name == "rounds" and np.isnan(value):
+                continue  # the model is no booster
             if name != "recommended":
                 row[name] = int(value) if is_count and value.is_integer() else rounded(value)
             elif value:

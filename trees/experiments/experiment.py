@@ -14,6 +14,7 @@ from trees.config.experiment import Config
 from trees.models.spec import ModelSpec, spec_of
 from trees.results.document import Result, Row
 
+from .running import Execution
 from .splits import Holdout, Setup
 
 RowKey = dict[str, Any]  # the fields that tell a row from the others, such as {"depth": 3}
@@ -65,8 +66,8 @@ class Scores:
         """One table below another. Of sections or sums that share a name, the first is kept."""
         if len(tables) == 1:
             return tables[0]
-        names = tables[0].columns
-        whole = cls([], {n: np.concatenate([one.columns[n] for one in tables]) for n in names})
+        names = dict.fromkeys(name for one in tables for name in one.columns)
+        whole = cls([], {n: np.concatenate([one._column(n) for one in tables]) for n in names})
         for one in tables:
             whole.influences |= {len(whole.keys) + row: it for row, it in one.influences.items()}
             whole.keys += one.keys
@@ -78,6 +79,9 @@ class Scores:
         columns = {name: column[row : row + 1] for name, column in self.columns.items()}
         influences = {0: self.influences[row]} if row in self.influences else {}
         return Scores([self.keys[row]], columns, influences)
+
+    def _column(self, name: str) -> Floats:
+        return self.columns[name] if name in self.columns else np.full(len(self.keys), math.nan)
 
 
 class Experiment(ABC):
@@ -111,12 +115,18 @@ class Experiment(ABC):
 
         A setting that the model chooses for itself is chosen on the training rows of `holdout`.
         """
-        spec = spec_of(config.tree, config.forest if config.sweep_forest else None)
-        return spec.with_tree(max_depth=row.depth) if row.has("depth") else spec
+        spec = spec_of(config.tree, config.swept_ensemble, holdout.n_classes)
+        return spec.with_depth(row.depth) if row.has("depth") else spec
+
+    def resume_key(self) -> str:
+        return f"{type(self).__name__} {self.setup.data.sha256} {self.config.model_dump_json()}"
+
+    def prepare(self, execution: Execution) -> None:  # noqa: B027 (most have nothing to prepare)
+        """Any work that must be done before the tasks can be listed."""
 
     @abstractmethod
     def tasks(self) -> list[Task]:
-        """The work on one holdout. It depends on the config and the table's size only."""
+        """The work on one holdout. It is the same for every repeat and fold."""
 
     @abstractmethod
     def gather(self, holdout: Holdout, outputs: Outputs) -> Scores:

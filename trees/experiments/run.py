@@ -41,6 +41,7 @@ def run_experiment(
     data = load_dataset(config.dataset, config.split, config.seed, frame)
     split = draw_split(config, data)
     experiment = find_experiment(command)(Setup(config, split, execution.jobs))
+    experiment.prepare(execution)
     plan = Plan(experiment, execution.jobs)
 
     aggregate = Aggregate(experiment)

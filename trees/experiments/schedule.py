@@ -5,6 +5,7 @@ Either way the same outputs are gathered in the same order, so the scores are th
 """
 
 from collections.abc import Generator, Iterable
+from copy import copy
 from itertools import groupby
 from typing import Any, NamedTuple
 
@@ -42,8 +43,8 @@ class Plan:
         ]
         work = sum(task.work + WORK_PER_TASK for _, task in self.steps)
         self.repeats_per_job = WORK_PER_JOB // work  # 0 if a repeat is spread out
-        is_one_large_task = not self.repeats_per_job and config.repeats * len(self.steps) == 1
-        self._jobs_per_fit = jobs if is_one_large_task else 1
+        # A task that is most of a large run would leave threads idle, so its fit gets them all.
+        self._jobs, self._large_work = jobs, max(WORK_PER_JOB, config.repeats * work // 2)
         self._recent: dict[int, list[Holdout]] = {}
 
     def __getstate__(self) -> dict[str, Any]:
@@ -54,7 +55,7 @@ class Plan:
         recent = self._recent
         if repeat not in recent:
             near = {other: kept for other, kept in recent.items() if abs(other - repeat) == 1}
-            own = self.experiment.setup.holdouts(repeat, self._jobs_per_fit)
+            own = self.experiment.setup.holdouts(repeat)
             recent = self._recent = near | {repeat: own}
         return recent[repeat]
 
@@ -65,7 +66,11 @@ class Plan:
 
     def run_step(self, holdouts: list[Holdout], step: int) -> Output:
         place, task = self.steps[step]
-        return place, task.key, task.function(self.find(holdouts, place), *task.arguments)
+        holdout = self.find(holdouts, place)
+        if task.work > self._large_work:
+            holdout = copy(holdout)
+            holdout.jobs = self._jobs
+        return place, task.key, task.function(holdout, *task.arguments)
 
     def gather(self, holdouts: list[Holdout], outputs: Iterable[Output]) -> Scores:
         """One repeat's table, with the rows of each condition below those of the one before."""
@@ -94,11 +99,7 @@ class Plan:
 
 def run_plan(plan: Plan, execution: Execution) -> Generator[Scores, None, None]:
     """Each repeat's scores, in order."""
-    setup, repeats = plan.experiment.setup, range(plan.experiment.config.repeats)
-
-    def resume_key() -> str:
-        name = type(plan.experiment).__name__
-        return f"{name} {setup.data.sha256} {setup.config.model_dump_json()}"
+    repeats, resume_key = range(plan.experiment.config.repeats), plan.experiment.resume_key
 
     def gather(repeat: int, outputs: Iterable[Output]) -> Scores:
         return plan.gather(plan.holdouts(repeat), outputs)

@@ -2,6 +2,7 @@
 
 One TreeEnsemble operator finds each tree's leaf. A Scan then adds the leaves' outputs tree by tree,
 in the order in which this package adds them, so that classes that tie here tie there too.
+Only a booster's link may differ in the last bits, since it takes the runtime's own exponential.
 """
 
 import json
@@ -14,6 +15,7 @@ from trees.arrays import Array, Floats
 from trees.config.limits import MAX_ONNX_DEPTH
 from trees.data.schema import Schema
 from trees.errors import TreesError, require_extra
+from trees.models.combiners import Link
 from trees.models.flat import ForestLists, starts_of
 from trees.models.model import Model
 from trees.models.packing import unpack_forest
@@ -23,6 +25,7 @@ _IR_VERSION = 10
 _AT_MOST, _MEMBER = 0, 6  # TreeEnsemble's codes for its two kinds of question
 _MOST_BYTES = 2**31 - 1  # of a protocol buffer
 _BYTES_PER_NODE = 24
+_LARGEST_EXPONENT = 340.0  # where this package's exponential stops too
 
 
 def to_onnx(model: Model) -> bytes:
@@ -31,7 +34,7 @@ def to_onnx(model: Model) -> bytes:
     from onnx import TensorProto, helper
 
     forest, lists = model.forest, unpack_forest(model.forest)
-    n_outputs = max(1, forest.n_classes)
+    n_outputs, n_classes = forest.n_sums, len(model.schema.classes)
     _check_size(lists, n_outputs)
     if (
         depth := max(int(part.nodes.depth.max()) for part in forest.in_small_parts())
@@ -47,18 +50,24 @@ def to_onnx(model: Model) -> bytes:
     }
     if forest.n_classes:
         leaf_values, constants["shares"] = _tabulate_shares(lists, n_outputs, model.combiner.voting)
+    else:  # a booster's leaves hold numbers, also for classes
+        leaf_values, constants["in_rounds"] = (
+            lists.mean,
+            np.array([0, forest.n_trees // n_outputs, n_outputs]),
+        )
+    link, link_constants = _apply_link(
+        model.combiner.link, "probabilities" if n_classes else "mean"
+    )
+    constants |= link_constants
+    if n_classes:
         constants["classes"] = model.classes
         ending = [
-            _node("Div", "total divisor", "probabilities"),
             _node("ArgMax", "probabilities", "winner", axis=1, keepdims=0),
             _node("Gather", "classes winner", "prediction"),
         ]
     else:
-        leaf_values, constants["last_axis"] = lists.mean, np.array([1])
-        ending = [
-            _node("Div", "total divisor", "mean"),
-            _node("Squeeze", "mean last_axis", "prediction"),
-        ]
+        constants["last_axis"] = np.array([1])
+        ending = [_node("Squeeze", "mean last_axis", "prediction")]
     start = []
     if forest.set_levels.any():
         constants |= {"uses_sets": forest.set_levels > 0, "no_level": forest.set_levels * 1.0}
@@ -71,12 +80,13 @@ def to_onnx(model: Model) -> bytes:
         _node("Shape", "X", "n_rows", end=1),
         _node("Concat", "n_rows width", "shape", axis=0),
         _node("ConstantOfShape", "shape", "zeros", value=_tensor(np.zeros(1))),
-        _add_tree_by_tree(forest.n_classes),
+        *_add_tree_by_tree(forest.n_classes, n_outputs),
+        *link,
         *ending,
     ]
-    kind = tensors["classes"].data_type if forest.n_classes else TensorProto.DOUBLE
+    kind = tensors["classes"].data_type if n_classes else TensorProto.DOUBLE
     outputs = [helper.make_tensor_value_info("prediction", kind, ["rows"])]
-    outputs += [_doubles("probabilities", "rows", n_outputs)] if forest.n_classes else []
+    outputs += [_doubles("probabilities", "rows", n_classes)] if n_classes else []
     inputs = [_doubles("X", "rows", forest.n_features)]
     exported = helper.make_model(
         helper.make_graph(steps, "trees", inputs, outputs, list(tensors.values())),
@@ -176,7 +186,8 @@ def _describe_trees(lists: ForestLists, uses_sets: Array, leaf_values: Floats) -
     }
 
 
-def _add_tree_by_tree(n_classes: int) -> Any:
+def _add_tree_by_tree(n_classes: int, n_sums: int) -> list[Any]:
+    """Trees whose leaves hold numbers come in rounds, with a tree for each sum."""
     from onnx import TensorProto, helper
 
     if n_classes:
@@ -184,12 +195,29 @@ def _add_tree_by_tree(n_classes: int) -> Any:
             _node("Cast", "leaf", "row", to=TensorProto.INT64),
             _node("Gather", "shares row", "vote"),
         ]
+        start, scanned, item = [], "leaves", _doubles("leaf", "rows")
     else:
-        steps = [_node("Unsqueeze", "leaf last_axis", "vote")]
-    before, after = (_doubles(name, "rows", max(1, n_classes)) for name in ("before", "after"))
+        steps, start = [], [_node("Reshape", "leaves in_rounds", "rounds")]
+        scanned, item = "rounds", _doubles("vote", "rows", n_sums)
+    before, after = (_doubles(name, "rows", n_sums) for name in ("before", "after"))
     steps.append(_node("Add", "before vote", "after"))
-    body = helper.make_graph(steps, "add_tree", [before, _doubles("leaf", "rows")], [after])
-    return _node("Scan", "zeros leaves", "total", body=body, num_scan_inputs=1, scan_input_axes=[1])
+    body = helper.make_graph(steps, "add_tree", [before, item], [after])
+    scan = {"body": body, "num_scan_inputs": 1, "scan_input_axes": [1]}
+    return [*start, _node("Scan", f"zeros {scanned}", "total", **scan)]
+
+
+def _apply_link(link: Link, output: str) -> tuple[list[Any], dict[str, Array]]:
+    """The steps from the summed votes to `output`, and their constants."""
+    if link == "identity":
+        return [_node("Div", "total divisor", output)], {}
+    steps = [_node("Div", "total divisor", "raw")]
+    if link == "softmax":
+        return [*steps, _node("Softmax", "raw", output, axis=1)], {}
+    if link == "logistic":  # the first class has a raw score of 0
+        steps.append(_node("Concat", "zeros raw", "both", axis=1))
+        return [*steps, _node("Softmax", "both", output, axis=1)], {}
+    steps += [_node("Clip", "raw lowest highest", "exponent"), _node("Exp", "exponent", output)]
+    return steps, {"lowest": np.array(-_LARGEST_EXPONENT), "highest": np.array(_LARGEST_EXPONENT)}
 
 
 def _node(operator: str, inputs: str, output: str, **attributes: Any) -> Any:

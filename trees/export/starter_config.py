@@ -55,6 +55,9 @@ def starter_config(data: Dataset, dataset: DatasetSettings, split: SplitSettings
         "  min_samples_leaf: 1",
         "forest:",
         "  n_trees: 100",
+        "boost:",
+        "  n_trees: auto  # stops early, by the training rows",
+        "  learning_rate: auto",
     ]
     return "".join(_escaped(line) + "\n" for line in lines)
 

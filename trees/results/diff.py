@@ -76,6 +76,8 @@ def setting_changes(
     old: Config, new: Config, command: str, ignored: Container[str] = ()
 ) -> Iterator[Change]:
     """Of the settings that both use. Paths are left out: data is compared by its hash."""
+    if bool(old.compare) != bool(new.compare):  # so that only the models that differ are shown
+        old, new = (one.model_copy(update={"compare": one.compared_models}) for one in (old, new))
     before, after = (by_dotted_key(used_settings(one, command)) for one in (old, new))
     if command == "compare" and {*old.compare} == {*new.compare}:  # its rows are in this order
         before["compare"], after["compare"] = list(old.compare), list(new.compare)

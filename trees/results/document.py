@@ -73,8 +73,9 @@ class Row(Section):
     settings: dict[str, bool | int | float | str | None] | None = None  # varied, by dotted key
 
     train_rows: Count | None = None  # where `split.train_size` is varied
-    features_drawn: int | None = None  # by a forest, at each split or for each tree
-    leaves: Count | None = None  # in a forest, per tree
+    features_drawn: int | None = None  # by a forest or a booster, for each split or tree
+    rounds: Count | None = None  # of a booster
+    leaves: Count | None = None  # in a forest or a booster, per tree
     train: Score
     test: Score
 
@@ -146,7 +147,10 @@ class Importance(Section):
 
 
 class ForestSummary(Section):
-    """The full forest. `confusion[actual][predicted]` counts test rows, over all repeats."""
+    """The full forest, or the booster where it stops.
+
+    `confusion[actual][predicted]` counts test rows, over all repeats.
+    """
 
     permuted_rows: int
     importances: list[Importance]

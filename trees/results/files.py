@@ -25,7 +25,7 @@ from trees.outputs import RESULTS, check_output
 
 from .diff import setting_changes
 from .document import FORMAT, Result
-from .migrate import PINNED, from_format_1, name_old_columns
+from .migrate import PINNED, from_format_1, name_old_columns, with_old_models
 
 if TYPE_CHECKING:
     from trees.config.load import LoadedConfig
@@ -158,7 +158,7 @@ def _is_own(loaded: "LoadedConfig", path: Path) -> bool:
     old, new = stored.config, loaded.config
     if (old.dataset.source, old.dataset.target) != (new.dataset.source, new.dataset.target):
         return False
-    pinned = PINNED if stored.format == 1 else ()
+    pinned, new = (PINNED, with_old_models(new)) if stored.format == 1 else ((), new)
     return loaded.path is not None or not any(setting_changes(old, new, stored.command, pinned))
 
 
@@ -195,7 +195,7 @@ def find_damage(result: Result) -> str | None:
         return "it has no rows"
     if not all(row.key and row.has("leaves") for row in rows):
         return "a row does not say which model it is"
-    optional = {"recommended", "features_drawn"}
+    optional = {"recommended", "features_drawn", "rounds"}
     if len({frozenset(row.model_fields_set - optional) for row in rows}) > 1:
         return "its rows have different fields"
     judged = (
@@ -206,7 +206,8 @@ def find_damage(result: Result) -> str | None:
     lacks_rows = [
         result.command == "sweep" and len(rows) != config.sweep_rows,
         any(list(row.settings or ()) != list(config.vary) for row in rows),
-        result.forest and rows[-1].n_trees != config.forest.n_trees,
+        result.command == "forest" and rows[-1].n_trees != config.forest.n_trees,
+        result.command == "boost" and not _has_last_round(result),
         result.tree and result.recommended is None,
         not judged <= {row.model for row in rows},
         not result.tree and any(len(repeat.rows) != len(rows) for repeat in result.repeats),
@@ -218,3 +219,11 @@ def find_damage(result: Result) -> str | None:
     if confusion is not None and {len(confusion), *map(len, confusion)} != {len(data.classes)}:
         return "its confusion matrix does not fit its classes"
     return None
+
+
+def _has_last_round(result: Result) -> bool:
+    """Past an early stop, there is always a later row."""
+    last, n_trees = result.rows[-1], result.config.boost.n_trees
+    if n_trees == "auto":
+        return result.recommended is not None and not last.recommended
+    return last.n_trees == n_trees

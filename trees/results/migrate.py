@@ -41,6 +41,8 @@ def name_old_columns(document: dict[str, Any]) -> None:
 def from_format_1(result: Result) -> Result:
     """`format` stays 1, which tells `diff` what the file could not have held."""
     config, data = result.config, result.data
+    if result.command == "compare":
+        config = with_old_models(config)
     dataset, kinds = config.dataset, data.reading.kinds if data.reading else {}
     pins: dict[str, Any] = {"task": data.task, "date_parts": "none"}
     if len(data.classes) == 2:
@@ -75,4 +77,10 @@ def with_old_defaults(config: Config, old: Result) -> Config:
         is_part = setting in ("categorical", "missing") and set(own) <= set(pinned)
         if setting not in group.model_fields_set or own == "auto" or is_part:
             config = config.model_copy(update={name: group.model_copy(update={setting: pinned})})
-    return config
+    return with_old_models(config) if old.format == 1 else config
+
+
+def with_old_models(config: Config) -> Config:
+    """In format 1, the usual models of `compare` had no booster."""
+    usual = {name: model for name, model in config.compared_models.items() if not model.boost}
+    return config.model_copy(update={"compare": config.compare or usual})

@@ -5,7 +5,7 @@ from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
 from trees.display.colours import BLUE, INK, LINE, MUTED, ORANGE, PAPER, RED
-from trees.display.labels import Scale, describe_run, figure_title, scale_of
+from trees.display.labels import Scale, describe_run, figure_title, importance_name, scale_of
 from trees.results.document import ForestSummary, Pair, Result, Row
 
 from .canvas import NARROW, format_scores, label_rows, new_figure
@@ -109,7 +109,7 @@ def draw_importances(result: Result, summary: ForestSummary, width: float) -> Fi
     shuffled.set_xlabel(f"{'points' if scale.is_percent else scale.label} lost on test rows")
     format_scores(shuffled.xaxis, scale.is_percent, are_gaps=True)
     split.barh(places, [one.impurity for one in shown], 0.66, color=ORANGE)
-    split.set_title("By impurity", weight="bold")
+    split.set_title(f"By {importance_name(result)}", weight="bold")
     split.set_xlabel("share of the drop in training")
     format_scores(split.xaxis, is_percent=True)
     for axes in shuffled, split:

@@ -34,6 +34,7 @@ from .canvas import NARROW, name_label, new_figure, tick_label
 
 _MOST_DEPTHS = 8
 _MOST_CELLS = 9
+_MOST_SIZES = 5
 _CELLS_ACROSS = 240
 _MOST_THRESHOLDS = 500
 
@@ -81,7 +82,7 @@ def find_regions(result: Result, data: Dataset, jobs: int | None = None) -> list
         return panels
     # A depth that changes nothing replaces the last. One tree's depths are set beside the forest.
     panels, config = list({panel.leaves: panel for panel in panels}.values()), result.config
-    if config.sweep_forest:
+    if config.swept_ensemble:
         return panels
     forest = replace(panels[-1].refit, spec=spec_of(config.tree, config.forest))
     return [*panels, _map(forest, "Forest, ")]
@@ -101,6 +102,9 @@ def _titled_rows(result: Result) -> list[tuple[str, Row]]:
             return [(f"{name_label(str(row.model), 18)}, ", row) for row in result.rows]
         case "alpha":
             return [("Pruned, ", summary_of(result)), ("Unpruned, ", result.rows[-1])]
+        case "n_trees" if result.command == "boost":
+            sizes = thinned(result.rows, _MOST_SIZES, keep=result.recommended)
+            return [("★ " * row.recommended + "Booster, ", row) for row in sizes]
         case "n_trees":
             return [("Forest, ", result.rows[-1])]
     noisiest = thinned([*rows_by_rate(result).values()][-1], _MOST_DEPTHS)
@@ -255,6 +259,8 @@ def _describe(result: Result, panels: list[Regions], painters: list[_Painter]) -
     if is_grid(result):
         parts += fixed_phrases(result) + ["★ recommended"] * bool(result.recommended)
         parts += [f"{len(panels)} of {len(result.rows):,} cells"] * (len(panels) < len(result.rows))
+    elif result.command == "boost" and result.recommended:
+        parts.append("★ recommended")
     return " · ".join(parts)
 
 

@@ -200,10 +200,10 @@ def _show_uncertainty(axes: Axes, result: Result, curves: Curves) -> None:
 
 
 def _mark_recommended(axes: Axes, curves: Curves) -> None:
-    choosers, place = curves.of("cv") or curves.of("oob"), curves.recommended
-    if not choosers or place is None:
+    if (place := curves.recommended) is None:
         return
-    chooser = choosers[0]
+    # Early stopping has no curve of its own, so its ring goes on the test score.
+    chooser = (curves.of("cv") or curves.of("oob") or curves.of("test"))[0]
     x, label = curves.positions[place], curves.labels[place]
     axes.axvline(x, color=LINE, linewidth=1, dashes=(2, 2), zorder=1)
     _ring(axes, x, _numbers(chooser.scores)[place])

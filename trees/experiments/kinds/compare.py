@@ -19,6 +19,7 @@ from trees.experiments.experiment import (
     outputs_of_each,
     tasks_of_all,
 )
+from trees.experiments.rounds import BoostScorer
 from trees.experiments.splits import Holdout, Setup
 from trees.experiments.statistics import (
     judge_over_repeats,
@@ -27,7 +28,7 @@ from trees.experiments.statistics import (
     resplit_overlap,
 )
 from trees.experiments.votes import ModelScorer
-from trees.models.spec import ModelSpec, TreeSpec, spec_of
+from trees.models.spec import BoostSpec, ModelSpec, TreeSpec, spec_of
 from trees.results.document import Result, Row
 
 from .prune import PruningPath, choose_pruning, chosen_row
@@ -44,7 +45,7 @@ class Compare(Experiment):
 
     def __init__(self, setup: Setup) -> None:
         super().__init__(setup)
-        models = compared_models(self.config)
+        models = self.config.compared_models
         if len(models) < 2:
             raise TreesError(
                 f"compare names one model, {next(iter(models))!r}, and needs at least two.",
@@ -54,7 +55,7 @@ class Compare(Experiment):
 
     @classmethod
     def row_names(cls, config: Config) -> list[str]:
-        return list(compared_models(config))
+        return list(config.compared_models)
 
     @classmethod
     def row_spec(cls, result: Result, row: Row, config: Config, holdout: Holdout) -> ModelSpec:
@@ -84,13 +85,15 @@ class Compare(Experiment):
         step = 1 / n_test if setup.metric.is_share else 0.0
         return {"verdict": judge_over_repeats(names, merits, overlap, step)}
 
-    def _choose_scorer(self, model: ComparedModel) -> ModelScorer | PruningPath:
-        spec = _spec_as_given(model, self.config)
+    def _choose_scorer(self, model: ComparedModel) -> ModelScorer | BoostScorer | PruningPath:
+        spec = _spec_as_given(model, self.config, self.setup.n_classes)
+        if isinstance(spec, BoostSpec):
+            return BoostScorer(self.setup, spec)
         return PruningPath(self.setup, spec) if model.prune else ModelScorer(self.setup, spec)
 
     def _score(self, name: str, holdout: Holdout, outputs: Outputs) -> Scores:
         scorer = self._scorers[name]
-        if isinstance(scorer, ModelScorer):
+        if not isinstance(scorer, PruningPath):
             return scorer.gather(holdout, outputs, [{"model": name}])
         row = chosen_row(scorer.gather(holdout, outputs))
         columns = {key: column for key, column in row.columns.items() if key not in _PATH_COLUMNS}
@@ -102,20 +105,10 @@ EXPERIMENT = Compare
 
 def entry_spec(config: Config, name: str, holdout: Holdout) -> ModelSpec:
     """One of the compared models. A pruned tree's alpha is chosen on the training rows."""
-    model = compared_models(config)[name]
-    spec = _spec_as_given(model, config)
+    model = config.compared_models[name]
+    spec = _spec_as_given(model, config, holdout.n_classes)
     return choose_pruning(holdout, spec, config.folds) if model.prune else spec
 
 
-def _spec_as_given(model: ComparedModel, config: Config) -> ModelSpec:
-    return _BASELINE if model.baseline else spec_of(*model.resolve(config))
-
-
-def compared_models(config: Config) -> dict[str, ComparedModel]:
-    """The config's own, or else the usual four."""
-    return config.compare or {
-        "baseline": ComparedModel(baseline=True),
-        "pruned": ComparedModel(prune=True),
-        "unlimited": ComparedModel(max_depth=None, max_leaf_nodes=None, ccp_alpha=0.0),
-        "forest": ComparedModel(n_trees=config.forest.n_trees),
-    }
+def _spec_as_given(model: ComparedModel, config: Config, n_classes: int) -> ModelSpec:
+    return _BASELINE if model.baseline else spec_of(*model.resolve(config), n_classes)

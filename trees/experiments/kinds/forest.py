@@ -30,21 +30,62 @@ _FEWEST_ROWS, _MOST_VOTES = 200, 2**21
 _MOST_SHUFFLES = 5
 
 
-class ForestSizes(Experiment):
+class Sizes(Experiment):
+    """What forests and boosters share: a row for each size, and the importances of one."""
+
+    def __init__(self, setup: Setup, spec: ModelSpec) -> None:
+        super().__init__(setup)
+        self._spec = spec
+        self._shuffled_rows = _count_shuffled_rows(setup.data, len(setup.first.test_rows))
+
+    def headline(self, rows: Sequence[Row]) -> Row:
+        return rows[-1]
+
+    def conclude(self, tests: list[Floats], sums: Sums) -> dict[str, Any]:
+        impurity = as_shares(sums["impurity"])
+        permutation = ratio(sums["permutation"], sums["permutations"])
+        columns = zip(self.setup.data.schema.names, impurity, permutation, strict=True)
+        confusion = {"confusion": sums["confusion"].tolist()} if "confusion" in sums else {}
+        summary = ForestSummary(
+            permuted_rows=self._shuffled_rows,
+            importances=[
+                Importance(feature=name, impurity=rounded(share), permutation=rounded(loss))
+                for name, share, loss in columns
+            ],
+            **confusion,
+        )
+        return {"forest": summary}
+
+    def _explain(self, holdout: Holdout, sums: Sums, held_outputs: Floats) -> Sums:
+        """A model's importances and confusion matrix."""
+        changes = Shuffles(holdout, self._spec).score_changes(sums["votes"], sums["shuffled"])
+        explained: Sums = {
+            "impurity": sums["impurity"],
+            "permutation": np.nan_to_num(-holdout.metric.sign * changes),
+            "permutations": np.isfinite(changes).astype(np.int64),
+        }
+        if n_classes := holdout.n_classes:
+            actual, predicted = holdout.y[holdout.held_rows], held_outputs.argmax(axis=1)
+            ones, shape = np.ones(len(actual)), (n_classes, n_classes)
+            explained["confusion"] = sum_by_class(predicted, ones, actual, shape).astype(np.int64)
+        return explained
+
+
+class ForestSizes(Sizes):
     """How good is the forest?
 
     Its rows are its first 1, 2, 5, 10... trees, which show how many of `n_trees` are enough.
     """
 
+    _spec: ForestSpec
+
     def __init__(self, setup: Setup) -> None:
-        super().__init__(setup)
-        self._spec = ForestSpec(self.config.tree, self.config.forest)
-        self._sizes = _list_sizes(self._spec.n_trees)
-        self._shuffled_rows = _count_shuffled_rows(setup.data, len(setup.first.test_rows))
+        super().__init__(setup, ForestSpec(setup.config.tree, setup.config.forest))
+        self._sizes = list_sizes(self._spec.n_trees)
 
     @classmethod
     def row_names(cls, config: Config) -> list[str]:
-        return list(map(str, _list_sizes(config.forest.n_trees)))
+        return list(map(str, list_sizes(config.forest.n_trees)))
 
     @classmethod
     def row_to_fit(cls, result: Result) -> Row:
@@ -79,24 +120,6 @@ class ForestSizes(Experiment):
                 scores.influences[len(rows) - 1] = holdout.influences(held)
         return scores
 
-    def headline(self, rows: Sequence[Row]) -> Row:
-        return rows[-1]
-
-    def conclude(self, tests: list[Floats], sums: Sums) -> dict[str, Any]:
-        impurity = as_shares(sums["impurity"])
-        permutation = ratio(sums["permutation"], sums["permutations"])
-        columns = zip(self.setup.data.schema.names, impurity, permutation, strict=True)
-        confusion = {"confusion": sums["confusion"].tolist()} if "confusion" in sums else {}
-        summary = ForestSummary(
-            permuted_rows=self._shuffled_rows,
-            importances=[
-                Importance(feature=name, impurity=rounded(share), permutation=rounded(loss))
-                for name, share, loss in columns
-            ],
-            **confusion,
-        )
-        return {"forest": summary}
-
     def _score_size(self, holdout: Holdout, sums: Sums, n_trees: int) -> dict[str, float]:
         row = holdout.score(self._spec.combiner.combine(sums["votes"], n_trees))
         if holdout.is_fold:
@@ -110,26 +133,12 @@ class ForestSizes(Experiment):
             return {"oob": math.nan, "oob_rows": 0.0}
         return score_out_of_bag(holdout, self._spec, sums["oob_votes"], sums["oob_voters"])
 
-    def _explain(self, holdout: Holdout, sums: Sums, held_outputs: Floats) -> Sums:
-        """The full forest's importances and confusion matrix."""
-        changes = _Shuffles(holdout, self._spec).score_changes(sums["votes"], sums["shuffled"])
-        explained: Sums = {
-            "impurity": sums["impurity"],
-            "permutation": np.nan_to_num(-holdout.metric.sign * changes),
-            "permutations": np.isfinite(changes).astype(np.int64),
-        }
-        if n_classes := holdout.n_classes:
-            actual, predicted = holdout.y[holdout.held_rows], held_outputs.argmax(axis=1)
-            ones, shape = np.ones(len(actual)), (n_classes, n_classes)
-            explained["confusion"] = sum_by_class(predicted, ones, actual, shape).astype(np.int64)
-        return explained
-
 
 EXPERIMENT = ForestSizes
 
 
-def _list_sizes(n_trees: int) -> list[int]:
-    """1, 2, 5, 10, 20, 50, ... and the full forest."""
+def list_sizes(n_trees: int) -> list[int]:
+    """1, 2, 5, 10, 20, 50, ... and the full size."""
     round_sizes = (step * 10**power for power in range(len(str(n_trees))) for step in (1, 2, 5))
     return [*(size for size in round_sizes if size < n_trees), n_trees]
 
@@ -151,7 +160,7 @@ def _fit_batch(holdout: Holdout, spec: ForestSpec, trees: range) -> Sums:
         "leaves": forest.n_leaves.sum(),
         "tree_scores": total(metric.score_each(truth, by_node.take(reached, axis=0))),
         "impurity": sum_importances(forest),
-        "shuffled": _Shuffles(holdout, spec).vote_changes(forest, leaves),
+        "shuffled": Shuffles(holdout, spec).vote_changes(forest, leaves),
     }
 
 
@@ -162,14 +171,14 @@ def _count_shuffled_rows(data: Dataset, n_test: int) -> int:
     return min(n_test, max(_ENOUGH_ROWS, len(data.y) // _SHARE_OF_TABLE), affordable)
 
 
-class _Shuffles:
+class Shuffles:
     """Permutation importance: each of some test rows takes one column's value from a donor row.
 
     The rows and donors follow from the seed, so every batch of trees uses the same. A small test
     set is shuffled several times.
     """
 
-    def __init__(self, holdout: Holdout, spec: ForestSpec) -> None:
+    def __init__(self, holdout: Holdout, spec: ModelSpec) -> None:
         n_test = len(holdout.held_rows)
         n_rows = _count_shuffled_rows(holdout.data, n_test)
         stream = random_stream(holdout.seed, Purpose.SHUFFLE)
@@ -180,10 +189,11 @@ class _Shuffles:
         self._truth = holdout.eval_sets["test"].truth[chosen].tiled(times)
         self._holdout, self._spec = holdout, spec
 
-    def vote_changes(self, forest: Forest, leaves: Ints) -> Floats:
-        """Shape (columns, rows, outputs), given the leaves that the whole table reaches."""
+    def vote_changes(self, forest: Forest, leaves: Ints | None = None) -> Floats:
+        """Shape (columns, rows, outputs). `leaves` are those of the whole table, if known."""
         X, voting = self._holdout.X[self._rows], self._spec.combiner.voting
-        return shuffled_vote_changes(forest, X, self._donors, leaves[:, self._rows], voting)
+        reached = forest.apply(X) if leaves is None else leaves[:, self._rows]
+        return shuffled_vote_changes(forest, X, self._donors, reached, voting)
 
     def score_changes(self, votes: Floats, changes: Floats) -> Floats:
         """The score with each column shuffled, less the score with none."""

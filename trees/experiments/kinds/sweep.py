@@ -1,6 +1,7 @@
 """The sweep, over depths and over a grid of other settings.
 
-Models that differ only in depth, pruning strength or number of trees are read off one fit.
+Models that differ only in depth, pruning strength or number of trees are read off one fit. Of
+boosters, only those that differ in their number of trees are.
 """
 
 from collections.abc import Iterator, Mapping, Sequence
@@ -9,6 +10,7 @@ from typing import NamedTuple
 import numpy as np
 
 from trees.arrays import Floats
+from trees.config.boost import Auto
 from trees.config.experiment import Config
 from trees.config.vary import DATA_KEYS
 from trees.experiments.experiment import (
@@ -21,13 +23,14 @@ from trees.experiments.experiment import (
     tasks_of_all,
 )
 from trees.experiments.grid import list_model_cells
+from trees.experiments.rounds import BoostScorer
 from trees.experiments.splits import Holdout, Setup
 from trees.experiments.statistics import recommend, recommend_best
 from trees.experiments.votes import BATCH_SIZES, Cut, ModelScorer, has_out_of_bag
 from trees.metrics.subtrees import Subtrees
 from trees.models.forest import Forest
 from trees.models.questions import ask
-from trees.models.spec import ModelSpec, spec_of
+from trees.models.spec import BoostSpec, ModelSpec, spec_of
 from trees.models.training import resolve_criterion
 from trees.results.document import Root, rounded
 
@@ -38,7 +41,7 @@ VOTES_AT_ONCE = 2**25  # past this, in sizes × cuts × rows × classes, it take
 class _Reading(NamedTuple):
     """How a row's model is read off a larger one."""
 
-    size: int
+    size: int | Auto
     cut: Cut
 
 
@@ -67,6 +70,19 @@ class _SharedFit:
         return self._scorer.gather(holdout, outputs, [{} for _ in self.readings])
 
 
+class _SharedBooster:
+    """One booster, read at several sizes."""
+
+    def __init__(self, setup: Setup, base: Config, readings: list[_Reading]) -> None:
+        self.readings = list(dict.fromkeys(readings))
+        self.spec = BoostSpec(base.tree, base.boost, setup.n_classes)
+        self._scorer = BoostScorer(setup, self.spec, [it.size for it in self.readings])
+        self.tasks = self._scorer.tasks
+
+    def gather(self, holdout: Holdout, outputs: Outputs) -> Scores:
+        return self._scorer.gather(holdout, outputs, [{} for _ in self.readings])
+
+
 class Sweep(Experiment):
     """How do the scores move with depth, or with any other setting?
 
@@ -85,8 +101,8 @@ class Sweep(Experiment):
         for key, own, depth in _list_models(config):
             resolve_criterion(own.tree.criterion, setup.n_classes)
             base = _without_readings(own, depth)
-            name = repr((base.tree, base.forest))
-            size = own.forest.n_trees if own.sweep_forest else 1
+            name = repr((base.tree, base.swept_ensemble))
+            size = ensemble.n_trees if (ensemble := own.swept_ensemble) else 1
             bases[name] = base
             wanted.append((name, _Reading(size, Cut(depth, own.tree.ccp_alpha))))
             self._keys.append(key)
@@ -120,7 +136,7 @@ class Sweep(Experiment):
             scores.influences = {row: found[at] for row, at in enumerate(places) if at in found}
         if self._out_of_bag:
             scores.columns["recommended"] = self.recommend(scores.columns)
-        is_one_tree = not (self.config.vary or self.config.sweep_forest)
+        is_one_tree = not (self.config.vary or self.config.swept_ensemble)
         if holdout.is_first and is_one_tree and scores.columns["leaves"].max() > 1:
             stump = self._fits[0].spec.with_tree(max_depth=1, ccp_alpha=0.0)
             scores.sections = scored.sections or _describe_root(holdout.fit(stump), holdout)
@@ -135,8 +151,13 @@ class Sweep(Experiment):
             return recommend_best(columns, self.setup.metric)
         return recommend(columns, self.setup.metric)
 
-    def _share(self, base: Config, readings: list[_Reading]) -> Iterator[_SharedFit]:
-        sizes = sorted({reading.size for reading in readings})
+    def _share(
+        self, base: Config, readings: list[_Reading]
+    ) -> Iterator[_SharedFit | _SharedBooster]:
+        if base.sweep_boost:
+            yield _SharedBooster(self.setup, base, readings)
+            return
+        sizes = sorted({int(reading.size) for reading in readings})
         cuts = sorted({it.cut for it in readings}, key=lambda it: (it.alpha, _as_number(it.depth)))
         sizes_at_once = min(len(sizes), max(BATCH_SIZES))
         votes = sizes_at_once * len(self.setup.data.y) * max(1, self.setup.n_classes)
@@ -156,7 +177,7 @@ def _list_models(config: Config) -> Iterator[tuple[RowKey, Config, int | None]]:
         if config.sweeps_depths:
             yield from ((key | {"depth": depth}, own, depth) for depth in config.depths)
         else:
-            yield key, own, own.tree.max_depth
+            yield key, own, (own.boost if own.sweep_boost else own.tree).max_depth
 
 
 def _without_readings(config: Config, depth: int | None) -> Config:
@@ -164,6 +185,8 @@ def _without_readings(config: Config, depth: int | None) -> Config:
 
     A budget of leaves is spent differently at each depth, so then depths cannot share one.
     """
+    if config.sweep_boost:
+        return config.at_cell({"boost.max_depth": depth, "boost.n_trees": "auto"})
     own_depth = depth if config.tree.max_leaf_nodes else None
     return config.at_cell({"tree.max_depth": own_depth, "tree.ccp_alpha": 0.0, "forest.n_trees": 1})
 

@@ -1,0 +1,66 @@
+"""Scoring a booster at several sizes. Its first k rounds are the booster of k, so one fit does."""
+
+from collections.abc import Iterator, Sequence
+
+import numpy as np
+
+from trees.arrays import Floats
+from trees.config.boost import Auto
+from trees.models.boosting.losses import make_objective
+from trees.models.forest import Forest
+from trees.models.spec import BoostSpec
+
+from .experiment import Outputs, RowKey, Scores, Task
+from .splits import Holdout, Setup
+
+# A booster's small tree costs a fraction of a forest's, and a little even on no rows.
+_TREES_PER_FOREST_TREE, _LEAST_WORK_PER_TREE = 8, 300
+
+
+class BoostScorer:
+    """A row of scores for a booster; or one for each of `sizes`, which are values of `n_trees`."""
+
+    def __init__(self, setup: Setup, spec: BoostSpec, sizes: Sequence[int | Auto] = ()) -> None:
+        check_booster(setup, spec)
+        self._fields, sizes = spec.row_fields(setup.data.schema), sizes or [spec.boost.n_trees]
+        work = max(work_of(setup, spec.with_boost(n_trees=size)) for size in sizes)
+        self.tasks = [Task(None, _score_sizes, (spec, tuple(sizes)), work)]
+
+    def gather(self, holdout: Holdout, outputs: Outputs, keys: list[RowKey]) -> Scores:
+        scores = Scores.stack([scores for _, scores in outputs])
+        scores.keys = [key | self._fields for key in keys]
+        return scores
+
+
+def check_booster(setup: Setup, spec: BoostSpec) -> None:
+    """Refuse a loss that does not suit the targets, before any other model is fitted."""
+    first = setup.first
+    make_objective(spec.boost, spec.n_classes, first.labels[0][first.train_rows], None)
+
+
+def work_of(setup: Setup, spec: BoostSpec) -> int:
+    per_tree = setup.work_per_tree(spec) // _TREES_PER_FOREST_TREE + _LEAST_WORK_PER_TREE
+    return spec.n_trees * per_tree
+
+
+def score_in_stages(
+    holdout: Holdout, spec: BoostSpec, booster: Forest, sizes: Sequence[int]
+) -> Iterator[tuple[int, dict[str, float], Floats]]:
+    """Each of the rising `sizes` with its scores and its votes, which the next then adds to."""
+    votes, start = np.zeros((len(holdout.X), booster.n_sums)), 0
+    for size in sizes:
+        stop = size * spec.width
+        booster.select(range(start, stop)).vote(holdout.X, votes, jobs=holdout.jobs)
+        leaves, start = float(booster.n_leaves[:stop].sum() / stop), stop
+        yield size, {"leaves": leaves} | holdout.score(spec.combiner.combine(votes, stop)), votes
+
+
+def _score_sizes(holdout: Holdout, spec: BoostSpec, sizes: Sequence[int | Auto]) -> Scores:
+    booster, rounds = spec.fit_sizes(holdout.training, holdout.seed, sizes, holdout.jobs)
+    by_size = {}
+    for size, row, votes in score_in_stages(holdout, spec, booster, sorted(set(rounds))):
+        by_size[size] = scores = Scores.of_rows([{}], [row | {"rounds": size}])
+        if holdout.wants_influences:
+            held = spec.combiner.combine(votes[holdout.held_rows], size)
+            scores.influences[0] = holdout.influences(held)
+    return Scores.stack([by_size[size] for size in rounds])
