@@ -8,7 +8,7 @@ from os import PathLike
 from pathlib import Path
 from typing import Any, NamedTuple
 
-from .config.experiment import Config, Ensemble, is_not_for_boosters
+from .config.experiment import Config, Ensemble, boosters_key, is_not_for_boosters
 from .config.load import LoadedConfig, Source, load_config, source_and_frame
 from .config.merge import read_overrides
 from .config.model import ForestSettings, TreeSettings
@@ -322,7 +322,9 @@ def _check_entry_takes(keys: list[str], name: str, config: Config) -> None:
         own = tree if group == "tree" else ensemble
         is_foreign = is_not_for_boosters(key) if entry.boost else group == "boost" or own is None
         if entry.baseline or is_foreign or (entry.prune and setting == "ccp_alpha"):
-            raise TreesError(f"The model {quoted(name)} has no use for {key}.", "Leave it out.")
+            instead = boosters_key(key) if entry.boost else None
+            fix = f"Leave it out, or set {instead}." if instead else "Leave it out."
+            raise TreesError(f"The model {quoted(name)} has no use for {key}.", fix)
         wanted = getattr(getattr(config, group), setting, None)
         if getattr(own, setting, None) != wanted:
             inner = key if group == "boost" else setting

@@ -194,7 +194,8 @@ def test_the_tolerance_is_about_scores(trees):
 )
 def test_a_broken_claim_fails_with_both_numbers(trees, command):
     edit("configs/churn.yaml", "forest.test > baseline.test", "baseline.test >= forest.test")
-    forest = json.loads(baselines()["churn-compare.json"])["rows"][-1]["test"]
+    rows = json.loads(baselines()["churn-compare.json"])["rows"]
+    forest = next(row["test"] for row in rows if row["model"] == "forest")
     outcome = trees(*command)
     assert outcome.status == 1 and f"forest.test, but they are 0.5 and {forest}." in outcome.out
 

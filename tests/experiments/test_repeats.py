@@ -9,6 +9,7 @@ import trees
 from trees.display.findings import notices
 from trees.experiments import schedule
 from trees.experiments.kinds import experiment_names, find_experiment
+from trees.experiments.running import Execution
 from trees.results.files import to_json
 
 COMMANDS = experiment_names()
@@ -46,6 +47,7 @@ def test_the_bytes_do_not_depend_on_threads_or_on_the_size_of_tasks(command, con
 @pytest.mark.parametrize("command", COMMANDS)
 def test_an_experiment_can_be_sent_to_a_worker(command):
     experiment = find_experiment(command)(setup_of(trees.sweep("iris", n_trees=3).config))
+    experiment.prepare(Execution())
     plan = schedule.Plan(experiment, jobs=1)
     plan.holdouts(0)
     copy = pickle.loads(pickle.dumps(plan))

@@ -113,10 +113,11 @@ def test_repeating_a_split_by_time_adds_no_certainty(make_table):
     assert often.pairs[0].p_value == pytest.approx(once.pairs[0].p_value)
 
 
-def test_the_usual_four_models_are_compared_by_default():
+def test_the_usual_five_models_are_compared_by_default():
     result = trees.compare("boston", n_trees=10)
-    baseline, pruned, unlimited, _ = result.rows
-    assert [row.model for row in result.rows] == ["baseline", "pruned", "unlimited", "forest"]
+    baseline, pruned, unlimited, _, _ = result.rows
+    names = ["baseline", "pruned", "unlimited", "forest", "boosted"]
+    assert [row.model for row in result.rows] == names
     assert (baseline.leaves, unlimited.train) == (1, 1)
     assert baseline.train == pytest.approx(0, abs=1e-9)
     assert pruned.test == trees.prune("boston").recommended.test
@@ -142,7 +143,8 @@ def test_copies_within_a_group_do_not_narrow_the_interval(make_table):
 
 
 def test_a_steady_lead_that_a_small_table_cannot_prove_is_explained():
-    result = trees.compare("boston", repeats=20, n_trees=30)
+    models = {"baseline": {"baseline": True}, "pruned": {"prune": True}, "unlimited": {}}
+    result = trees.compare("boston", repeats=20, compare=models | {"forest": {"n_trees": 30}})
     unproven = [pair for pair in result.verdict.pairs[:3] if not pair.different]
     assert unproven[0].wins >= 18
     assert "the same 506 rows" in findings(result)[-2]

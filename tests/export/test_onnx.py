@@ -6,8 +6,9 @@ import numpy as np
 import onnx
 import onnxruntime
 import pytest
-from model_helpers import KINDS, awkward_rows, fit_kind, fit_on
+from model_helpers import FEATURES, KINDS, awkward_rows, fit_kind, fit_on, mixed_table
 
+import trees
 from trees.export.onnx import to_onnx
 
 
@@ -66,3 +67,33 @@ def test_a_tree_too_deep_for_onnx_runtime_is_refused():
     frame = {"x": np.arange(5100.0), "y": np.arange(5100) % 2}
     with pytest.raises(ValueError, match="limit for ONNX is 5,000"):
         to_onnx(fit_on(frame, "y", ["x"]))
+
+
+@pytest.mark.parametrize(
+    ("target", "settings"),
+    [
+        ("passed", {}),
+        ("grade", {}),
+        ("grade", {"max_bins": None}),
+        ("amount", {}),
+        ("amount", {"loss": "quantile", "quantile": 0.9}),
+        ("amount", {"loss": "poisson"}),
+    ],
+)
+def test_a_booster_predicts_the_same_through_each_link(target, settings):
+    table = mixed_table()
+    if settings.get("loss") == "poisson":
+        table = {name: table[name] for name in FEATURES} | {target: np.abs(table[target])}
+    groups = {"dataset": {"features": FEATURES}, "tree": {"text_splits": "sets"}}
+    model = trees.fit(data=table, target=target, boost=settings | {"n_trees": 30}, **groups)
+    X = awkward_rows(model)
+    expected, found = model.outputs(X), run(model, X)
+    np.testing.assert_allclose(found[-1].reshape(expected.shape), expected, rtol=1e-12, atol=0)
+    if model.schema.classes:
+        assert found[0].tolist() == model.classes[expected.argmax(axis=1)].tolist()
+
+
+def test_a_boosters_tied_classes_tie_in_onnx_too():
+    frame = {"x": [1.0, 2.0, 1.0, 2.0], "y": ["a", "a", "b", "b"]}
+    model = trees.fit(data=frame, target="y", boost=True, n_trees=3)
+    assert run(model, model.encode(frame))[0].tolist() == ["a"] * 4

@@ -97,12 +97,21 @@ def boosters_key(key: str) -> str | None:
     return f"boost.{name}" if name in BoostSettings.model_fields else None
 
 
+def _flag_as_group(given: object) -> object:
+    """`boost: true` is a booster with no settings of its own."""
+    if not isinstance(given, bool | str):
+        return given
+    if (word := str(given).lower()) not in ("true", "yes", "false", "no"):
+        raise ValueError("write true, or the booster's own settings, as in {learning_rate: 0.05}")
+    return {} if word in ("true", "yes") else None
+
+
 class ComparedModel(ForestSettings, TreeSettings):
     """One of `compare`'s models. What it leaves unset comes from `tree`, `forest` and `boost`."""
 
     baseline: bool = False  # always answers with the majority class or the mean
     prune: bool = False  # a tree whose `ccp_alpha` cross-validation chooses
-    boost: bool | BoostSettings = False
+    boost: Annotated[BoostSettings | None, BeforeValidator(_flag_as_group)] = None
 
     def resolve(self, config: "Config") -> tuple[TreeSettings, Ensemble]:
         """This model's settings in full. Only a model that sets `n_trees` is a forest."""
@@ -115,7 +124,7 @@ class ComparedModel(ForestSettings, TreeSettings):
 
     @property
     def own_boost(self) -> dict[str, Any]:
-        return {} if isinstance(self.boost, bool) else self.boost.model_dump(exclude_unset=True)
+        return self.boost.model_dump(exclude_unset=True) if self.boost else {}
 
     def _given(self, group: type[Settings]) -> dict[str, Any]:
         names = self.model_fields_set
@@ -206,7 +215,7 @@ class Config(Settings):
             "pruned": ComparedModel(prune=True),
             "unlimited": ComparedModel(max_depth=None, max_leaf_nodes=None, ccp_alpha=0.0),
             "forest": ComparedModel(n_trees=self.forest.n_trees),
-            "boosted": ComparedModel(boost=True),
+            "boosted": ComparedModel(boost=BoostSettings()),
         }
 
     @property

@@ -301,6 +301,8 @@ def _overfitting(result: Result, scale: Scale) -> Iterator[str]:
     if len(rows) < 2 or peak.test is None or last.test is None:
         return
     sign, near = scale.metric.sign, _small_gap(peak.test, scale)
+    if scale.metric.is_share:  # one test row more or less shows nothing
+        near = max(near, 1.5 / result.data.test_rows)
     if sign * (peak.test - last.test) > near:
         yield (
             f"Overfitting starts after about {_trees(peak)}. From there to {_trees(last)}, the "

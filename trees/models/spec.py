@@ -78,7 +78,7 @@ class TreeSpec(ModelSpec):
     def fit(
         self, training: TrainingSet, seed: int, trees: range | None = None, jobs: int | None = 1
     ) -> Forest:
-        return grow_tree(training, self.tree, jobs)
+        return grow_tree(training, self.tree, jobs, seed)
 
     def size_in_words(self, fitted: Forest) -> str:
         return count_leaves(int(fitted.n_leaves[0]))

@@ -121,6 +121,7 @@ def test_a_tasks_error_keeps_its_words(local):
         ["sweep", "boston", "--vary", "n_trees=10,60", "--vary", "train_size=0.5,1"],
         ["forest", "boston", "--n-trees", 70],
         ["prune", "iris"],
+        ["boost", "iris", "--repeats", 2, "--folds", 2],
         ["compare", "--repeats", 3],
     ],
     ids=lambda command: command[0],

@@ -41,6 +41,7 @@ class Compare(Experiment):
     """Which model wins, and by more than luck?
 
     The key `compare` names them: `compare={"small": {"max_depth": 3}, "big": {"n_trees": 200}}`.
+    A booster is `{"boost": True}`, or has its own settings: `{"boost": {"learning_rate": 0.05}}`.
     """
 
     def __init__(self, setup: Setup) -> None:
