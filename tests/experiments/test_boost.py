@@ -200,7 +200,7 @@ def test_its_files_pictures_report_and_check(trees):
     assert Path("p.svg").stat().st_size and Path("r.svg").stat().st_size
     assert trees("check", "b.json").status == 0
     assert trees("report", "b.json", "-o", "r.html").status == 0
-    assert "boost.learning_rate=0.3" in Path("r.html").read_text()
+    assert "Early stopping on the training rows" in Path("r.html").read_text()
     assert trees("fit", "--best", "b.json", "-o", "m.npz").status == 0
     assert package.load("m.npz").forest.n_trees == 3 * summary.n_trees
 
