@@ -1,7 +1,7 @@
 # Does a flat sell fast? A small, noisy table on which overfitting is easy to see.
 # It re-creates a lesson ("ML nhìn là hiểu", part 5) with generated rows of our own.
 
-run: [sweep, forest, prune, compare]
+run: [sweep, forest, boost, prune, compare]
 
 dataset:
   source: apartments   # sells fast when distance_km <= 6 - 0.07 * (area_m2 - 75)

@@ -5,7 +5,7 @@
 # segregation raises prices. For that reason scikit-learn withdrew this table. It is here to
 # reproduce a published tree; to leave B out, add --set dataset.drop=B.
 
-run: [sweep, forest, prune, compare]
+run: [sweep, forest, boost, prune, compare]
 
 dataset:
   source: boston

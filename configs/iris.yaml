@@ -1,7 +1,7 @@
 # Three species of iris, told apart by their petals.
 # The flowers were measured by Edgar Anderson, and the table published by R. A. Fisher (1936).
 
-run: [sweep, forest, prune, compare]
+run: [sweep, forest, boost, prune, compare]
 
 dataset:
   source: iris

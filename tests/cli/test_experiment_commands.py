@@ -18,7 +18,7 @@ def written():
     return sorted(path.name for path in Path("results").glob("*"))
 
 
-@pytest.mark.parametrize("command", ["sweep", "forest", "prune", "compare"])
+@pytest.mark.parametrize("command", ["sweep", "forest", "boost", "prune", "compare"])
 def test_an_experiment_writes_results_that_reproduce(trees, data, command):
     outcome = trees(command, *data)
     assert outcome.status == 0 and outcome.out

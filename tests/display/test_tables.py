@@ -16,7 +16,7 @@ def write_table(path, columns):
     return path
 
 
-@pytest.mark.parametrize("command", ["sweep", "forest", "prune", "compare"])
+@pytest.mark.parametrize("command", ["sweep", "forest", "boost", "prune", "compare"])
 @pytest.mark.parametrize("config", ["apartments", "boston"])
 def test_the_fullest_tables_fit_80_columns(command, config, trees):
     size = () if command == "prune" else ("--n-trees", 5)
@@ -68,7 +68,7 @@ def test_a_long_name_is_shortened_and_its_scores_are_not():
     assert lines[0].endswith(f"{result.rows[0].test:.1%}")
 
 
-@pytest.mark.parametrize("command", ["sweep", "forest", "prune", "compare"])
+@pytest.mark.parametrize("command", ["sweep", "forest", "boost", "prune", "compare"])
 @pytest.mark.parametrize("repeats", [1, 2])
 def test_r2_on_a_constant_test_target_is_null_and_a_dash(command, repeats, trees, tmp_path):
     days = list(range(40))

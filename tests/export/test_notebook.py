@@ -9,12 +9,12 @@ import pytest
 import trees as lab
 from trees.results.document import Row
 
-COMMANDS = ["sweep", "forest", "prune", "compare"]
+COMMANDS = ["sweep", "forest", "boost", "prune", "compare"]
 
 
 @pytest.mark.parametrize("command", COMMANDS)
 def test_every_result_shows_itself(command):
-    result = getattr(lab, command)("iris", set={"forest.n_trees": 5})
+    result = getattr(lab, command)({"extends": "iris", "forest": {"n_trees": 5}})
     frame = result.to_polars()
     assert frame["test"].to_list() == [row.test for row in result.rows]
     assert set(frame.columns) == set().union(*(row.model_fields_set for row in result.rows))

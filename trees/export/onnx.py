@@ -51,13 +51,10 @@ def to_onnx(model: Model) -> bytes:
     if forest.n_classes:
         leaf_values, constants["shares"] = _tabulate_shares(lists, n_outputs, model.combiner.voting)
     else:  # a booster's leaves hold numbers, also for classes
-        leaf_values, constants["in_rounds"] = (
-            lists.mean,
-            np.array([0, forest.n_trees // n_outputs, n_outputs]),
-        )
-    link, link_constants = _apply_link(
-        model.combiner.link, "probabilities" if n_classes else "mean"
-    )
+        leaf_values = lists.mean
+        constants["in_rounds"] = np.array([0, forest.n_trees // n_outputs, n_outputs])
+    linked = "probabilities" if n_classes else "mean"
+    link, link_constants = _apply_link(model.combiner.link, linked)
     constants |= link_constants
     if n_classes:
         constants["classes"] = model.classes
