@@ -9,7 +9,7 @@ from typing import Annotated
 
 import typer
 
-from . import cluster, experiments, forests, grid, models, reading, scale, shell, tables
+from . import cluster, experiments, forests, grid, models, reading, scale, settings, shell, tables
 
 DOCS = Path(__file__).parent.parent / "docs"
 SAVED_MODELS = {"two classes", "regression", "adult", "letter", "magic"}
@@ -20,7 +20,9 @@ def main(
     data: Annotated[Path | None, typer.Option(help="A folder of CSV files to add.")] = None,
     write: Annotated[bool, typer.Option(help="Update docs/benchmarks.md and its chart.")] = False,
 ) -> None:
-    """Sections: forests, scores, experiments, grid, commands, models, reading, scale, cluster."""
+    """Sections: forests, scores, settings, experiments, grid, commands, models, reading, scale,
+    cluster.
+    """
 
     def cases() -> Iterator[tables.Case]:
         return chain(tables.generated_cases(), tables.real_cases(data) if data else ())
@@ -32,6 +34,7 @@ def main(
         available: dict[str, Callable[[], str]] = {
             "forests": lambda: forests.compare_forests(cases(), chart),
             "scores": lambda: forests.compare_scores(cases()),
+            "settings": settings.compare_settings,
             "experiments": experiments.compare_experiments,
             "grid": lambda: grid.compare_grid(folder),
             "commands": lambda: shell.time_commands(folder),

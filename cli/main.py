@@ -15,7 +15,7 @@ if TYPE_CHECKING:
     import typer
 
 # `--help` lists the experiments first: these in this order, and then any others.
-_FIRST = ("sweep", "forest", "prune", "compare")
+_FIRST = ("sweep", "forest", "boost", "prune", "compare")
 _LAST = (
     "run",
     "check",

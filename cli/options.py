@@ -130,7 +130,7 @@ class ConfigOptions:
         Text, option("RATE", "The share of labels to change. sweep takes several: 0,0.12,0.3.")
     ] = None
     seed: Annotated[Text, option("N", "The seed of every random draw.")] = None
-    criterion: Annotated[Text, option("NAME", "gini, entropy or squared_error.")] = None
+    criterion: Annotated[Text, option("NAME", "gini, entropy, squared_error or poisson.")] = None
     min_samples_leaf: Annotated[Text, option("N", "The fewest rows in a leaf.")] = None
     set: Annotated[
         list[str] | None, option("KEY.PATH=VALUE", "Set any other key. May be repeated.", "--set")

@@ -7,7 +7,7 @@ import typer
 from trees_cli.main import build_app
 
 PAGE = Path(__file__).with_name("commands.md")
-EXPERIMENTS = ("sweep", "forest", "prune", "compare")
+EXPERIMENTS = ("sweep", "forest", "boost", "prune", "compare")
 INTRODUCTION = """\
 # Commands
 

@@ -4,6 +4,8 @@ from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
+    from trees.estimators.forest import ExtraTreesClassifier as ExtraTreesClassifier
+    from trees.estimators.forest import ExtraTreesRegressor as ExtraTreesRegressor
     from trees.estimators.forest import RandomForestClassifier as RandomForestClassifier
     from trees.estimators.forest import RandomForestRegressor as RandomForestRegressor
     from trees.estimators.tree import DecisionTreeClassifier as DecisionTreeClassifier
@@ -17,6 +19,7 @@ if TYPE_CHECKING:
 
     sweep: ExperimentFunction
     forest: ExperimentFunction
+    boost: ExperimentFunction
     prune: ExperimentFunction
     compare: ExperimentFunction
 
@@ -33,6 +36,8 @@ _HOMES = {
     "Model": "models.model:Model",
     "DecisionTreeClassifier": "estimators.tree:DecisionTreeClassifier",
     "DecisionTreeRegressor": "estimators.tree:DecisionTreeRegressor",
+    "ExtraTreesClassifier": "estimators.forest:ExtraTreesClassifier",
+    "ExtraTreesRegressor": "estimators.forest:ExtraTreesRegressor",
     "RandomForestClassifier": "estimators.forest:RandomForestClassifier",
     "RandomForestRegressor": "estimators.forest:RandomForestRegressor",
     "export_graphviz": "estimators.exports:export_graphviz",

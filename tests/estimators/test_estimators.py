@@ -128,7 +128,8 @@ def test_frames_with_text_dates_and_gaps_give_the_command_lines_forest(library, 
     frame = table.to_pandas() if library == "pandas" else table
     forest = RandomForestClassifier(8, random_state=3, text_splits="sets")
     forest.fit(frame[FEATURES], frame["grade"])
-    expected = fit_on(table, "grade", seed=3, forest={"n_trees": 8}).predict_proba(table)
+    settings = {"forest": {"n_trees": 8}, "dataset": {"date_parts": "none"}}
+    expected = fit_on(table, "grade", seed=3, **settings).predict_proba(table)
     assert forest.feature_names_in_.tolist() == FEATURES
     assert (forest.predict_proba(frame[[*FEATURES[::-1], "weight"]]) == expected).all()
     assert (pickle.loads(pickle.dumps(forest)).predict_proba(frame) == expected).all()

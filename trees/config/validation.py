@@ -36,6 +36,8 @@ _FIXES = {
     "test_size": "Give a share of the rows, such as 0.25, or a number of rows, such as 60.",
     "train_size": "Give the share of the training rows to learn from, such as 0.3; 1 is all.",
     "max_features": "Use sqrt, log2, all, a number of columns, or a share such as 0.5.",
+    "n_trees": "Give a whole number from 1, such as 200. A booster also takes auto.",
+    "learning_rate": "Use auto, or a rate above 0 and up to 1, such as 0.05.",
     "max_samples": "Give a share of the training rows, such as 0.5, or a number of rows.",
     "class_weight": "Use balanced, balanced_subsample, or weights by class such as {fraud: 9}.",
     "monotonic": "Give columns 1 to rise or -1 to fall, as in {area: 1, distance: -1}.",

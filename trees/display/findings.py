@@ -31,7 +31,12 @@ _DRAWING_KEYS = ("forest.max_features", "forest.feature_sampling", "boost.max_fe
 _MANY_REPEATED = 0.1  # of the test rows
 _MOST_CONDITIONS = 10  # that get a sentence each
 
-CRITERIA = {"gini": "Gini impurity", "entropy": "entropy", "squared_error": "mean squared error"}
+CRITERIA = {
+    "gini": "Gini impurity",
+    "entropy": "entropy",
+    "squared_error": "mean squared error",
+    "poisson": "half the Poisson deviance",
+}
 METHODS = {
     "fresh_samples": "a paired t test over {repeats} fresh samples",
     "resplits": "a paired t test over {repeats} splits, corrected for the rows that they share",

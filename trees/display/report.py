@@ -62,6 +62,7 @@ _OPTIONS = {name: name for name in ("seed", "repeats", "folds", "metric")} | {
 _OWN_OPTIONS = {
     "sweep": {"depths": "depths", "sample": "sample"},
     "forest": {"forest.n_trees": "n-trees"},
+    "boost": {"boost.n_trees": "n-trees", "boost.learning_rate": "learning-rate"},
 }
 
 
@@ -165,7 +166,7 @@ def _show_tree(result: Result, data: Dataset, jobs: int | None) -> ShownTree:
     row, name = _telling_row(result)
     refit = Refit.of_row(result, row, data, jobs)
     model = refit.tree()
-    name = ("The tree" if refit.spec.n_trees == 1 else "The forest's first tree") + name
+    name = ("The tree" if refit.spec.n_trees == 1 else f"The {refit.spec.noun}'s first tree") + name
     view = TreeView(model, max_nodes=_NODES_IN_RULES)
     scenes = {screen: draw_tree(TreeView(model, max_nodes=n)) for screen, n in _NODES_DRAWN.items()}
     caption = f"{name}, grown on the {refit.rows}: {view.size}."

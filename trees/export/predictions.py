@@ -12,6 +12,7 @@ import numpy as np
 import polars as pl
 
 from trees.arrays import Floats, Ints
+from trees.data.date_parts import source_columns
 from trees.data.names import loosely
 from trees.data.table import holds_single_values
 from trees.display.explanation import Units, write_reason
@@ -58,7 +59,8 @@ def earlier_predictions(model: Model, kept: Sequence[str]) -> Kind:
             names.pop()
         copied = set(map(loosely, names[:-1])) - set(map(loosely, kept))
         is_data = model.schema.target == "prediction" and bool(copied)
-        is_data = is_data or copied >= set(map(loosely, model.schema.names))
+        needed = {loosely(column.name) for column in source_columns(model.schema.features)}
+        is_data = is_data or copied >= needed
         return names[-1:] == ["prediction"] and not is_data
 
     return Kind("a file of predictions", holds)
