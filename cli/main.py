@@ -23,6 +23,7 @@ _LAST = (
     "init",
     "fit",
     "predict",
+    "evaluate",
     "show",
     "export",
     "report",

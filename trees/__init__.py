@@ -15,6 +15,7 @@ if TYPE_CHECKING:
     from .baselines.comparison import diff as diff
     from .baselines.runs import check as check
     from .baselines.runs import run as run
+    from .export.evaluation import evaluate as evaluate
     from .fitting import fit as fit
 
     sweep: ExperimentFunction
@@ -29,6 +30,8 @@ _HOMES = {
     "check": "baselines.runs:check",
     "diff": "baselines.comparison:diff",
     "fit": "fitting:fit",
+    "evaluate": "export.evaluation:evaluate",
+    "Evaluation": "export.evaluation:Evaluation",
     "Result": "api:Result",
     "TreesError": "errors:TreesError",
     "TreesWarning": "errors:TreesWarning",

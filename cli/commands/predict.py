@@ -2,24 +2,21 @@
 
 import sys
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated
+from typing import Annotated
 
 import typer
 
 from trees.errors import TreesError
 from trees.shell import quote
 
-from ..options import ConfigOptions, Force, Jobs, Text, option
-
-if TYPE_CHECKING:
-    from trees.config.dataset import ReadSettings
+from ..options import Force, Jobs, ModelArgument, Reading, Text, option, read_assignments
 
 STDOUT = Path("-")
 _OTHER_FORMATS = (".parquet", ".xlsx", ".xls", ".json", ".jsonl", ".tsv", ".gz", ".npz")
 
 
 def predict(
-    model: Annotated[Path, typer.Argument(metavar="MODEL", help="A file that `trees fit` wrote.")],
+    model: ModelArgument,
     data: Annotated[Path, typer.Argument(metavar="DATA", help="The rows to predict.")],
     out: Annotated[
         Path, option("FILE", "The CSV file to write. Default: stdout.", "--out", "-o")
@@ -36,10 +33,7 @@ def predict(
     explain: Annotated[
         bool, typer.Option("--explain", help="Add each row's leading reasons, in words.")
     ] = False,
-    set: Annotated[
-        list[str] | None,
-        option("dataset.KEY=VALUE", "Change how DATA is read. May be repeated.", "--set"),
-    ] = None,
+    set: Reading = None,
     jobs: Jobs = None,
     force: Force = False,
 ) -> None:
@@ -47,6 +41,7 @@ def predict(
 
     Columns are matched by name, and extra ones are ignored. Rows keep their order.
     """
+    from trees.config.reading import change_reading
     from trees.data.questions import read_or_ask
     from trees.export.predictions import (
         Extras,
@@ -71,7 +66,7 @@ def predict(
     extras = Extras(proba, levels, explain)
     extras.check(fitted)
 
-    settings = _changed(fitted.read_settings, set or [])
+    settings = change_reading(fitted.read_settings, read_assignments(set), "predict")
     rows = read_or_ask(lambda settings: fitted.read(data, settings, keep or ()), settings)
     for line in rows.notices:
         notice(line, style="yellow")
@@ -82,21 +77,3 @@ def predict(
         write_csv(predictions, file, for_terminal=is_stdout(out) and sys.stdout.isatty())
     if not is_stdout(out):
         notice(f"Wrote {counted(len(rows.X), 'prediction')} to {out}")
-
-
-def _changed(settings: "ReadSettings", assignments: list[str]) -> "ReadSettings":
-    if not assignments:
-        return settings
-    keys = type(settings).model_fields
-    names = [assignment.partition("=")[0].strip() for assignment in assignments]
-    for name in names:
-        if name not in {f"dataset.{key}" for key in keys}:
-            raise TreesError(
-                f"--set {name}: predict takes only the keys that say how a file is read.",
-                f"They are dataset.{', dataset.'.join(keys)}.",
-            )
-    given = ConfigOptions(set=assignments).load(None, "predict").config.dataset
-    changes = {key: getattr(given, key) for key in keys if f"dataset.{key}" in names}
-    if "decimal" in changes or "thousands" in changes:  # the two marks only make sense together
-        changes = {"decimal": "auto", "thousands": "auto"} | changes
-    return settings.model_copy(update=changes)

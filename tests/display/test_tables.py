@@ -46,7 +46,8 @@ def test_many_classes_and_columns_are_abridged_on_screen_only():
     table = {f"x{n}": random.rand(600) for n in range(80)}
     table["y"] = [chr(65 + int(26 * x)) for x in table["x7"]]
     result = library.forest(data=table, target="y", n_trees=5)
-    _, mistakes, importances = tables(result)
+    _, mistakes, classes, importances = tables(result)
+    assert len(classes.rows) == 26
     assert (len(result.forest.confusion), len(result.forest.importances)) == (26, 80)
     assert (len(mistakes.rows), len(importances.rows), importances.rows[0][0]) == (8, 12, "x7")
 

@@ -96,7 +96,7 @@ def _read(dataset: DatasetSettings, split: SplitSettings, frame: object) -> Data
     # The target comes first, because rows that lack it are dropped from both tables.
     is_text = roles.target in roles.categorical
     target = read_target(table, test, roles.target, dataset, is_text=is_text)
-    weight = _read_weight(table, test, roles.weight) if roles.weight else None
+    weight = read_weight(table, test, roles.weight) if roles.weight else None
     time = grouping.read_time(table, test, roles.time) if roles.time else None
     group = grouping.read_group(table, test, roles.group) if roles.group else None
 
@@ -421,7 +421,7 @@ def _no_features_error(table: Table, left_out: dict[str, str]) -> TreesError:
     return TreesError(f"{cause} Left out: {reasons}.", "", use)
 
 
-def _read_weight(table: Table, test: Table | None, name: str) -> Floats:
+def read_weight(table: Table, test: Table | None, name: str) -> Floats:
     is_text = table[name].dtype.to_python() is str
     feature = require_values(table, name, "the weight")[0] if is_text else Feature(name)
     parts = []

@@ -25,6 +25,14 @@ class Scale:
     label: str
     style: str = ".3f"
 
+    @classmethod
+    def of(cls, metric: Metric, positive: str | None, largest: float) -> "Scale":
+        """A score in the target's unit gets as many decimals as the `largest` needs."""
+        label = metric.label
+        if metric.of_positive:
+            label = f"macro {label}" if positive is None else f"{label} of {positive}"
+        return cls(metric, label, style_for(largest) if metric.unit == "target" else ".3f")
+
     @property
     def is_percent(self) -> bool:
         return self.metric.unit == "percent"
@@ -44,15 +52,9 @@ class Scale:
 
 
 def scale_of(result: Result) -> Scale:
-    """A score in the target's unit gets as many decimals as this result's scores need."""
-    metric, positive = find_metric(result.metric), result.data.positive
-    label = metric.label
-    if metric.of_positive:
-        label = f"macro {label}" if positive is None else f"{label} of {positive}"
-    if metric.unit != "target":
-        return Scale(metric, label)
     errors = (error for row in result.rows for error in (row.train, row.test, row.cv, row.oob))
-    return Scale(metric, label, style_for(max(filter(None, errors), default=0.0)))
+    largest = max(filter(None, errors), default=0.0)
+    return Scale.of(find_metric(result.metric), result.data.positive, largest)
 
 
 def style_for(size: float) -> str:

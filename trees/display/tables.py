@@ -12,6 +12,7 @@ from trees.results.document import ChosenTree, ForestSummary, Node, Pair, Result
 from trees.text import counted
 
 from .labels import (
+    UNDEFINED,
     Scale,
     branch_guides,
     cell_of,
@@ -278,13 +279,43 @@ def _branches(nodes: list[Node]) -> list[str]:
 
 
 def _confusion(result: Result, counts: list[list[int]]) -> list[TextTable]:
-    """The whole matrix if it fits, or else the commonest mistakes."""
     classes = result.data.classes
     note = "test rows, summed over the repeats" if result.repeats else "test rows"
-    recalls = [row[k] / sum(row) if sum(row) else None for k, row in enumerate(counts)]
+    note += ", unweighted" * bool(result.config.dataset.weight)
+    actual, predicted = list(map(sum, counts)), map(sum, zip(*counts, strict=True))
+    precision, recall = (
+        [counts[k][k] / rows if rows else None for k, rows in enumerate(side)]
+        for side in (predicted, actual)
+    )
+    return [
+        *confusion_tables(classes, counts, note, "the results file"),
+        class_table(classes, precision, recall, actual, note),
+    ]
+
+
+def class_table(
+    classes: list[str], precision: list[Score], recall: list[Score], rows: list[int], note: str
+) -> TextTable:
+    """A row for every class, however many there are."""
+    columns = [
+        Column("class", classes, is_text=True),
+        Column("precision", list(map(fraction, precision))),
+        Column("recall", list(map(fraction, recall))),
+        Column("rows", list(map(count, rows))),
+    ]
+    return TextTable("Precision and recall of each class", columns, note)
+
+
+def fraction(value: Score) -> str:
+    return UNDEFINED if value is None else f"{value:.3f}"
+
+
+def confusion_tables(
+    classes: list[str], counts: list[list[int]], note: str, whole_in: str
+) -> list[TextTable]:
+    """The whole matrix if it fits, or else the commonest mistakes."""
     columns = [Column("actual", classes, is_text=True)]
     columns += [Column(name, [count(row[k]) for row in counts]) for k, name in enumerate(classes)]
-    columns.append(Column("recall", [share(recall) for recall in recalls]))
     if len(classes) <= MOST_CLASSES and fits(columns):
         return [
             TextTable("Confusion matrix", columns, f"{note}; a column for each predicted class")
@@ -298,7 +329,7 @@ def _confusion(result: Result, counts: list[list[int]]) -> list[TextTable]:
         Column("rows", [count(n) for n, _, _ in mistakes]),
         Column("of its class", [share(n / sum(counts[actual])) for n, actual, _ in mistakes]),
     ]
-    note += "; the results file has the whole confusion matrix"
+    note += f"; {whole_in} has the whole confusion matrix"
     return [TextTable("The commonest mistakes", columns, note)] if mistakes else []
 
 

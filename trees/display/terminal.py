@@ -54,6 +54,10 @@ def finding_lines(result: Result, width: int = WIDTH) -> Iterator[Line]:
         yield from _wrapped(sentence, "verdict" if is_verdict else "plain", width, bullet="• ")
 
 
+def bullet_lines(sentences: list[str], width: int = WIDTH) -> list[Line]:
+    return [line for it in sentences for line in _wrapped(it, "plain", width, bullet="• ")]
+
+
 def _wrapped(text: str, role: Role, width: int, bullet: str = "") -> list[Line]:
     wrapper = textwrap.TextWrapper(
         min(width, WIDTH), bullet, " " * len(bullet), break_on_hyphens=False

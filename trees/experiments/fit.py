@@ -15,6 +15,7 @@ from trees.models.model import Model
 from trees.models.quantiles import collect_targets
 from trees.models.ranks import rank_table
 from trees.models.spec import ModelSpec
+from trees.models.summary import summarise_training
 from trees.models.training import TrainingSet
 
 from .splits import Holdout
@@ -79,6 +80,7 @@ def fit_spec(
         read_settings=config.dataset.for_another_file(),
         quantiles=quantiles,
         leaf_targets=collect_targets(forest, training, jobs) if quantiles else None,
+        training=summarise_training(training, schema, config.dataset.weight),
     )
 
 

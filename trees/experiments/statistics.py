@@ -103,12 +103,12 @@ def interval(score: float, influences: Floats, n_rows: int, metric: Metric) -> t
         # The number of independent rows that would give this error. A perfect score has none.
         variance = score * (1 - score)
         worth = variance / (error * error) if min(error, variance) > 1e-12 else n_rows
-        return _wilson(score, worth, t)
+        return wilson(score, worth, t)
     low, high = score - t * error, score + t * error
     return (low, min(high, 1.0)) if metric.sign > 0 else (max(low, 0.0), high)
 
 
-def _wilson(share: float, n_rows: float, t: float) -> tuple[float, float]:
+def wilson(share: float, n_rows: float, t: float) -> tuple[float, float]:
     """Wilson's interval, which stays honest near 0 and 1."""
     pull = t * t / n_rows
     centre = (share + pull / 2) / (1 + pull)

@@ -5,14 +5,15 @@ Every metric is weighted, and is NaN where it is undefined.
 
 import math
 from abc import ABC, abstractmethod
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, replace
-from typing import Literal, Self
+from typing import Literal, NamedTuple, Self
 
 import numpy as np
 
-from trees.arrays import Array, Floats, Ints, mean_of_defined, ratio, total
+from trees.arrays import Array, Floats, Ints, mean_of_defined, total
 from trees.data.schema import Task
+from trees.threads import ordered_map
 
 
 @dataclass(frozen=True)
@@ -51,9 +52,10 @@ class Metric(ABC):
     label: str
     reads: Literal["class", "probabilities", "number"]  # what it takes a prediction to be
     sign: Literal[1, -1] = 1  # 1 where higher is better, up to 1; -1 where lower is, down to 0
-    # A share and a percentage both run from 0 to 1. A `target` score is in the target's own unit.
+    # A share and a percentage both run from 0 to 1. A `target` score grows with the target's unit.
     unit: Literal["plain", "share", "percent", "target"] = "plain"
     of_positive: bool = False  # of the positive class if there is one, and else a macro average
+    takes_negatives: bool = True  # whether a target may be below 0
 
     @property
     def task(self) -> Task:
@@ -90,6 +92,13 @@ class Metric(ABC):
         """How far the score falls when each block of rows (0, 1, ...) is left out in turn."""
 
 
+class Assessment(NamedTuple):
+    """A score, and the influence of each block of rows on it."""
+
+    score: float
+    influences: Floats
+
+
 # `tally(truth, predictions, bins, n_bins)` gives a row of sums for each bin, over the rows in it.
 Tally = Callable[[Truth, Array, Ints, int], Floats]
 
@@ -116,8 +125,13 @@ class TalliedMetric(Metric):
 
     def influences(self, truth: Truth, predictions: Array, blocks: Ints) -> Floats:
         tallies = self.tally(truth, predictions, blocks, int(blocks.max()) + 1)
+        return self.assess(tallies).influences
+
+    def assess(self, tallies: Floats) -> Assessment:
+        """From the tally of each block of rows."""
         whole = total(tallies, axis=0)[np.newaxis]
-        return self.formula(whole) - self.formula(whole - tallies)
+        score = self.formula(whole)
+        return Assessment(float(score[0]), score - self.formula(whole - tallies))
 
 
 def sum_by_bin(bins: Ints, n_bins: int, *columns: Floats) -> Floats:
@@ -132,48 +146,143 @@ def sum_by_class(classes: Ints, weight: Floats, bins: Ints, shape: tuple[int, in
     return sums.astype(np.float64, copy=False).reshape(shape)
 
 
-class RocAuc(Metric):
-    """The chance that a row of a class outranks a row of another, which no tally can give.
+class Ranking:
+    """The rows in the order of their probability of one class, which is here the positive one.
 
-    With more than two classes it is the mean of each against the rest, over those that occur.
+    Rows that are tied share a rank. Each rank has two cells: its negative and its positive rows.
     """
+
+    def __init__(self, truth: Truth, probabilities: Floats, positive: int) -> None:
+        chances = np.ascontiguousarray(probabilities[:, positive])
+        possible = np.flatnonzero(chances > 0)  # of many classes most have 0, and need no sorting
+        values, ranks = np.unique(chances[possible], return_inverse=True)
+        self.weight, self.is_positive = truth.weight, truth.y == positive
+        self.cells = self.is_positive.astype(np.int64)
+        self.cells[possible] += 2 * ranks + 2
+        self._n_cells = 2 * len(values) + 2
+        self.negatives, self.positives = self.sum_by_rank(truth.weight)
+
+    def sum_by_rank(self, amounts: Floats) -> Floats:
+        """Shape (2, ranks): over the negative rows, and over the positive."""
+        return np.bincount(self.cells, amounts, self._n_cells).reshape(-1, 2).T.astype(np.float64)
+
+    def sum_by_block(self, blocks: Ints, amounts: Floats, factors: Sequence[Floats]) -> Floats:
+        """Each row's amount counts with the factor of its cell."""
+        parts = amounts * np.column_stack(factors).ravel()[self.cells]
+        return np.bincount(blocks, parts).astype(np.float64, copy=False)
+
+
+class RankedMetric(Metric):
+    """Of the order in which a class's probability puts the rows, which no tally can give.
+
+    With several classes to rank, it is the mean of each against the rest, over those that occur.
+    """
+
+    @abstractmethod
+    def classes_of(self, truth: Truth) -> range:
+        """The classes to rank."""
+
+    @abstractmethod
+    def assess(self, ranking: Ranking, blocks: Ints | None = None) -> Assessment:
+        """For one class. The influences are to first order, and empty without `blocks`."""
+
+    def score_each(self, truth: Truth, predictions: Array) -> Floats:
+        scores = [
+            [self.assess(Ranking(truth, model, k)).score for k in self.classes_of(truth)]
+            for model in predictions
+        ]
+        return mean_of_defined(np.array(scores))
+
+    def influences(self, truth: Truth, predictions: Array, blocks: Ints) -> Floats:
+        rankings = (Ranking(truth, predictions, k) for k in self.classes_of(truth))
+        return _mean_over_classes([self.assess(it, blocks) for it in rankings]).influences
+
+
+def _mean_over_classes(by_class: Sequence[Assessment]) -> Assessment:
+    scores, influences = map(np.array, zip(*by_class, strict=True))
+    return Assessment(float(mean_of_defined(scores)), mean_of_defined(influences, axis=0))
+
+
+class RocAuc(RankedMetric):
+    """The chance that a row of a class outranks a row of another. Its influences are DeLong's."""
 
     @staticmethod
     def ranked_classes(n_classes: int) -> range:
         return range(1, 2) if n_classes == 2 else range(n_classes)
 
-    def score_each(self, truth: Truth, predictions: Array) -> Floats:
-        classes = self.ranked_classes(truth.n_classes)
-        areas = [[_Ranking(truth, model, k).area for k in classes] for model in predictions]
-        return mean_of_defined(np.array(areas))
+    def classes_of(self, truth: Truth) -> range:
+        return self.ranked_classes(truth.n_classes)
 
-    def influences(self, truth: Truth, predictions: Array, blocks: Ints) -> Floats:
-        rankings = (_Ranking(truth, predictions, k) for k in self.ranked_classes(truth.n_classes))
-        by_class = [np.bincount(blocks, ranking.influences()) for ranking in rankings]
-        return mean_of_defined(np.array(by_class), axis=0)
+    def assess(self, ranking: Ranking, blocks: Ints | None = None) -> Assessment:
+        is_positive = ranking.is_positive
+        sides = np.where(is_positive, total(ranking.positives), total(ranking.negatives))
+        shares = ranking.weight / np.maximum(sides, 1)
+        # For each rank, the share of each side that is below it, and half of that tied with it.
+        by_rank = ranking.sum_by_rank(shares)
+        outranks, positives_below = by_rank.cumsum(axis=1) - by_rank / 2
+        area = math.nan
+        if by_rank.any(axis=1).all():
+            area = float(total(shares[is_positive] * outranks[ranking.cells[is_positive] // 2]))
+        if blocks is None:
+            return Assessment(area, np.empty(0))
+        factors = 1 - positives_below - area, outranks - area
+        return Assessment(area, ranking.sum_by_block(blocks, shares, factors))
 
 
-class _Ranking:
-    """The rows in the order of their probability of one class."""
+class AveragePrecision(RankedMetric):
+    """The mean, over the positive rows, of the precision at each one's own probability."""
 
-    def __init__(self, truth: Truth, probabilities: Floats, positive_class: int) -> None:
-        _, self.ranks = np.unique(probabilities[:, positive_class], return_inverse=True)
-        positive = truth.weight * (truth.y == positive_class)
-        negative = truth.weight - positive
-        if not len(self.ranks):
-            self.area = np.nan
-            return
-        self.positive = ratio(positive, total(positive))
-        self.negative = ratio(negative, total(negative))
-        self.outranks = self._share_below(self.negative)
-        self.area = float(total(self.positive * self.outranks))
+    def classes_of(self, truth: Truth) -> range:
+        if truth.positive is None:
+            return range(truth.n_classes)
+        return range(truth.positive, truth.positive + 1)
 
-    def influences(self) -> Floats:
-        """Each row's part in the area, as in DeLong's variance."""
-        outranked = 1 - self._share_below(self.positive)
-        return self.positive * (self.outranks - self.area) + self.negative * (outranked - self.area)
+    def assess(self, ranking: Ranking, blocks: Ints | None = None) -> Assessment:
+        positives, negatives = ranking.positives, ranking.negatives
+        found = positives[::-1].cumsum()[::-1]
+        flagged = np.maximum(found + negatives[::-1].cumsum()[::-1], 1)
+        precision, whole = found / flagged, found[0] or math.nan
+        score = float(total(positives * precision) / whole)
+        if blocks is None:
+            return Assessment(score, np.empty(0))
+        # A row moves the precision at its own rank and at every lower one.
+        lowering = -np.cumsum(positives * precision / flagged)
+        raising = lowering + np.cumsum(positives / flagged) + precision - score
+        factors = lowering / whole, raising / whole
+        return Assessment(score, ranking.sum_by_block(blocks, ranking.weight, factors))
 
-    def _share_below(self, shares: Floats) -> Floats:
-        """For each row, the sum of the shares ranked below it, and half of those tied with it."""
-        by_rank = np.bincount(self.ranks, shares)
-        return (np.cumsum(by_rank) - by_rank / 2)[self.ranks]
+
+def assess_together(
+    metrics: Sequence[Metric],
+    truth: Truth,
+    predictions: Mapping[str, Array],
+    blocks: Ints,
+    jobs: int | None = None,
+) -> dict[str, Assessment]:
+    """Each metric's assessment, with a tally or a ranking that several share made only once.
+
+    `predictions` has an entry for each way in which these metrics read them.
+    """
+    n_blocks, ranked = int(blocks.max()) + 1, [it for it in metrics if isinstance(it, RankedMetric)]
+
+    def assess_class(k: int) -> dict[str, Assessment]:
+        if not (users := [it for it in ranked if k in it.classes_of(truth)]):
+            return {}
+        ranking = Ranking(truth, predictions["probabilities"], k)
+        return {it.name: it.assess(ranking, blocks) for it in users}
+
+    by_class = list(ordered_map(assess_class, range(truth.n_classes), jobs))
+    tallies: dict[Tally, Floats] = {}
+    found = {}
+    for metric in metrics:
+        name, own = metric.name, predictions[metric.reads]
+        if isinstance(metric, TalliedMetric):
+            if metric.tally not in tallies:
+                tallies[metric.tally] = metric.tally(truth, own, blocks, n_blocks)
+            found[name] = metric.assess(tallies[metric.tally])
+        elif isinstance(metric, RankedMetric):
+            found[name] = _mean_over_classes([it[name] for it in by_class if name in it])
+        else:
+            influences = metric.influences(truth, own, blocks)
+            found[name] = Assessment(metric.score(truth, own), influences)
+    return found

@@ -1,6 +1,7 @@
 """Every metric, as one entry in `METRICS`. Each agrees with scikit-learn's."""
 
 from difflib import get_close_matches
+from functools import partial
 
 import numpy as np
 
@@ -9,10 +10,11 @@ from trees.data.schema import Schema
 from trees.errors import TreesError
 from trees.kernels.runtime.arithmetic import log2
 
-from .metric import Metric, RocAuc, TalliedMetric, Truth, sum_by_bin, sum_by_class
+from .metric import AveragePrecision, Metric, RocAuc, TalliedMetric, Truth, sum_by_bin, sum_by_class
 
 _LN_2 = 0.6931471805599453
 _SMALLEST_CHANCE = 2.0**-52  # scikit-learn's clip, which keeps log loss finite
+_SMALLEST_NORMAL = 2.0**-1022
 
 
 def tally_hits(truth: Truth, classes: Array, bins: Ints, n_bins: int) -> Floats:
@@ -23,6 +25,30 @@ def _tally_log_loss(truth: Truth, probabilities: Array, bins: Ints, n_bins: int)
     chance = probabilities[np.arange(len(probabilities)), truth.y]
     loss = -_LN_2 * log2(np.clip(chance, _SMALLEST_CHANCE, 1.0))
     return sum_by_bin(bins, n_bins, truth.weight * loss, truth.weight)
+
+
+def _tally_brier(truth: Truth, probabilities: Array, bins: Ints, n_bins: int) -> Floats:
+    """Of two classes each has the same error, and only one counts."""
+    if truth.n_classes == 2:
+        loss = np.square(probabilities[:, 1] - truth.y)
+    else:
+        loss = np.zeros(len(bins))
+        for k in range(truth.n_classes):
+            loss += np.square(probabilities[:, k] - (truth.y == k))
+    return sum_by_bin(bins, n_bins, truth.weight * loss, truth.weight)
+
+
+def _tally_poisson_deviance(truth: Truth, numbers: Array, bins: Ints, n_bins: int) -> Floats:
+    """A leaf of zeros predicts 0, which is clipped as log loss clips a probability."""
+    if (lowest := truth.y.min(initial=0)) < 0:
+        raise TreesError(
+            f"The metric poisson_deviance is for counts, but a target is {lowest:g}.",
+            "Use --metric rmse.",
+        )
+    means = np.where(numbers > 0, numbers, _SMALLEST_CHANCE * (truth.y > 0))
+    quotients = np.fmax(ratio(truth.y, means), _SMALLEST_NORMAL)
+    deviance = 2 * (truth.y * _LN_2 * log2(quotients) - (truth.y - means))
+    return sum_by_bin(bins, n_bins, truth.weight * deviance, truth.weight)
 
 
 def _tally_absolute_errors(truth: Truth, numbers: Array, bins: Ints, n_bins: int) -> Floats:
@@ -56,9 +82,21 @@ def _tally_positive(truth: Truth, classes: Array, bins: Ints, n_bins: int) -> Fl
     return tallies if truth.positive is None else tallies[:, truth.positive :: truth.n_classes]
 
 
-def _mean_recall(tallies: Floats) -> Floats:
+def _balanced_accuracy(tallies: Floats) -> Floats:
     hits, actual, _ = np.hsplit(tallies, 3)
     return mean_of_defined(ratio(hits, actual))
+
+
+def _mean_precision(tallies: Floats) -> Floats:
+    hits, actual, predicted = np.hsplit(tallies, 3)
+    # As in scikit-learn, a class that occurs but is never predicted counts as 0.
+    return mean_of_defined(ratio(hits, np.where(predicted > 0, predicted, actual)))
+
+
+def _mean_recall(tallies: Floats) -> Floats:
+    hits, actual, predicted = np.hsplit(tallies, 3)
+    # Likewise, a class that is predicted but never occurs.
+    return mean_of_defined(ratio(hits, np.where(actual > 0, actual, predicted)))
 
 
 def _mean_f1(tallies: Floats) -> Floats:
@@ -79,6 +117,11 @@ def _r2(tallies: Floats) -> Floats:
     return 1 - ratio(error, squares - offsets * ratio(offsets, weight))
 
 
+_of_positive = partial(
+    TalliedMetric, reads="class", unit="share", of_positive=True, tally=_tally_positive
+)
+_error = partial(TalliedMetric, reads="number", sign=-1, unit="target")
+
 # The first of each task is its default.
 _ENTRIES = (
     TalliedMetric("accuracy", "accuracy", "class", unit="percent", tally=tally_hits, formula=_mean),
@@ -88,35 +131,31 @@ _ENTRIES = (
         "class",
         unit="percent",
         tally=_tally_classes,
-        formula=_mean_recall,
+        formula=_balanced_accuracy,
     ),
-    TalliedMetric(
-        "f1", "F1", "class", unit="share", of_positive=True, tally=_tally_positive, formula=_mean_f1
-    ),
+    _of_positive("precision", "precision", formula=_mean_precision),
+    _of_positive("recall", "recall", formula=_mean_recall),
+    _of_positive("f1", "F1", formula=_mean_f1),
     RocAuc("roc_auc", "ROC AUC", "probabilities", unit="share"),
+    AveragePrecision(
+        "average_precision", "average precision", "probabilities", unit="share", of_positive=True
+    ),
     TalliedMetric(
         "log_loss", "log loss", "probabilities", sign=-1, tally=_tally_log_loss, formula=_mean
     ),
-    TalliedMetric("r2", "R²", "number", tally=_tally_r2, formula=_r2, error_power=2),
     TalliedMetric(
-        "rmse",
-        "RMSE",
-        "number",
-        sign=-1,
-        unit="target",
-        tally=_tally_squared_errors,
-        formula=_root_mean,
-        error_power=2,
+        "brier", "Brier score", "probabilities", sign=-1, tally=_tally_brier, formula=_mean
     ),
-    TalliedMetric(
-        "mae",
-        "MAE",
-        "number",
-        sign=-1,
-        unit="target",
-        tally=_tally_absolute_errors,
+    TalliedMetric("r2", "R²", "number", tally=_tally_r2, formula=_r2, error_power=2),
+    _error("rmse", "RMSE", tally=_tally_squared_errors, formula=_root_mean, error_power=2),
+    _error("mse", "MSE", tally=_tally_squared_errors, formula=_mean, error_power=2),
+    _error("mae", "MAE", tally=_tally_absolute_errors, formula=_mean, error_power=1),
+    _error(
+        "poisson_deviance",
+        "Poisson deviance",
+        takes_negatives=False,
+        tally=_tally_poisson_deviance,
         formula=_mean,
-        error_power=1,
     ),
 )
 METRICS: dict[str, Metric] = {metric.name: metric for metric in _ENTRIES}

@@ -104,6 +104,11 @@ class Subtrees:
 
     def _score_step_by_step(self, metric: Metric, truth: Truth, leaves: Ints) -> Floats:
         """Right for any metric, at the cost of a pass over the rows for each step."""
+        if truth.n_classes:  # the rows of one class in one leaf count as one row
+            shape = len(self.start), truth.n_classes
+            counts = sum_by_class(truth.y, truth.weight, leaves, shape)
+            leaves, y = np.nonzero(counts)
+            truth = replace(truth, y=y, weight=counts[leaves, y])
         scores, node = np.empty(self.n_steps), leaves.astype(np.int64)
         for step in reversed(range(self.n_steps)):
             while (is_cut_off := self.start[node] > step).any():

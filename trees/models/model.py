@@ -26,6 +26,8 @@ class NewRows(NamedTuple):
     X: Floats
     kept: list[Any]  # Polars series
     notices: list[str]
+    new_levels: dict[str, int]  # by column, the rows with a level that training never saw
+    new_gaps: dict[str, int]  # and those that are missing where training had no gaps
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -106,6 +108,7 @@ class Model(StoredModel):
         X, new_levels = encode_like(features, source, settings)
         if new_levels:
             notices.append(f"Categories that training never saw: {_by_column(new_levels)}.")
+        gaps: dict[str, int] = {}
         if X.size and np.isnan(X.min()):
             counts = np.count_nonzero(np.isnan(X), axis=0) * ~self.forest.has_gaps
             gaps = {
@@ -114,7 +117,7 @@ class Model(StoredModel):
             }
             if gaps := {name: count for name, count in gaps.items() if count > 0}:
                 notices.append(f"Missing cells where training had none: {_by_column(gaps)}.")
-        return NewRows(X, kept, notices)
+        return NewRows(X, kept, notices, new_levels, gaps)
 
     def save(self, path: str | PathLike[str], *, force: bool = False) -> None:
         """Write a model file. Only with `force` does it replace a file that is not one."""

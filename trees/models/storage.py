@@ -36,6 +36,7 @@ from .flat import Damage, ForestLists, check_lists, require
 from .forest import Forest
 from .packing import narrowed, pack_forest, unpack_forest
 from .quantiles import LeafTargets
+from .summary import TrainingSummary
 
 FORMAT = 2  # format 1 lacks some fields of `Feature` and `Schema`, whose defaults suit it
 _SOFT_AVERAGE, _PLAIN_READING = Average(), ReadSettings()
@@ -156,6 +157,7 @@ class StoredModel:
     read_settings: ReadSettings = _PLAIN_READING
     quantiles: tuple[float, ...] = ()  # the levels that it gives unless others are asked for
     leaf_targets: LeafTargets | None = None  # kept only with `quantiles`
+    training: TrainingSummary | None = None  # format 1 has none
 
 
 class _Version(BaseModel):
@@ -172,6 +174,7 @@ class _Header(Settings):
     link: Link | None = None  # only a booster has one
     read_settings: ReadSettings
     quantiles: tuple[Annotated[float, Field(ge=0, le=1)], ...] = Field(max_length=MAX_QUANTILES)
+    training: TrainingSummary | None = None
 
     @property
     def leaf_classes(self) -> int:
@@ -193,6 +196,7 @@ def save_model(model: StoredModel, path: str | PathLike[str]) -> None:
         link=model.combiner.link if isinstance(model.combiner, Boosted) else None,
         read_settings=model.read_settings,
         quantiles=model.quantiles,
+        training=model.training,
     )
     arrays = unpack_forest(forest)._asdict() | {
         "uses_sets": forest.set_levels > 0,
@@ -258,6 +262,7 @@ def _unpack_model(archive: Archive, path: object) -> StoredModel:
         header.read_settings,
         header.quantiles,
         targets,
+        training=header.training,
     )
 
 
@@ -273,6 +278,7 @@ def _check_header(header: _Header) -> None:
     require(bool(header.leaf_classes) == CRITERIA[header.criterion].is_for_classes, "the criterion")
     require(header.link in (None, *links_for(len(schema.classes))), "the link")
     require(not ((schema.classes or header.link) and header.quantiles), "the quantiles")
+    require(not header.training or header.training.suits(schema), "the columns' ranges")
 
 
 def _are_distinct(names: Sequence[str]) -> bool:
