@@ -9,7 +9,7 @@ from typing import Annotated
 
 import typer
 
-from . import cluster, experiments, forests, grid, models, reading, scale, settings, shell, tables
+from . import cluster, experiments, explain, forests, grid, models, reading, scale, settings, shell, tables
 
 DOCS = Path(__file__).parent.parent / "docs"
 SAVED_MODELS = {"two classes", "regression", "adult", "letter", "magic"}
@@ -21,7 +21,7 @@ def main(
     write: Annotated[bool, typer.Option(help="Update docs/benchmarks.md and its chart.")] = False,
 ) -> None:
     """Sections: forests, scores, settings, experiments, grid, commands, models, reading, scale,
-    cluster.
+    cluster, explain.
     """
 
     def cases() -> Iterator[tables.Case]:
@@ -41,6 +41,7 @@ def main(
             "models": lambda: models.compare_models(
                 (case for case in cases() if case.name in SAVED_MODELS), folder
             ),
+            "explain": lambda: explain.compare_shap_values(cases()),
             "reading": reading.compare_reading,
             "scale": scale.measure_scale,
             "cluster": cluster.compare_cluster,

@@ -24,6 +24,7 @@ _LAST = (
     "fit",
     "predict",
     "evaluate",
+    "explain",
     "show",
     "export",
     "report",

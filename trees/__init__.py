@@ -16,6 +16,7 @@ if TYPE_CHECKING:
     from .baselines.runs import check as check
     from .baselines.runs import run as run
     from .export.evaluation import evaluate as evaluate
+    from .export.explanation import explain as explain
     from .fitting import fit as fit
 
     sweep: ExperimentFunction
@@ -45,6 +46,7 @@ _HOMES = {
     "RandomForestRegressor": "estimators.forest:RandomForestRegressor",
     "export_graphviz": "estimators.exports:export_graphviz",
     "export_text": "estimators.exports:export_text",
+    "explain": "export.explanation:explain",
     "shap_values": "export.shap:shap_values",
 }
 
