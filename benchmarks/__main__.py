@@ -9,7 +9,19 @@ from typing import Annotated
 
 import typer
 
-from . import cluster, experiments, explain, forests, grid, models, reading, scale, settings, shell, tables
+from . import (
+    cluster,
+    experiments,
+    explain,
+    forests,
+    grid,
+    models,
+    reading,
+    scale,
+    settings,
+    shell,
+    tables,
+)
 
 DOCS = Path(__file__).parent.parent / "docs"
 SAVED_MODELS = {"two classes", "regression", "adult", "letter", "magic"}

@@ -47,6 +47,8 @@ _HOMES = {
     "export_graphviz": "estimators.exports:export_graphviz",
     "export_text": "estimators.exports:export_text",
     "explain": "export.explanation:explain",
+    "plot_tree": "estimators.exports:plot_tree",
+    "show": "export.showing:show",
     "shap_values": "export.shap:shap_values",
 }
 

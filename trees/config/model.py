@@ -8,6 +8,7 @@ from .limits import MAX_DEPTH, MAX_ROWS, MAX_TREES
 from .settings import Settings
 
 Criterion = Literal["gini", "entropy", "squared_error", "poisson"]
+Algorithm = Literal["cart", "id3", "c4.5"]
 Voting = Literal["soft", "majority"]
 Depth = Annotated[int, Field(ge=1, le=MAX_DEPTH)]
 CountOrShare = (
@@ -29,6 +30,7 @@ ClassWeight = Literal["balanced", "balanced_subsample"] | ByName[Annotated[float
 class TreeSettings(Settings):
     """How one tree grows. `criterion` left unset is Gini for classes, else squared error."""
 
+    algorithm: Algorithm = "cart"
     criterion: Criterion | None = None
     splitter: Literal["best", "random"] = "best"
     max_depth: Depth | None = None
@@ -38,6 +40,7 @@ class TreeSettings(Settings):
     min_impurity_decrease: float = Field(default=0.0, ge=0)
     max_leaf_nodes: int | None = Field(default=None, ge=2, le=MAX_ROWS)
     ccp_alpha: float = Field(default=0.0, ge=0)
+    confidence: float | None = Field(default=0.25, ge=1e-9, le=0.5)  # of C4.5's pruning
     class_weight: ClassWeight | None = None
     monotonic: ByName[Literal[-1, 0, 1]] | None = None
     text_splits: Literal["auto", "sets", "ordered"] = "auto"

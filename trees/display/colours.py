@@ -25,8 +25,13 @@ def hue(index: int) -> str:
 
 def mix(start: str, end: str, share: float) -> str:
     """The colour that is `share` of the way from `start` to `end`."""
-    pairs = zip(bytes.fromhex(start[1:]), bytes.fromhex(end[1:]), strict=True)
-    return "#" + bytes(round(a + share * (b - a)) for a, b in pairs).hex().upper()
+    r, g, b, to_r, to_g, to_b = bytes.fromhex(start[1:] + end[1:])
+    mixed = (
+        round(r + share * (to_r - r)),
+        round(g + share * (to_g - g)),
+        round(b + share * (to_b - b)),
+    )
+    return "#" + bytes(mixed).hex().upper()
 
 
 def blend(stops: Sequence[str], count: int) -> list[str]:

@@ -1,5 +1,6 @@
 """The models that are drawn. Results hold scores and no models, so theirs are fitted again."""
 
+import csv
 from collections.abc import Sequence
 from dataclasses import dataclass
 from zipfile import is_zipfile
@@ -15,9 +16,9 @@ from trees.errors import TreesError
 from trees.experiments.fit import as_holdout, training_set
 from trees.experiments.refit import config_of_row, refit_row
 from trees.experiments.splits import Holdout, Setup, draw_split
-from trees.models.candidates import Search
 from trees.models.model import Model
 from trees.models.spec import ModelSpec, TreeSpec, spec_of
+from trees.models.textbook import search_for
 from trees.results.document import Result, Row
 from trees.text import counted
 
@@ -92,14 +93,15 @@ class Subject:
     @classmethod
     def of_model(cls, model: Model, tree: int | None, name: str) -> "Subject":
         check_tree_number(tree or 0, model.forest.n_trees)
-        return cls(model, tree or 0, f"{_name(tree or 0, model.forest.n_trees)} in {name}")
+        return cls(model, tree or 0, f"{_name(model, tree or 0, model.forest.n_trees)} in {name}")
 
     @classmethod
     def of_config(
         cls, loaded: LoadedConfig, tree: int | None, all_rows: bool | None, frame: object = None
     ) -> "Subject":
         refit = Refit.of_config(loaded.config, tree is not None, all_rows, frame)
-        model, name = refit.tree(tree or 0), _name(tree or 0, refit.spec.n_trees)
+        model = refit.tree(tree or 0)
+        name = _name(model, tree or 0, refit.spec.n_trees)
         return cls(model, 0, f"{name} for {loaded.name}, from {refit.rows}", refit)
 
     @property
@@ -122,8 +124,12 @@ class Subject:
         if not isinstance(spec := self.refit.spec, TreeSpec):
             cause = "--splits is for a single tree, which tries every column on every row."
             raise TreesError(cause, "Leave out --tree.")
-        answers = path.split(",") if isinstance(path, str) else list(map(str, path))
-        search = Search(self.refit.holdout.training, spec.tree)
+        answers = (
+            next(csv.reader(path.splitlines()), [])
+            if isinstance(path, str)
+            else list(map(str, path))
+        )
+        search = search_for(self.refit.holdout.training, spec.tree)
         return Splits(self.view(len(answers) + 1), search, answers, column)
 
 
@@ -132,5 +138,7 @@ def is_model_file(source: str) -> bool:
     return source not in BUILT_IN and (source.endswith(".npz") or is_zipfile(source))
 
 
-def _name(tree: int, n_trees: int) -> str:
+def _name(model: Model, tree: int, n_trees: int) -> str:
+    if model.forest.algorithm != "cart":
+        return f"The {model.forest.algorithm.upper()} tree"
     return "The tree" if n_trees == 1 else f"Tree {tree} of {n_trees:,}"

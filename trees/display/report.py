@@ -167,8 +167,11 @@ def _show_tree(result: Result, data: Dataset, jobs: int | None) -> ShownTree:
     refit = Refit.of_row(result, row, data, jobs)
     model = refit.tree()
     name = ("The tree" if refit.spec.n_trees == 1 else f"The {refit.spec.noun}'s first tree") + name
-    view = TreeView(model, max_nodes=_NODES_IN_RULES)
-    scenes = {screen: draw_tree(TreeView(model, max_nodes=n)) for screen, n in _NODES_DRAWN.items()}
+    view = TreeView(model, max_nodes=_NODES_IN_RULES, X=refit.X)
+    scenes = {
+        screen: draw_tree(TreeView(model, max_nodes=n, X=refit.X))
+        for screen, n in _NODES_DRAWN.items()
+    }
     caption = f"{name}, grown on the {refit.rows}: {view.size}."
     return ShownTree(caption, scenes, to_rules(view))
 

@@ -1,7 +1,7 @@
 """The questions that a node considered: as data, as a table, and worked out as on paper."""
 
 from collections.abc import Iterator, Sequence
-from dataclasses import asdict, dataclass
+from dataclasses import asdict, dataclass, replace
 from typing import Any
 
 import numpy as np
@@ -11,6 +11,7 @@ from trees.data.names import Names
 from trees.errors import TreesError
 from trees.models.candidates import PARTS, ROWS, WEIGHT, Candidates, Search, impurity_of
 from trees.models.questions import Branch, Question
+from trees.models.textbook import TextbookCandidates, TextbookSearch
 from trees.results.document import rounded
 from trees.text import listed, plain, quoted, shorten
 
@@ -37,13 +38,26 @@ class Side:
 
 @dataclass(frozen=True)
 class Candidate:
+    """gain = known_share × (impurity − cost) − penalty."""
+
     column: str
     question: str
     threshold: float | None
     branches: list[Side]
+    impurity: float  # of the rows in the branches
     cost: float
     gain: float
     is_best: bool
+    # Only ID3 and C4.5 have these:
+    known_share: float = 1.0
+    penalty: float = 0.0
+    split_info: float | None = None
+    gain_ratio: float | None = None
+
+    @property
+    def score(self) -> float:
+        """What ranks it."""
+        return self.gain if self.gain_ratio is None else self.gain_ratio
 
 
 class Splits:
@@ -53,6 +67,7 @@ class Splits:
         self, view: TreeView, search: Search, path: Sequence[str], column: str | None
     ) -> None:
         self.view, self.search = view, search
+        self.has_ratios = search.tree.algorithm == "c4.5"
         self._node, sample, self._path = view.root, search.root, []
         for self._node in _follow(view.root, path):
             branch = self._node.branch
@@ -77,33 +92,41 @@ class Splits:
     def candidates(self, limit: int | None = None) -> list[Candidate]:
         """Columns come best first, and thresholds in order. `limit` keeps an even spread."""
         if self.column is None:
-            ranked = sorted(self.tables, key=self._rank)[:limit]
-            return [self.describe(it, it.best, it is self._chosen) for it in ranked]
+            found = (self.describe(it, it.best, it is self._chosen) for it in self.tables)
+            return sorted(found, key=lambda it: (not it.is_best, -rounded(it.score)))[:limit]
         return [
             self.describe(table, place, place == table.best)
             for table in self.tables
             for place in _spread(len(table), table.best, limit)
         ]
 
-    def _rank(self, table: Candidates) -> tuple[bool, float]:
-        return table is not self._chosen, -rounded(table.gains[table.best])
-
     def describe(self, table: Candidates, place: int, is_best: bool = False) -> Candidate:
         question, sides = self._ask(table, place)
         is_number = question.feature.kind == "number" and not question.asks_if_missing
-        return Candidate(
+        found = Candidate(
             column=question.feature.name,
             question=question.text,
             threshold=question.threshold if is_number else None,
             branches=[self._side(name, sums) for name, sums in sides],
+            impurity=table.impurity,
             cost=float(table.costs[place]),
             gain=float(table.gains[place]),
             is_best=is_best,
         )
+        if isinstance(table, TextbookCandidates):
+            found = replace(found, known_share=table.known_share, penalty=table.penalty)
+            if self.has_ratios:
+                split_info = float(table.split_infos[place])
+                found = replace(found, split_info=split_info, gain_ratio=found.gain / split_info)
+        return found
 
     def _ask(self, table: Candidates, place: int) -> tuple[Question, list[tuple[str, Floats]]]:
         """The question as the tree would put it, and each branch's name and sums."""
         feature, values = self.view.schema.features[table.column], table.values
+        if isinstance(table, TextbookCandidates) and self.search.set_levels[table.column]:
+            levels = tuple(feature.levels[int(it)] for it in values)
+            question = Question(feature, None, levels, False, 0.0, False, is_many_way=True)
+            return question, list(zip(levels, table.sums[place], strict=True))
         cut, (left, right) = table.cuts[place], table.sums[place]
         has_gaps = bool(np.isnan(values[-1]))
         if self.search.set_levels[table.column]:
@@ -119,7 +142,7 @@ class Splits:
                 float(table.thresholds[place]),
                 bool(table.missing_left[place]),
             )
-            room = above / 2 - below / 2
+            room = 0.0 if self.has_ratios else above / 2 - below / 2  # C4.5's is a training value
             question = Question(feature, threshold, (), missing_left, room, has_gaps)
             question = question.between(below, above)
         sides = [(Branch(question, True).name, left), (Branch(question, False).name, right)]
@@ -187,11 +210,18 @@ class Splits:
             Column("J", [number(it.cost) for it in candidates]),
             Column("gain", [number(it.gain) for it in candidates]),
         ]
+        if self.has_ratios:
+            del columns[2]  # to make room
+            columns.append(Column("split info", [number(it.split_info or 0) for it in candidates]))
+            columns.append(Column("gain ratio", [number(it.score) for it in candidates]))
         if self.column is None:
             title, count = "Each column's best question", len(self.tables)
         else:
             title, count = f"Every question about {self.column}", len(self.tables[0])
         note = f"{self.summary}. J is the branches' {view.impurity_name}, weighted by their size."
+        if isinstance(self.search, TextbookSearch) and self.has_ratios and self.column is None:
+            average = number(self.search.average_gain(self.tables))
+            note += f" The best ratio wins, among gains of at least the average, {average}."
         if count > len(candidates):
             note += f" These are {len(candidates)} of {count:,}; --json has them all."
         marked = frozenset(place for place, it in enumerate(candidates) if it.is_best)
@@ -212,7 +242,26 @@ class Splits:
         terms += ["…"] * (len(sides) < len(candidate.branches))
         cost = number(candidate.cost)
         yield f"J = {' + '.join(terms)} = {cost}"
-        yield f"gain = {number(self.node.impurity)} − {cost} = {number(candidate.gain)}"
+        drop, gain = f"{number(candidate.impurity)} − {cost}", number(candidate.gain)
+        if candidate.known_share < 1:
+            yield f"{view.impurity_name} of the rows with a value = {number(candidate.impurity)}"
+            drop = f"{whole}/{view.amount(self.node.weight)} × ({drop})"
+        if candidate.penalty:
+            count = next(
+                len(it)
+                for it in self.tables
+                if it.column == view.schema.names.index(candidate.column)
+            )
+            rows, penalty = view.amount(self.node.rows), number(candidate.penalty)
+            yield f"penalty for {count:,} thresholds = log₂({count}) / {rows} = {penalty}"
+            drop += f" − {penalty}"
+        yield f"gain = {drop} = {gain}"
+        if candidate.split_info is not None:
+            sizes = [it.weight for it in candidate.branches]
+            sizes.append(self.node.weight * (1 - candidate.known_share))
+            split_info = number(candidate.split_info)
+            yield f"split info = {self._formula(replace(self.node, value=sizes))} = {split_info}"
+            yield f"gain ratio = {gain} / {split_info} = {number(candidate.score)}"
 
     def _contents(self, side: Side) -> str:
         view = self.view
@@ -228,22 +277,29 @@ class Splits:
             term = "(y ln(y/mean) − y + mean)" if view.criterion == "poisson" else "(y − mean)²"
             return f"Σ{term} / {whole} = {squares} / {whole}"
         shares = [f"{view.amount(it)}/{whole}" for it in side.value if it]
-        if self.search.criterion == "gini":
-            return " − ".join(["1", *(f"({share})²" for share in shares)])
-        return "−" + " − ".join(f"{share} log₂({share})" for share in shares)
+        is_gini = self.search.criterion == "gini"
+        terms = [f"({it})²" if is_gini else f"{it} log₂({it})" for it in shares[:_MOST_WORKED]]
+        return ("1 − " if is_gini else "−") + " − ".join(terms + ["…"] * (len(terms) < len(shares)))
 
     def _remark(self) -> str:
         """Why the tree does not ask the marked question, if it does not."""
-        if self._chosen is None or self._node.leaves > 1:
+        if self.column is not None:
             return ""
-        why = "its settings stop it, or prune it back" if self.node.impurity else "the node is pure"
+        if asked := self._node.question:
+            best = self._chosen and self.view.schema.features[self._chosen.column]
+            remark = f"The tree asks {asked.heading()} here, since pruning raised that subtree."
+            return remark if self.has_ratios and best != asked.feature else ""
+        why = (
+            "its settings stop it, or prune it back" if self._chosen else "no question gains enough"
+        )
+        why = why if self.node.impurity else "the node is pure"
         return f"The tree has a leaf here: {why}."
 
 
 def _follow(node: Node, path: Sequence[str]) -> Iterator[Node]:
     """The nodes that some answers lead through."""
     for answer in path:
-        names = {child.branch.name: child for child in node.children if child.branch}
+        names = {name: child for child in node.children for name in _answers(child.branch)}
         if not node.question:
             cause = f"--node: the tree has reached a leaf before the answer {quoted(answer)}."
             raise TreesError(cause, "Give fewer answers.")
@@ -253,6 +309,11 @@ def _follow(node: Node, path: Sequence[str]) -> Iterator[Node]:
                 f"Its answers are {listed(list(names), 20)}.",
             )
         yield (node := found)
+
+
+def _answers(branch: Branch | None) -> Sequence[str]:
+    assert branch
+    return branch.question.levels if branch.question.is_many_way else [branch.name]
 
 
 def _spread(count: int, best: int, limit: int | None) -> list[int]:

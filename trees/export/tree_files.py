@@ -73,7 +73,8 @@ def to_dot(view: TreeView, style: DotStyle | None = None) -> str:
         label = _quote(*label_lines(view, node, style))
         lines.append(f'{node.number} [label={label}, fillcolor="{fill}"];')
         if node.parent:
-            lines.append(f'{node.parent.number} -> {node.number} [label=" {node.answer} "];')
+            answer = _quote(f" {node.answer} ")
+            lines.append(f"{node.parent.number} -> {node.number} [label={answer}];")
     if style.leaves_parallel:
         leaves = "; ".join(str(node.number) for node in view.nodes if not node.question)
         lines.append(f"{{rank=same; {leaves}}}")

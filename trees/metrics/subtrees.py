@@ -32,8 +32,9 @@ class Subtrees:
     @classmethod
     def at_depths(cls, nodes: NodeTable, depths: Ints) -> "Subtrees":
         """The tree cut at each of the rising `depths`."""
-        start = np.searchsorted(depths, nodes.depth)
-        stop = np.searchsorted(depths, nodes.depth, side="right")
+        start = np.searchsorted(depths, nodes.questions_above)
+        stop = np.searchsorted(depths, nodes.questions_above, side="right")
+        stop[nodes.is_link] = start[nodes.is_link]
         return cls(nodes, start, np.where(nodes.is_leaf, len(depths), stop), len(depths))
 
     @classmethod

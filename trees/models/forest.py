@@ -7,7 +7,7 @@ from functools import cached_property
 import numpy as np
 
 from trees.arrays import Array, Flags, Floats, Ints
-from trees.config.model import Criterion, Voting
+from trees.config.model import Algorithm, Criterion, Voting
 from trees.kernels.nodes import POOLED, Trees
 from trees.kernels.predict.walk import vote_leaves
 
@@ -34,6 +34,7 @@ class Forest:
     spacing: Floats  # per column: the least difference between two values in the table
     has_gaps: Flags  # per column: whether the table had missing values
     width: int = 1  # how many sums regression trees vote on: tree t adds to sum t % width
+    algorithm: Algorithm = "cart"  # the others have a branch for each level
 
     @property
     def n_sums(self) -> int:
@@ -55,9 +56,8 @@ class Forest:
     @cached_property
     def nodes(self) -> NodeTable:
         """Every node in plain arrays, for reading, pruning and drawing."""
-        return NodeTable(
-            self.packed, self.roots, self.pool, self.leaves, self.n_classes, self.criterion
-        )
+        arrays = self.packed, self.roots, self.pool, self.leaves
+        return NodeTable(*arrays, self.n_classes, self.criterion, self.algorithm != "cart")
 
     @cached_property
     def leaf_predictions(self) -> Array:

@@ -65,7 +65,9 @@ class NodeTable:
         leaves: Leaves,
         n_classes: int,
         criterion: Criterion,
+        is_many_way: bool = False,
     ) -> None:
+        self.is_many_way = is_many_way
         self._packed, self._roots, self._pool, self._leaves = packed, roots, pool, leaves
         self._n_classes, self._criterion = n_classes, CRITERIA[criterion]
         self.is_leaf: Flags = packed["child"] == 0
@@ -111,8 +113,25 @@ class NodeTable:
         return np.repeat(np.arange(len(self._roots) - 1), np.diff(self._roots))
 
     @cached_property
+    def is_link(self) -> Flags:
+        """Whether the node only carries on its parent's question, with a branch for each level.
+
+        It is neither drawn nor ever made a leaf.
+        """
+        is_link = np.zeros(len(self), bool)
+        if self.is_many_way:
+            rest = self.right[self.is_set]
+            is_link[rest] = self.feature[rest] == self.feature[self.is_set]
+        return is_link
+
+    @cached_property
     def depth(self) -> Ints:
         return self.sum_over_path(self.parent >= 0)
+
+    @cached_property
+    def questions_above(self) -> Ints:
+        """The depth that users see, in which a many-way node counts once."""
+        return self.depth - self.sum_over_path(self.is_link) if self.is_many_way else self.depth
 
     @cached_property
     def leaves_below(self) -> Ints:
@@ -179,9 +198,9 @@ class NodeTable:
 
     def ancestors_at(self, depth: int) -> Ints:
         """For each node, its ancestor at `depth`, or the node itself if it is no deeper."""
-        numbers = np.arange(len(self))
-        ancestors = self.sum_over_path(np.where(self.depth == depth, numbers, 0))
-        return np.where(self.depth > depth, ancestors, numbers)
+        numbers, own = np.arange(len(self)), self.questions_above
+        ancestors = self.sum_over_path(np.where((own == depth) & ~self.is_link, numbers, 0))
+        return np.where(own > depth, ancestors, numbers)
 
     def sum_over_leaves(self, per_leaf: Array) -> Floats:
         """For each node, the sum over the leaves below it. Leaves come in node order."""

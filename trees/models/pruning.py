@@ -6,6 +6,7 @@ from dataclasses import replace
 import numpy as np
 
 from trees.arrays import Flags, Floats
+from trees.errors import TreesError
 from trees.kernels.analyze.weakest_links import find_alphas
 
 from .forest import Forest
@@ -15,11 +16,14 @@ from .packing import pack_leaves
 
 def cut(forest: Forest, depth: int | None) -> Forest:
     """The forest that `max_depth=depth` would have grown."""
-    return forest if depth is None else _collapse(forest, forest.nodes.depth >= depth)
+    return forest if depth is None else _collapse(forest, forest.nodes.questions_above >= depth)
 
 
 def collapse_alphas(forest: Forest) -> Floats:
     """Per node, the alpha from which it is no longer split: 0 at leaves, at most its parent's."""
+    if forest.algorithm != "cart":
+        cause = f"Cost-complexity pruning is for cart, and tree.algorithm is {forest.algorithm}."
+        raise TreesError(cause, "Use cart, or sweep C4.5's own: --vary tree.confidence=0.05,0.25.")
     nodes = forest.nodes
     alphas, heaps = np.zeros(len(nodes)), np.full(3 * len(nodes) + 1, -1)
     find_alphas(nodes.left, nodes.decrease.copy(), np.ones(len(nodes)), heaps, alphas)

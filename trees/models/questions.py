@@ -10,8 +10,10 @@ import numpy as np
 
 from trees.arrays import Flags, Floats
 from trees.data.schema import Feature, Schema
+from trees.text import plain, shorten
 
 from .forest import Forest
+from .nodes import NodeTable
 
 # A threshold that a decimal of this many digits matches, but for rounding, is that decimal.
 _TYPED_DIGITS = 10
@@ -19,6 +21,7 @@ _ROUNDING = 1e-13
 _FEWEST_DIGITS = 4
 _SECONDS_PER_DAY = 86_400
 _BRIEF_SET_LENGTH = 40
+_LONGEST_ANSWER = 60
 
 
 @dataclass(frozen=True)
@@ -26,6 +29,7 @@ class Question:
     """A split: to the left go values up to `threshold`, or else those among `levels`.
 
     No training value lies within `room` of the threshold. `has_gaps` says that some were missing.
+    A node that `is_many_way` has a branch for each level, and `levels` are those of one branch.
     """
 
     feature: Feature
@@ -34,6 +38,7 @@ class Question:
     missing_left: bool
     room: float
     has_gaps: bool
+    is_many_way: bool = False
 
     @property
     def asks_if_missing(self) -> bool:
@@ -47,6 +52,8 @@ class Question:
     @property
     def text(self) -> str:
         """The question on its own, with a long set of levels abridged."""
+        if self.is_many_way:
+            return self.feature.name
         return self.condition(self.yes_is_left, brief=True)
 
     @cached_property
@@ -63,6 +70,8 @@ class Question:
 
     def heading(self, at_most: str = "<=") -> str:
         """The question in a drawing, whose branches say where missing values go."""
+        if self.is_many_way:
+            return self.feature.name
         if self.threshold is None or self.asks_if_missing:
             return self.comparison(self.yes_is_left, brief=True)
         return f"{self.feature.name} {at_most} {self.bound}"
@@ -92,8 +101,8 @@ class Question:
 
     def between(self, below: float, above: float) -> "Question":
         """The same, with no more digits than it takes to part these two neighbouring values."""
-        threshold = self.threshold
-        if threshold is None or self.feature.kind != "number" or not isfinite(above - below):
+        threshold, is_number = self.threshold, self.feature.kind == "number"
+        if threshold is None or not (is_number and self.room and isfinite(above - below)):
             return self
         rounded = _round_while(threshold, lambda it: below < it < above or it == threshold)
         return replace(self, threshold=rounded, room=0.0)
@@ -105,7 +114,7 @@ def ask(forest: Forest, node: int, schema: Schema) -> Question:
     feature, has_gaps = schema.features[column], forest.has_gaps.item(column)
     if nodes.is_set.item(node):
         levels = tuple(feature.levels[level] for level in nodes.left_levels(node))
-        return Question(feature, None, levels, missing_left, 0.0, has_gaps)
+        return Question(feature, None, levels, missing_left, 0.0, has_gaps, nodes.is_many_way)
     threshold, room = nodes.threshold.item(node), forest.spacing.item(column) / 2
     return Question(feature, threshold, (), missing_left, room, has_gaps)
 
@@ -118,6 +127,10 @@ class Branch(NamedTuple):
 
     @property
     def name(self) -> str:
+        if self.question.is_many_way:
+            return shorten(
+                plain(", ".join(_write_levels(self.question.levels, True))), _LONGEST_ANSWER
+            )
         return "yes" if self.is_left == self.question.yes_is_left else "no"
 
     @property
@@ -127,9 +140,31 @@ class Branch(NamedTuple):
 
 def branches_of(forest: Forest, node: int, question: Question) -> list[tuple[int, Branch]]:
     """A node's children in reading order, each with the branch that leads to it."""
+    if question.is_many_way:
+        return _branches_by_level(forest.nodes, node, question)
     left = forest.nodes.left.item(node)
     sides = [(left, Branch(question, True)), (left + 1, Branch(question, False))]
     return sides if question.yes_is_left else sides[::-1]
+
+
+def _branches_by_level(nodes: NodeTable, node: int, question: Question) -> list[tuple[int, Branch]]:
+    """The end of the chain takes whatever no link lists."""
+    names = question.feature.levels
+    found: list[tuple[list[int], int, bool]] = []  # levels, child, and whether it takes gaps
+    while not found or nodes.is_link[node]:
+        found.append(
+            (nodes.left_levels(node), nodes.left.item(node), nodes.missing_left.item(node))
+        )
+        node = nodes.right.item(node)
+    others = set(range(len(names))).difference(*(levels for levels, _, _ in found))
+    found.append((sorted(others), node, not any(takes_gaps for _, _, takes_gaps in found)))
+    return [
+        (
+            child,
+            Branch(replace(question, levels=tuple(names[k] for k in own), missing_left=gaps), True),
+        )
+        for own, child, gaps in sorted(found)
+    ]
 
 
 class Visit(NamedTuple):
@@ -158,6 +193,13 @@ def walk_tree(tree: Forest, schema: Schema, opens: Callable[[int, int], bool]) -
 
 def write_membership(name: str, levels: Sequence[str], is_in: bool, brief: bool = False) -> str:
     """`sex = male` or `island not in {Biscoe, Dream}`. If `brief`, a long set is abridged."""
+    words = _write_levels(levels, brief)
+    if len(levels) == 1:
+        return f"{name} {'=' if is_in else '!='} {words[0]}"
+    return f"{name} {'in' if is_in else 'not in'} {{{', '.join(words)}}}"
+
+
+def _write_levels(levels: Sequence[str], brief: bool) -> list[str]:
     words: list[str] = []
     length = 0
     for level in levels:
@@ -168,9 +210,7 @@ def write_membership(name: str, levels: Sequence[str], is_in: bool, brief: bool 
             break
         is_clear = level and level == level.strip() and not set(level) & set(",{}")
         words.append(level if is_clear else f'"{level}"')
-    if len(levels) == 1:
-        return f"{name} {'=' if is_in else '!='} {words[0]}"
-    return f"{name} {'in' if is_in else 'not in'} {{{', '.join(words)}}}"
+    return words
 
 
 def _write_number(threshold: float, room: float) -> str:

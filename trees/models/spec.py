@@ -23,6 +23,7 @@ from .boosting.losses import choose_loss, combiner_of
 from .combiners import Average, Combiner
 from .forest import Forest
 from .grow import count_in_bag, grow_forest, grow_tree
+from .textbook import check_algorithm, grow_textbook_tree
 from .training import TrainingSet, count_features
 
 
@@ -32,6 +33,9 @@ class ModelSpec(ABC):
 
     noun: ClassVar[str]
     tree: TreeSettings
+
+    def __post_init__(self) -> None:
+        check_algorithm(self.tree, is_one_tree=isinstance(self, TreeSpec))
 
     @property
     def n_trees(self) -> int:
@@ -78,6 +82,8 @@ class TreeSpec(ModelSpec):
     def fit(
         self, training: TrainingSet, seed: int, trees: range | None = None, jobs: int | None = 1
     ) -> Forest:
+        if self.tree.algorithm != "cart":
+            return grow_textbook_tree(training, self.tree)
         return grow_tree(training, self.tree, jobs, seed)
 
     def size_in_words(self, fitted: Forest) -> str:

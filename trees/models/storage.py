@@ -24,7 +24,7 @@ from pydantic import BaseModel, Field, ValidationError
 from trees.arrays import Array, Flags, Floats, Ints
 from trees.config.dataset import ReadSettings
 from trees.config.limits import MAX_CLASSES, MAX_MODEL_BYTES, MAX_QUANTILES, MAX_TREES
-from trees.config.model import Criterion, Voting
+from trees.config.model import Algorithm, Criterion, Voting
 from trees.config.settings import Settings
 from trees.data.schema import Schema
 from trees.errors import TreesError
@@ -171,6 +171,7 @@ class _Header(Settings):
     columns: Schema
     criterion: Criterion
     voting: Voting
+    algorithm: Algorithm = "cart"
     link: Link | None = None  # only a booster has one
     read_settings: ReadSettings
     quantiles: tuple[Annotated[float, Field(ge=0, le=1)], ...] = Field(max_length=MAX_QUANTILES)
@@ -193,6 +194,7 @@ def save_model(model: StoredModel, path: str | PathLike[str]) -> None:
         columns=model.schema,
         criterion=forest.criterion,
         voting=model.combiner.voting,
+        algorithm=forest.algorithm,
         link=model.combiner.link if isinstance(model.combiner, Boosted) else None,
         read_settings=model.read_settings,
         quantiles=model.quantiles,
@@ -302,7 +304,7 @@ def _read_forest(archive: Archive, header: _Header) -> Forest:
     require(len(spacing) == len(has_gaps) == len(uses_sets) and (spacing >= 0).all(), "the columns")
     levels = header.columns.level_counts * uses_sets
     forest = pack_forest(lists, levels, header.leaf_classes, header.criterion, spacing, has_gaps)
-    return replace(forest, width=header.width)
+    return replace(forest, width=header.width, algorithm=header.algorithm)
 
 
 def _read_targets(archive: Archive, forest: Forest) -> LeafTargets:

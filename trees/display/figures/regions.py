@@ -82,7 +82,7 @@ def find_regions(result: Result, data: Dataset, jobs: int | None = None) -> list
         return panels
     # A depth that changes nothing replaces the last. One tree's depths are set beside the forest.
     panels, config = list({panel.leaves: panel for panel in panels}.values()), result.config
-    if config.swept_ensemble:
+    if config.swept_ensemble or config.tree.algorithm != "cart":
         return panels
     forest = replace(panels[-1].refit, spec=spec_of(config.tree, config.forest))
     return [*panels, _map(forest, "Forest, ")]

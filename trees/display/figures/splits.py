@@ -27,15 +27,17 @@ def draw_splits(splits: Splits) -> Figure:
         return figure
 
     candidates = splits.candidates(_MOST_BARS)
-    title = f"The gain of each {'question' if splits.column else 'column'} {splits.place}"
+    score = "gain ratio" if splits.has_ratios else "gain"
+    title = f"The {score} of each {'question' if splits.column else 'column'} {splits.place}"
     figure = new_figure(WIDE, 0.8 + 0.36 * len(candidates), title, splits.summary)
-    axes, gains = figure.add_subplot(), [it.gain for it in candidates]
+    axes, gains = figure.add_subplot(), [max(0, it.score) for it in candidates]
     colours = [ORANGE if it.is_best else BLUE for it in candidates]
     bars = axes.barh(range(len(gains)), gains, 0.62, color=colours)
-    labels = [splits.view.as_impurity(it.gain) + "  best" * it.is_best for it in candidates]
+    labels = [splits.view.as_impurity(it.score) + "  best" * it.is_best for it in candidates]
     axes.bar_label(bars, labels, padding=5, size=9.5)
+    label = score if splits.has_ratios else f"gain in {splits.view.impurity_name}"
     label_rows(axes, [it.question for it in candidates], WIDE)
-    axes.set(xlim=(0, 1.25 * max(gains) or 1), xlabel=f"gain in {splits.view.impurity_name}")
+    axes.set(xlim=(0, 1.25 * max(gains) or 1), xlabel=label)
     return figure
 
 
@@ -69,7 +71,7 @@ def _draw_costs(axes: Axes, splits: Splits, table: Candidates) -> None:
         va="top",
         c=INK,
     )
-    span = best.gain or table.impurity or 1
+    span = max(0, table.impurity - best.cost) or table.impurity or 1
     axes.set(xlim=(low, high), ylim=(best.cost - 0.24 * span, table.impurity + 0.1 * span))
     axes.set_yticks([it for it in axes.get_yticks()[1:-1] if it >= 0])
     axes.set_xlabel(f"threshold on {name_label(feature.name, 60)}")

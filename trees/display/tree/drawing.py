@@ -52,13 +52,16 @@ class _Card:
         self.width = max(line.width for line in self.lines) + 2 * _PADDING
         self.height = sum(line.size for line in self.lines) * _LINE_HEIGHT + 2 * _PADDING - 2
         self.height += (_BAR + 5) * has_classes
+        # A level's name stands over its card, and may be the wider of the two.
+        self.is_level = bool(node.branch and node.branch.question.is_many_way)
+        self.room = max(self.width, self.is_level * text_width(typeset(node.answer), _HEADING_SIZE))
 
 
 def draw_tree(view: TreeView) -> Scene:
     cards = {node: _Card(view, node) for node in view.nodes}
-    centres = place(view.nodes, {node: card.width for node, card in cards.items()}, _GAP_ACROSS)
-    left = min(centres[node] - card.width / 2 for node, card in cards.items())
-    right = max(centres[node] + card.width / 2 for node, card in cards.items())
+    centres = place(view.nodes, {node: card.room for node, card in cards.items()}, _GAP_ACROSS)
+    left = min(centres[node] - card.room / 2 for node, card in cards.items())
+    right = max(centres[node] + card.room / 2 for node, card in cards.items())
     room = max(right - left, 2 * _WIDEST_TEXT)
     notes = *wrap(typeset(view.note), room, _FACT_SIZE), view.cut_notice
     notices = [_Line(text, _FACT_SIZE) for text in notes if text]
@@ -76,17 +79,18 @@ def draw_tree(view: TreeView) -> Scene:
         centre, top = centres[node] + shift, tops[node.depth]
         _add_card(scene, view, node, card, centre, top)
         if parent := node.parent:
-            start = centres[parent] + shift + (14 if node.is_last else -14)
+            start = centres[parent] + shift + (14 if node.is_last else -14) * (not card.is_level)
             # A short card's branches run straight down until they are clear of its neighbours.
             bottom = tops[parent.depth] + cards[parent].height
             if bottom < top - _GAP_DOWN:
                 scene.branches.append(Branch((start, bottom), (start, top - _GAP_DOWN)))
-            _add_branch(scene, Branch((start, top - _GAP_DOWN), (centre, top)), node.answer)
+            add = _add_level if card.is_level else _add_branch
+            add(scene, Branch((start, top - _GAP_DOWN), (centre, top)), node.answer)
 
     scene.height = tops[-1] - _GAP_DOWN + _MARGIN
     for notice in notices:
         scene.labels.append(Label(width / 2, scene.height + 6, notice.text, notice.size, MUTED))
-        scene.height += _MARGIN
+        scene.height += _MARGIN if notice is notices[-1] else _FACT_SIZE * _LINE_HEIGHT
     return scene
 
 
@@ -128,6 +132,13 @@ def _add_branch(scene: Scene, branch: Branch, answer: str) -> None:
     y = (top + bottom) / 2
     scene.boxes.append(Box(x - width / 2, y - 8, width, 16, PAPER, radius=8))
     scene.labels.append(Label(x, y + 4, answer, _FACT_SIZE, MUTED))
+
+
+def _add_level(scene: Scene, branch: Branch, answer: str) -> None:
+    """Many branches leave one card, so each is named at its end."""
+    (x, bottom), text = branch.end, typeset(answer)
+    scene.branches += [Branch(branch.start, (x, bottom - 22)), Branch((x, bottom - 4), branch.end)]
+    scene.labels.append(Label(x, bottom - 9, text, _HEADING_SIZE - 1, INK))
 
 
 _KeyItem = tuple[str | None, _Line]

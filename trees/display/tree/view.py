@@ -19,6 +19,10 @@ from trees.text import count_leaves, counted, plain, shorten
 CLASSES_LISTED = 6  # with more, a node names just its largest
 _NAME_LENGTH = 60
 _DARKEST_FILL = 0.42  # dark text stays readable on it
+_SHARED_NOTE = (
+    "A training row with a gap is shared among the branches, so counts have fractions. "
+    "A new one takes the branch marked missing."
+)
 _WEIGHT_NOTES = {
     "draws": "The bootstrap drew some rows more than once, and each draw counts.",
     "weight": "Each row counts by its weight.",
@@ -83,9 +87,9 @@ class TreeView:
         # A booster's leaves hold steps, whatever it predicts, and its weights are hessians.
         self.has_steps = isinstance(model.combiner, Boosted)
         self.schema = replace(model.schema, classes=()) if self.has_steps else model.schema
-        self.full_depth = int(forest.nodes.depth.max())
+        self.full_depth = int(forest.nodes.questions_above.max())
         wanted = self.full_depth if max_depth is None else min(max_depth, self.full_depth)
-        sizes = np.bincount(forest.nodes.depth).cumsum()
+        sizes = np.bincount(forest.nodes.questions_above[~forest.nodes.is_link]).cumsum()
         self.depth = min(wanted, int(np.sum(sizes <= (max_nodes or sizes[-1]))) - 1)
         self.is_too_large = self.depth < wanted
         self.nodes = _describe(forest, model.schema, self.depth, X)
@@ -103,6 +107,9 @@ class TreeView:
         self.note = _WEIGHT_NOTES.get(self.weight_name, "")
         if self.has_steps:
             self.note = _describe_steps(model, tree)
+        elif self.weight_name and forest.algorithm != "cart" and forest.has_gaps.any():
+            self.note = _SHARED_NOTE
+            self.weight_name *= round(self.root.weight) != self.root.rows
 
     @property
     def size(self) -> str:
@@ -228,7 +235,7 @@ def _describe_steps(model: Model, tree: int) -> str:
 
 def _describe(forest: Forest, schema: Schema, depth: int, X: Floats | None) -> list[Node]:
     table = forest.nodes
-    is_shown = table.depth <= depth
+    is_shown = table.questions_above <= depth
     columns = table.leaves_below, table.rows, table.weight, table.impurity, table.value
     leaves, rows, weight, impurity, value = (column[is_shown].tolist() for column in columns)
     places = (is_shown.cumsum() - 1).tolist()

@@ -9,7 +9,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from trees.arrays import Floats
+from trees.arrays import Floats, total
 from trees.config.boost import Auto
 from trees.config.experiment import Config
 from trees.config.vary import DATA_KEYS
@@ -217,6 +217,6 @@ def _describe_root(tree: Forest, holdout: Holdout) -> dict[str, Root]:
         question=ask(tree, 0, holdout.data.schema).text,
         criterion=tree.criterion,
         impurity=rounded(tree.nodes.impurity[0]),
-        decrease=rounded(tree.nodes.decrease[0]),
+        decrease=rounded(float(total(tree.nodes.decrease[tree.nodes.questions_above == 0]))),
     )
     return {"root": root}
