@@ -5,6 +5,7 @@ import pytest
 from engine_helpers import drops, goes_left, messy_table, suited, threshold_sides, training_set
 
 from trees.config.model import TreeSettings
+from trees.export.showing import show
 from trees.models.candidates import WEIGHT, Search
 from trees.models.grow import grow_tree
 
@@ -49,3 +50,15 @@ def test_the_best_candidate_is_the_growers_question_at_every_node(n_classes, cri
         sides = nodes.weight[[nodes.left[node], nodes.right[node]]]
         assert sorted(chosen.sums[chosen.best, :, WEIGHT]) == sorted(sides)
         assert nodes.is_set[node] or chosen.thresholds[chosen.best] == nodes.threshold[node]
+
+
+@pytest.mark.parametrize("levels", [["a", "b"], ["a", None], ["a", "b", None], [*"abcd"]])
+@pytest.mark.parametrize("task", ["classification", "regression"])
+def test_a_split_into_equal_halves_names_the_levels_that_the_tree_does(levels, task):
+    for seed in range(8):
+        y = np.random.RandomState(seed).randint(2 + seed % 2, size=12)
+        table = {"x": levels * (12 // len(levels)), "y": y}
+        options = {"data": table, "target": "y", "task": task, "dataset": {"features": ["x"]}}
+        root = show(**options).subject.view(None).root
+        best = show(splits=True, **options).to_dict()["candidates"][0]
+        assert best["question"] == root.question.text

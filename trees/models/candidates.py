@@ -211,6 +211,8 @@ class Search:
         values, sums, gaps = tally
         if gaps[ROWS]:
             values, sums = np.append(np.nan, values), np.vstack([gaps, sums])
+        if len(values) <= 2:  # left unsorted, which decides the level that an even split names
+            return self.cut(column, values, sums)
         parts = sums[:, PARTS]
         telling = total(parts, axis=0).argmax() if self.n_classes > 2 else 0
         order = np.argsort(parts[:, telling] / sums[:, WEIGHT], kind="stable")
