@@ -4,6 +4,12 @@ from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
+    from trees.estimators.boosting import (
+        HistGradientBoostingClassifier as HistGradientBoostingClassifier,
+    )
+    from trees.estimators.boosting import (
+        HistGradientBoostingRegressor as HistGradientBoostingRegressor,
+    )
     from trees.estimators.forest import ExtraTreesClassifier as ExtraTreesClassifier
     from trees.estimators.forest import ExtraTreesRegressor as ExtraTreesRegressor
     from trees.estimators.forest import RandomForestClassifier as RandomForestClassifier
@@ -44,6 +50,8 @@ _HOMES = {
     "ExtraTreesRegressor": "estimators.forest:ExtraTreesRegressor",
     "RandomForestClassifier": "estimators.forest:RandomForestClassifier",
     "RandomForestRegressor": "estimators.forest:RandomForestRegressor",
+    "HistGradientBoostingClassifier": "estimators.boosting:HistGradientBoostingClassifier",
+    "HistGradientBoostingRegressor": "estimators.boosting:HistGradientBoostingRegressor",
     "export_graphviz": "estimators.exports:export_graphviz",
     "export_text": "estimators.exports:export_text",
     "explain": "export.explanation:explain",

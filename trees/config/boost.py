@@ -27,7 +27,7 @@ class BoostSettings(Settings):
     max_depth: Depth | None = None
     min_samples_leaf: Auto | Annotated[int, Field(ge=1, le=MAX_ROWS)] = "auto"
     l2_regularization: Auto | Annotated[float, Field(ge=0)] = "auto"
-    max_features: MaxFeatures = "sqrt"
+    max_features: Auto | MaxFeatures = "auto"
     subsample: float = Field(default=0.8, gt=0, le=1)
     max_bins: int | None = Field(default=255, ge=2, le=255)
     loss: Auto | Loss = "auto"

@@ -1,4 +1,4 @@
-"""What trees and forests share. Their parameters are dataclass fields, each declared once."""
+"""What the estimators share. Their parameters are dataclass fields, each declared once."""
 
 # mypy: allow-subclassing-any
 
@@ -11,6 +11,7 @@ from sklearn.utils.validation import check_is_fitted
 
 from trees.arrays import Array, Floats
 from trees.config.model import TreeSettings
+from trees.data.encode import Features
 from trees.data.readers.native import is_frame
 from trees.data.schema import Schema
 from trees.errors import TreesError
@@ -24,16 +25,10 @@ from .parameters import count_jobs, tree_settings
 
 
 @dataclass(kw_only=True, repr=False, eq=False)
-class Estimator(BaseEstimator):
+class ModelEstimator(BaseEstimator):
     """After `fit`, `model_` is the fitted `Model`, which can be saved for the command line."""
 
     max_depth: int | None = None
-    min_samples_split: float = 2
-    min_samples_leaf: float = 1
-    min_weight_fraction_leaf: float = 0.0
-    max_leaf_nodes: int | None = None
-    min_impurity_decrease: float = 0.0
-    ccp_alpha: float = 0.0
     random_state: int | np.random.RandomState | None = None
     monotonic_cst: Any = None
     text_splits: str = "auto"
@@ -44,8 +39,8 @@ class Estimator(BaseEstimator):
     def fit(self, X: Any, y: Any, sample_weight: Any = None) -> Self:
         """X is an array, or a pandas or Polars frame, which may have text columns and gaps."""
         X = inputs.as_frame_if_any(X)
-        features, values = inputs.read_features(X)
-        settings = tree_settings(self, len(values), [feature.name for feature in features])
+        features, values = self._read_features(X)
+        settings = self._tree_settings(len(values), [feature.name for feature in features])
         targets = inputs.read_column(y, len(values))
         weight = inputs.read_weights(sample_weight, len(values))
         classes, targets, weight = self._read_targets(targets, weight)
@@ -80,6 +75,12 @@ class Estimator(BaseEstimator):
     def __getstate__(self) -> dict[str, Any]:
         state = super().__getstate__()
         return {name: value for name, value in state.items() if name not in self._derived}
+
+    def _read_features(self, X: Any) -> tuple[Features, Floats]:
+        return inputs.read_features(X)
+
+    def _tree_settings(self, n_rows: int, columns: list[str]) -> TreeSettings:
+        raise NotImplementedError
 
     def _read_targets(self, y: Array, weight: Floats | None) -> tuple[Array, Array, Floats | None]:
         """The classes, if any; the targets as numbers; and the weight of each row."""
@@ -133,8 +134,7 @@ class Estimator(BaseEstimator):
 
 
 @dataclass(kw_only=True, repr=False, eq=False)
-class Classifier(ClassifierMixin, Estimator):
-    criterion: str = "gini"
+class OfClasses(ClassifierMixin, ModelEstimator):
     class_weight: dict[Any, float] | str | None = None
 
     def predict(self, X: Any) -> Array:
@@ -159,12 +159,34 @@ class Classifier(ClassifierMixin, Estimator):
         return classes, codes, weight
 
 
-@dataclass(kw_only=True, repr=False, eq=False)
-class Regressor(RegressorMixin, Estimator):
-    criterion: str = "squared_error"
-
+class OfNumbers(RegressorMixin, ModelEstimator):
     def predict(self, X: Any) -> Floats:
         return self._predict_outputs(X)[:, 0]
 
     def _read_targets(self, y: Array, weight: Floats | None) -> tuple[Array, Array, Floats | None]:
         return np.empty(0), y, weight
+
+
+@dataclass(kw_only=True, repr=False, eq=False)
+class Estimator(ModelEstimator):
+    """A tree or a forest."""
+
+    min_samples_split: float = 2
+    min_samples_leaf: float = 1
+    min_weight_fraction_leaf: float = 0.0
+    max_leaf_nodes: int | None = None
+    min_impurity_decrease: float = 0.0
+    ccp_alpha: float = 0.0
+
+    def _tree_settings(self, n_rows: int, columns: list[str]) -> TreeSettings:
+        return tree_settings(self, n_rows, columns)
+
+
+@dataclass(kw_only=True, repr=False, eq=False)
+class Classifier(OfClasses, Estimator):
+    criterion: str = "gini"
+
+
+@dataclass(kw_only=True, repr=False, eq=False)
+class Regressor(OfNumbers, Estimator):
+    criterion: str = "squared_error"

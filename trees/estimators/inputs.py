@@ -11,6 +11,7 @@ from sklearn.utils import check_array, column_or_1d
 from trees.arrays import Array, Floats, Ints
 from trees.config.limits import MAX_CLASSES, MAX_SPARSE_CELLS
 from trees.data.encode import Features, encode_features
+from trees.data.names import without_point_zero
 from trees.data.readers.native import is_frame, read_labels
 from trees.data.schema import Feature
 from trees.errors import TreesError
@@ -163,3 +164,25 @@ def read_weights(sample_weight: Any, n_rows: int) -> Floats | None:
     if not weights.any():
         raise TreesError("Every sample weight is zero.", "At least one must be above zero.")
     return np.broadcast_to(weights, n_rows)
+
+
+def as_categories(features: Features, values: Floats, chosen: Any) -> tuple[Features, Floats]:
+    """Read some columns of numbers as levels. `chosen` has names, positions or a flag for each."""
+    names, items = [feature.name for feature in features], np.asarray(chosen)
+    if items.dtype == bool and items.shape == (len(names),):
+        items = np.flatnonzero(items)
+    places = {key: at for at, name in enumerate(names) for key in (at, name)}
+    if items.ndim != 1 or items.dtype == bool or not places.keys() >= set(items.tolist()):
+        raise TreesError(
+            f"categorical_features={chosen!r} does not match the {len(names)} columns of X.",
+            "Give a list of their names or positions, a flag for each, or 'from_dtype'.",
+        )
+    changed, values = list(features), values.copy()
+    for at in {places[item] for item in items.tolist()}:
+        if features[at].kind == "number":
+            is_known = ~np.isnan(values[:, at])
+            distinct, codes = np.unique(values[is_known, at] + 0.0, return_inverse=True)
+            levels = [without_point_zero(repr(number)) for number in distinct.tolist()]
+            values[is_known, at] = np.argsort(np.argsort(levels))[codes]
+            changed[at] = Feature(names[at], "category", tuple(sorted(levels)), empty=not levels)
+    return tuple(changed), values

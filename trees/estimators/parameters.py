@@ -8,8 +8,9 @@ from typing import Any, TypeVar
 
 import numpy as np
 from pydantic import ValidationError
-from sklearn.utils import check_random_state
+from sklearn.utils import check_random_state, check_scalar
 
+from trees.config.boost import BoostSettings
 from trees.config.limits import MAX_JOBS, MAX_SEED
 from trees.config.model import ForestSettings, TreeSettings
 from trees.config.settings import Settings
@@ -23,7 +24,6 @@ _PARAMETER_NAMES = {"n_trees": "n_estimators", "monotonic": "monotonic_cst"}
 
 
 def tree_settings(estimator: Any, n_rows: int, columns: list[str]) -> TreeSettings:
-    class_weight = getattr(estimator, "class_weight", None)
     return _validate(
         TreeSettings,
         criterion=_CRITERION_SYNONYMS.get(str(estimator.criterion), estimator.criterion),
@@ -35,9 +35,37 @@ def tree_settings(estimator: Any, n_rows: int, columns: list[str]) -> TreeSettin
         max_leaf_nodes=estimator.max_leaf_nodes,
         min_impurity_decrease=estimator.min_impurity_decrease,
         ccp_alpha=estimator.ccp_alpha,
-        class_weight=None if isinstance(class_weight, dict) else class_weight,
-        monotonic=_by_column(estimator.monotonic_cst, columns),
-        text_splits=estimator.text_splits,
+        **_shared_with_boosters(estimator, columns),
+    )
+
+
+def booster_tree_settings(estimator: Any, columns: list[str]) -> TreeSettings:
+    return _validate(TreeSettings, **_shared_with_boosters(estimator, columns))
+
+
+def _shared_with_boosters(estimator: Any, columns: list[str]) -> dict[str, Any]:
+    class_weight = getattr(estimator, "class_weight", None)
+    return {
+        "class_weight": None if isinstance(class_weight, dict) else class_weight,
+        "monotonic": _by_column(estimator.monotonic_cst, columns),
+        "text_splits": estimator.text_splits,
+    }
+
+
+def boost_settings(estimator: Any, n_columns: int) -> BoostSettings:
+    for name, supported in ("interaction_cst", None), ("warm_start", False), ("scoring", "loss"):
+        if (value := getattr(estimator, name)) != supported:
+            raise TreesError(f"{name}={value!r} is not supported.", f"It should be {supported!r}.")
+    share, quantile = estimator.max_features, getattr(estimator, "quantile", None)
+    is_share = isinstance(share, float | np.floating) and 0 < share <= 1
+    same = "learning_rate max_leaf_nodes max_depth min_samples_leaf l2_regularization max_bins loss"
+    return _validate(
+        BoostSettings,
+        n_trees=check_scalar(estimator.max_iter, "max_iter", Integral, min_val=1),
+        max_features=math.ceil(share * n_columns) if is_share else share,
+        subsample=1.0,
+        quantile=quantile if estimator.loss == "quantile" else 0.5,
+        **{name: getattr(estimator, name) for name in same.split()},
     )
 
 

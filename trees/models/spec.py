@@ -17,7 +17,7 @@ from trees.config.model import ForestSettings, TreeSettings
 from trees.data.schema import Schema
 from trees.text import count_leaves, counted
 
-from .boosting.defaults import MOST_ROUNDS
+from .boosting.defaults import MOST_ROUNDS, count_columns
 from .boosting.fit import Boosting
 from .boosting.losses import choose_loss, combiner_of
 from .combiners import Average, Combiner
@@ -183,7 +183,7 @@ class BoostSpec(ModelSpec):
         return trees + " a class" * (self.width > 1)
 
     def columns_per_split(self, schema: Schema) -> int:
-        return count_features(self.boost.max_features, len(schema.features), self.n_classes)
+        return count_columns(self.boost, len(schema.features))
 
     def row_fields(self, schema: Schema) -> dict[str, int]:
         return {"features_drawn": self.columns_per_split(schema)}

@@ -1,6 +1,5 @@
 """The training rows as bins, laid out as `kernels/boost/state.py` describes."""
 
-import os
 from functools import partial
 from typing import Any, NamedTuple
 
@@ -16,8 +15,8 @@ from trees.models.ranks import flatten
 from trees.threads import count_threads, for_each
 
 _CELLS_PER_THREAD = 10_000
-_COLUMNS_PER_PART = int(os.environ.get("CPP", 3))
-_CELLS_PER_BIN_IF_TALL = int(os.environ.get("TALL", 300))
+_COLUMNS_PER_PART = 3
+_CELLS_PER_BIN_IF_TALL = 600
 # Searching a bin in each of a tree's leaves takes as long as adding up so many cells for the tree.
 _CELLS_PER_BIN = 36
 _CELLS_FOR_PARTS = 180_000  # with less, a split is done sooner than it is handed over

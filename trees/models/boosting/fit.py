@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Iterator
+from types import SimpleNamespace
 
 import numpy as np
 
@@ -10,15 +11,16 @@ from trees.config.boost import BoostSettings
 from trees.config.limits import MAX_DEPTH
 from trees.config.model import TreeSettings
 from trees.data.split import count_foldable, fold_rows
+from trees.errors import TreesError
 from trees.kernels.boost.losses import POISSON, QUANTILE, SQUARED
 from trees.kernels.boost.state import Rules
 from trees.models.forest import Forest
-from trees.models.training import TrainingSet, count_features
+from trees.models.training import TrainingSet
 from trees.threads import count_threads, for_each
 
 from .bins import bin_table
 from .boosters import BinnedBooster, Booster, ExactBooster
-from .defaults import MOST_ROUNDS, choose_defaults, choose_folds, patience
+from .defaults import LEAST_GAIN, MOST_ROUNDS, choose_defaults, count_columns, count_folds, patience
 from .losses import combiner_of, make_objective, total_loss
 
 _LEAST_HESSIAN = 1e-3  # in a leaf, as a multiple of an average row's weight
@@ -75,7 +77,7 @@ class Boosting:
             return patience(0)
         threads = count_threads(self._jobs)
         boosters = [self.start(rows, max(1, threads // len(folds))) for rows, _ in folds]
-        losses, best, least = np.zeros(len(folds)), 1, math.inf
+        losses, best, least, margin = np.zeros(len(folds)), 1, math.inf, 0.0
 
         def advance(fold: int) -> None:
             boosters[fold].grow_to(rounds)
@@ -83,20 +85,24 @@ class Boosting:
 
         for rounds in _checkpoints():
             for_each(advance, range(len(folds)), threads)
-            if (loss := float(total(losses))) < least:
-                best, least = rounds, loss
+            if (loss := float(total(losses))) < least - margin:
+                best, least, margin = rounds, loss, margin or LEAST_GAIN * loss
             elif rounds >= best + patience(best):
                 break
         return best
 
     def _draw_folds(self) -> list[tuple[Ints, Ints]]:
         training = self._training
-        folds, used = choose_folds(len(training.rows))
+        folds, used = count_folds(len(training.rows))
         folds = min(folds, count_foldable(training, training.rows))
         if folds < 2:
             return []
         labels = training.targets.astype(np.int32) if training.n_classes else training.targets
-        drawn = fold_rows(training, labels, training.rows, folds, self._seed)[-used:]
+        try:
+            drawn = fold_rows(training, labels, training.rows, folds, self._seed)[-used:]
+        except TreesError:  # too few groups to keep apart within these periods
+            by_time = SimpleNamespace(group=None, time=training.time)
+            drawn = fold_rows(by_time, labels, training.rows, folds, self._seed)[-used:]
         place = np.empty(len(training.targets), np.int32)
         place[training.rows] = np.arange(len(training.rows))
         return [(place[fitted], place[held]) for fitted, held in drawn]
@@ -119,7 +125,7 @@ class Boosting:
             min_leaf=own.min_leaf,
             min_level=_MIN_LEVEL,
             least_hessian=_LEAST_HESSIAN * unit,
-            node_columns=count_features(given.max_features, n_columns, training.n_classes),
+            node_columns=count_columns(given, n_columns),
             subsample=given.subsample,
             seed=self._seed,
             directions=directions if directions.any() else directions[:0],

@@ -70,9 +70,11 @@ def best_constants(objective: Objective, rows: Ints | slice) -> Floats:
     if objective.loss == QUANTILE:
         return quantiles_of_runs(y, weight, np.array([len(y)]), objective.quantile)
     if objective.loss in (LOGISTIC, SOFTMAX):
-        sums = np.bincount(y.astype(np.intp), weight, max(2, objective.width))
+        sums = np.bincount(
+            y.astype(np.intp), weight, 2 if objective.loss == LOGISTIC else objective.width
+        )
         logs = log(np.maximum(sums / total(sums), _LEAST_SHARE))
-        return logs if objective.loss == SOFTMAX else logs[1:] - logs[:1]
+        return logs[1:] - logs[:1] if objective.loss == LOGISTIC else logs - total(logs) / len(logs)
     mean = np.array([y[0] + total((y - y[0]) * weight) / total(weight)])
     return log(np.maximum(mean, 1e-140)) if objective.loss == POISSON else mean
 
@@ -93,19 +95,23 @@ def quantiles_of_runs(values: Floats, weight: Floats, ends: Ints, quantile: floa
 
 
 def total_loss(objective: Objective, rows: Ints) -> float:
-    """The weighted sum of some rows' losses, up to a constant."""
+    """The weighted sum of some rows' losses. None is below 0."""
     y, weight = _targets_and_weights(objective, rows)
     raw = objective.raw.reshape(objective.width, -1).take(rows, axis=1)
     if objective.loss in (LOGISTIC, SOFTMAX):
         shares = combiner_of(objective.loss).combine(raw.T, 1)
         losses = -log(shares[np.arange(len(y)), y.astype(np.intp)])
     elif objective.loss == POISSON:
-        losses = exp(raw[0]) - y * raw[0]
+        losses = exp(raw[0]) - y + y * (log(np.where(y > 0, y, 1)) - raw[0])
     elif objective.loss == QUANTILE:
         losses = (y - raw[0]) * (objective.quantile - (y < raw[0]))
     else:
-        losses = np.square(y - raw[0])
+        losses = np.square(y - raw[0]) / 2
     return float(total(losses * weight))
+
+
+def mean_loss(objective: Objective, rows: Ints) -> float:
+    return total_loss(objective, rows) / float(total(_targets_and_weights(objective, rows)[1]))
 
 
 def _targets_and_weights(objective: Objective, rows: Ints | slice) -> tuple[Array, Floats]:
