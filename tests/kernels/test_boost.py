@@ -73,15 +73,17 @@ def test_threads_and_calls_change_no_byte(monkeypatch, loss, is_tall):
     alone = fitted(1)
     assert alone[1] and fitted(2) == alone
     monkeypatch.setattr(boosters, "_CELLS_PER_CALL", 1)
-    assert fitted(5) == alone
+    assert fitted(2) == fitted(5) == alone
 
 
-def test_the_leader_needs_no_helper(monkeypatch):
+@pytest.mark.parametrize("loss", ["squared_error", "three"])
+def test_the_leader_needs_no_helper(monkeypatch, loss):
     """As when every other core is busy."""
-    X, y = mixed_table(30_000)
-    expected = boost(X, y, jobs=2)[0].packed.tobytes()
+    X, signal = mixed_table(30_000)
+    y, n_classes, _ = targets_for(loss, signal)
+    expected = boost(X, y, n_classes, jobs=2)[0].packed.tobytes()
     monkeypatch.setattr(boosters, "helped_by", lambda *_: threading.Lock())
-    assert boost(X, y, jobs=2)[0].packed.tobytes() == expected
+    assert boost(X, y, n_classes, jobs=2)[0].packed.tobytes() == expected
 
 
 @pytest.mark.parametrize("max_bins", [255, None])
@@ -137,7 +139,9 @@ CELLS = st.one_of(st.floats(), st.integers(0, 3).map(float), st.just(0.0))
 @given(st.lists(CELLS, min_size=1, max_size=80), st.integers(2, 12))
 def test_a_bin_holds_just_the_values_between_its_edges(values, max_bins):
     x, none = np.array(values), np.zeros(1, np.int64)
-    table = bins.bin_table(x[:, None], np.arange(len(x), dtype=np.int32), none, none, max_bins, 1)
+    table = bins.bin_table(
+        x[:, None], np.arange(len(x), dtype=np.int32), none, none, max_bins, 1, 1
+    )
     cells, edges, known = table.bins.cells[: len(x)], table.bins.edges[1:], ~np.isnan(x)
     np.testing.assert_array_equal(cells, np.where(known, 1 + edges.searchsorted(x), 0))
     n_values, n_bins = len(set(x[known])), len(set(cells[known]))

@@ -50,6 +50,7 @@ class ModelEstimator(BaseEstimator):
 
         ranked = rank_table(values, schema.level_counts, self._count_jobs())
         training = TrainingSet(ranked, targets, len(classes), weight=weight, schema=schema)
+        del targets, weight  # the training set has its own copies
         self._adopt(self._grow(training, settings, schema), classes, inputs.column_names(X))
         self._labels = inputs.numbered_labels(X)
         self._finish(training, settings)

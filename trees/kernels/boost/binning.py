@@ -70,12 +70,19 @@ def _choose_edges(ordered: Span, first: int, last: int, most: int, edges: Span, 
 
 @kernel
 def bin_numbers(
-    max_bins: int, values: Span, in_order: Span, all_edges: Span, out: Span, found: Span
+    table: Rows,
+    chosen_rows: Span,
+    first_column: int,
+    max_bins: int,
+    in_order: Span,
+    all_edges: Span,
+    out: Span,
+    found: Span,
 ) -> None:
-    """Bin some columns, given their values both as they come and sorted, with NaN last."""
-    numbers, ordered, edges = spans(values), spans(in_order), spans(all_edges)
-    cells, facts = spans(out), spans(found)
-    n_rows, stride = len(numbers) // len(facts), len(cells) // len(facts)
+    """Bin what `copy_columns` copied, given that copy with each column sorted, NaN last."""
+    numbers, rows, ordered = spans(table), spans(chosen_rows), spans(in_order)
+    edges, cells, facts = spans(all_edges), spans(out), spans(found)
+    n_rows, stride = len(rows), len(cells) // len(facts)
     for column in range(len(facts)):
         first, at, own = column * n_rows, column * BINS, facts[column]
         last = _first_above(ordered, first, first + n_rows, np.inf)
@@ -97,7 +104,7 @@ def bin_numbers(
         own.spacing = 0.0 if last > first and ordered[last - 1] == np.inf else spacing
 
         for i in range(n_rows):
-            value, below = numbers[first + i], 0
+            value, below = read_cell(numbers, rows[i], first_column + column), 0
             for power in range(8):
                 step = 128 >> power
                 below += where(edges[at + below + step] < value, step, 0)
@@ -111,7 +118,7 @@ def pack_words(table: Bins, group: int) -> None:
     words = bins.groups[group].words
     for tile in range(0, bins.n_rows, _TILE):
         for lane in range(bins.groups[group].lanes):
-            first = bins.places[group * WIDE + lane].column * bins.stride
+            first = bins.places[group * WIDE + lane].first
             for row in range(tile, lesser(tile + _TILE, bins.n_rows)):
                 bins.words[words + row] |= bins.cells[first + row] << 8 * lane
 
@@ -128,7 +135,7 @@ def list_cells(table: Bins, part: int, first_cell: int, room: Span) -> None:
             group = bins.groups[index]
             for lane in range(group.lanes if group.words < 0 else 0):
                 place = bins.places[index * WIDE + lane]
-                first, commonest = place.column * bins.stride, place.commonest
+                first, commonest = place.first, place.commonest
                 for row in range(bins.n_rows):
                     cell = bins.cells[first + row]
                     if not is_listing:

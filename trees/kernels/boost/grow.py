@@ -1,6 +1,7 @@
 """Grow trees leaf by leaf, always splitting the leaf that gains most.
 
-One thread leads: it keeps the tree, and sets the tasks of `shards.py`. The others only help.
+One thread leads: it keeps the tree, and sets the tasks of `shards.py`, with which the others help.
+Where a round has many trees, each thread is instead a *grower* of whole trees, with its own `Work`.
 """
 
 from trees.kernels.grow.draws import derive, draw_column, tree_key
@@ -10,49 +11,67 @@ from trees.kernels.runtime.jit import helper, inlined, kernel
 from trees.kernels.runtime.lanes import as_float, greater, lesser
 from trees.kernels.runtime.spans import Record, spans
 from trees.kernels.runtime.team import (
-    IDLE,
-    OFFERED,
-    set_state,
-    take,
+    finish_task,
+    offer_tasks,
+    takes_back,
+    wait_for_members,
     wait_for_task,
-    wait_until_done,
 )
 
 from .histograms import count_parts
-from .losses import QUANTILE, has_fixed_bounds, starts_softmax_round
+from .losses import QUANTILE, has_fixed_bounds, start_round
 from .search import is_better, mass_hessian, mass_rows, order_levels
 from .shards import DIVIDE, PREPARE, REFIT, SEARCH, START, UPDATE, do_task, may_split
 from .state import BINS, Bins, Objective, Output, Rules, Work
 from .steps import finish_steps
 
+_FIRST_TREE, _LAST_TREE = 1, 2  # spare words of the leader's seat: the trees that growers share
 _COST_OF_MERGING = 8  # per word of a histogram that another core has filled
 _WORTH_SHARING = 8_000  # steps of about a cycle each; less is done sooner than it is handed over
 
 
 @kernel
 def grow_rounds(
-    table: Bins,
-    goal: Objective,
-    settings: Rules,
-    scratch: Work,
-    arrays: Output,
-    first_tree: int,
-    member: int,
+    table: Bins, goal: Objective, settings: Rules, scratch: Work, arrays: Output, member: int
 ) -> None:
-    """Member 0 grows a tree for each of `arrays.roots` but the last. The others help it."""
+    """Member 0 grows the trees of `arrays`, and the others help it."""
     bins, objective, rules = spans(table), spans(goal), spans(settings)
     work, output = spans(scratch), spans(arrays)
     if member:
         while wait_for_task(work.board, member):
-            do_task(bins, objective, rules, work, output, member)
-            set_state(work.board, member, IDLE)
+            if work.growers > 1:
+                _grow_share(bins, objective, rules, work, output, member)
+            else:
+                do_task(bins, objective, rules, work, output, member)
+            finish_task(work.board, member)
         return
+    tree, end = output.first_tree, output.first_tree + len(output.sizes)
+    while tree < end:
+        start_round(objective, tree)
+        work.board[_FIRST_TREE] = tree
+        work.board[_LAST_TREE] = tree = lesser(tree - tree % objective.width + objective.width, end)
+        offer_tasks(work.board, work.growers)
+        for share in range(work.growers):
+            if takes_back(work.board, share):
+                _grow_share(bins, objective, rules, work, output, share)
+        wait_for_members(work.board, work.growers)
+
+
+@helper
+def _grow_share(
+    bins: Bins, objective: Objective, rules: Rules, work: Work, output: Output, share: int
+) -> None:
+    """The trees of a round do not depend on each other, so growers take them in turn."""
     job = work.job[0]
-    job.nodes = job.pooled = output.roots[0] = 0
-    for tree in range(len(output.roots) - 1):
-        job.tree = first_tree + tree
+    for tree in range(work.board[_FIRST_TREE] + share, work.board[_LAST_TREE], work.growers):
+        index = tree - output.first_tree
+        first_node, first_pooled = index * output.most_nodes, index * output.most_pooled
+        job.tree, job.nodes, job.pooled = tree, first_node, first_pooled
         _grow_tree(bins, objective, rules, work, output)
-        output.roots[tree + 1] = job.nodes
+        output.sizes[index], output.pooled[index] = (
+            job.nodes - first_node,
+            job.pooled - first_pooled,
+        )
 
 
 @helper
@@ -68,15 +87,12 @@ def _run(
     """Have one task done on every shard. `effort` is about how many cycles sharing it can save."""
     job, shards = work.job[0], count_parts(bins) if phase == SEARCH else len(work.totals)
     job.phase, job.shared = phase, work.has_team and effort >= _WORTH_SHARING
-    for shard in range(1, shards if job.shared else 0):
-        set_state(work.board, shard, OFFERED)
+    members = shards if job.shared else 1
+    offer_tasks(work.board, members)
     for shard in range(shards):
-        if shard == 0 or not job.shared or take(work.board, shard):
+        if not job.shared or takes_back(work.board, shard):
             do_task(bins, objective, rules, work, output, shard)
-            if shard and job.shared:
-                set_state(work.board, shard, IDLE)
-    for shard in range(1, shards if job.shared else 0):
-        wait_until_done(work.board, shard)
+    wait_for_members(work.board, members)
     job.filled = len(work.totals) if job.shared else 1
 
 
@@ -93,8 +109,9 @@ def _fill_effort(bins: Bins, work: Work, rows: int) -> int:
 @helper
 def _grow_tree(bins: Bins, objective: Objective, rules: Rules, work: Work, output: Output) -> None:
     job, n_rows, root = work.job[0], bins.n_rows, work.leaves[0]
-    has_pass = not has_fixed_bounds(objective) or starts_softmax_round(objective, job.tree)
-    _run(bins, objective, rules, work, output, PREPARE, n_rows * objective.width * has_pass)
+    _run(
+        bins, objective, rules, work, output, PREPARE, 0 if has_fixed_bounds(objective) else n_rows
+    )
     _choose_scales(bins, rules, work, job)
     _run(bins, objective, rules, work, output, START, 4 * n_rows + _fill_effort(bins, work, n_rows))
     root.node, root.depth, root.slot, root.gradient, root.mass = job.nodes, 0, 0, 0, 0
@@ -190,7 +207,7 @@ def _split(bins: Bins, rules: Rules, work: Work, output: Output, job: Record, nu
     left.depth = right.depth = left.depth + 1
     split.gain = work.splits[job.leaves].gain = 0.0
 
-    job.column, job.left, job.right = column, number, job.leaves
+    job.place, job.left, job.right = split.place, number, job.leaves
     is_left_small = mass_rows(bins, left.mass) < mass_rows(bins, right.mass)
     job.small, job.large = (job.left, job.right) if is_left_small else (job.right, job.left)
     work.leaves[job.large].slot, work.leaves[job.small].slot = left.slot, job.leaves

@@ -50,11 +50,6 @@ def has_fixed_bounds(objective: Objective) -> bool:
     return objective.loss != SQUARED and objective.loss != POISSON
 
 
-@inlined
-def starts_softmax_round(objective: Objective, tree: int) -> bool:
-    return objective.loss == SOFTMAX and tree % objective.width == 0
-
-
 @helper
 def find_largest(objective: Objective, first: int, last: int) -> tuple[float, float]:
     """Bounds on the size of some rows' gradients and hessians."""
@@ -73,10 +68,12 @@ def find_largest(objective: Objective, first: int, last: int) -> tuple[float, fl
 
 
 @helper
-def update_shares(objective: Objective, first: int, last: int) -> None:
-    """Softmax: turn some rows' raw scores into probabilities."""
+def start_round(objective: Objective, tree: int) -> None:
+    """Under softmax, if this tree is the first of its round, turn raw scores into probabilities."""
+    if objective.loss != SOFTMAX or tree % objective.width:
+        return
     raw, shares, step = objective.raw, objective.shares, row_count(objective)
-    for row in range(first, last, WIDE):
+    for row in range(0, step, WIDE):
         top, total = read_wide(raw, row), spread_wide(0.0)
         for at in range(row, len(raw), step):
             top = greater(read_wide(raw, at), top)
@@ -93,8 +90,7 @@ def update_shares(objective: Objective, first: int, last: int) -> None:
 def write_derivatives(given: Objective, score: int, gradients: Span, hessians: Span) -> None:
     """Every row's gradient and hessian, for a tree that is grown elsewhere."""
     objective = spans(given)
-    if starts_softmax_round(objective, score):
-        update_shares(objective, 0, row_count(objective))
+    start_round(objective, score)
     for row in range(0, row_count(objective), WIDE):
         gradient, hessian = derivatives(objective, score, row)
         write_wide(spans(gradients), row, gradient)

@@ -1,6 +1,6 @@
 """The tasks into which growing a tree falls. Each is for one shard, but SEARCH is for one part.
 
-PREPARE   find how large gradients get, or under softmax the probabilities
+PREPARE   find how large gradients get
 START     make each row's pair, choose the rows to fit on, and fill the root's histogram
 SEARCH    turn one part's histograms into sums, and find its best splits
 DIVIDE    send a leaf's rows to its children, and fill the smaller one's histogram
@@ -18,7 +18,7 @@ from trees.kernels.runtime.spans import Record, Span, prefetch, spans
 from trees.kernels.runtime.wide import WIDE, high_pairs, low_pairs, read_pair, write_wide
 
 from .histograms import accumulate, count_parts, fill
-from .losses import derivatives, find_largest, starts_softmax_round, update_shares
+from .losses import derivatives, find_largest
 from .search import mass_hessian, mass_rows, search_group
 from .state import AHEAD, BLOCK, Bins, Objective, Output, Rules, Work
 from .steps import select_quantile
@@ -43,8 +43,6 @@ def do_task(
             work.totals[shard],
         )
         totals.top_gradient, totals.top_hessian = find_largest(objective, first, last)
-        if starts_softmax_round(objective, job.tree):
-            update_shares(objective, first, last)
     elif job.phase == START:
         _start(bins, objective, rules, work, job, shard)
     elif job.phase == REFIT:
@@ -134,17 +132,17 @@ def _search(bins: Bins, rules: Rules, work: Work, job: Record, part: int) -> Non
 
 
 @helper
-def _partition(bins: Bins, work: Work, column: int, first: int, last: int, shift: int) -> int:
+def _partition(bins: Bins, work: Work, place: int, first: int, last: int, shift: int) -> int:
     """Copy rows to the other half: the left child's from the start, the right's from the end.
 
     Returns where the two meet. Writing each row at both ends takes no branch.
     """
-    rows, cells, goes_left, start = work.rows, bins.cells, work.goes_left, column * bins.stride
+    rows, cells, goes_left, start = work.rows, bins.cells, work.goes_left, bins.places[place].first
     left, right = first + shift, last + shift - 1
     for i in range(first, last):
         row = rows[i]
-        prefetch(cells, start + rows[i + AHEAD])
-        step = goes_left[cells[start + row]]
+        prefetch(cells, start + rows[i + AHEAD] * bins.cell_step)
+        step = goes_left[cells[start + row * bins.cell_step]]
         rows[left] = rows[right] = row
         left, right = left + step, right - 1 + step
     return left
@@ -155,10 +153,10 @@ def _divide(bins: Bins, work: Work, job: Record, shard: int) -> None:
     """The left child has taken over its parent's number."""
     left, right = _ranges(work, shard, job.left), _ranges(work, shard, job.right)
     shift = bins.stride if work.leaves[job.left].depth & 1 else -bins.stride
-    middle = _partition(bins, work, job.column, left.first, left.last, shift)
+    middle = _partition(bins, work, job.place, left.first, left.last, shift)
     right.first, right.last = middle, left.last + shift
     left.first, left.last = left.first + shift, middle
-    middle = _partition(bins, work, job.column, left.first_follower, left.last_follower, shift)
+    middle = _partition(bins, work, job.place, left.first_follower, left.last_follower, shift)
     right.first_follower, right.last_follower = middle, left.last_follower + shift
     left.first_follower, left.last_follower = left.first_follower + shift, middle
     if job.wants_sums and count_parts(bins) == 1:

@@ -30,7 +30,8 @@ GROUP = record("start bins lanes words has_gaps")
 # A column, at its place.
 #   bins        how many it has
 #   commonest   if it is sparse, the bin that is not listed
-PLACE = record("column bins commonest")
+#   first       where its first row is in `Bins.cells`
+PLACE = record("column bins commonest first")
 
 # node             its index in the output
 # slot             which of `Work.sums` it has
@@ -57,7 +58,7 @@ RANGES = record("first last first_follower last_follower")
 #   gradient_scale, hessian_scale   what gradients and hessians were multiplied by
 #   l2, least_hessian               as in `Rules`, but scaled
 JOB = record(
-    "phase shared filled tree leaves nodes pooled column small large left right wants_sums",
+    "phase shared filled tree leaves nodes pooled place small large left right wants_sums",
     "gradient_scale hessian_scale l2 least_hessian",
 )
 
@@ -75,7 +76,8 @@ class Bins(NamedTuple):
     n_rows: int
     stride: int  # `n_rows`, rounded up to whole lanes
     row_bits: int  # what a mass needs for its count
-    cells: Span  # column by column
+    cells: Span  # column by column; or, to save memory, just the bytes of `words`
+    cell_step: int  # from one row to the next there
     words: Span  # per dense group and row: its eight bins
     listed: Span  # per listed cell: its place among the pairs of a histogram
     listed_starts: Span  # per part and row; empty if no column is sparse
@@ -125,7 +127,8 @@ class Work(NamedTuple):
     """Scratch space. What is "per shard" is only written by whoever has that shard's task."""
 
     board: Span  # see `runtime/team.py`
-    has_team: bool
+    growers: int  # how many threads grow whole trees
+    has_team: bool  # whether there are threads to help with one tree
     job: Span  # one JOB
     shard_starts: Span  # each shard's first row, and where the last one ends
     totals: Span  # per shard: TOTALS
@@ -148,10 +151,14 @@ class Work(NamedTuple):
 
 
 class Output(NamedTuple):
-    """Where trees are written. `rows` and `weights` are per node, and set at leaves."""
+    """Where trees are written. Each has room for `most_nodes` and `most_pooled`."""
 
-    roots: Span
+    first_tree: int
+    most_nodes: int
+    most_pooled: int
+    sizes: Span  # per tree: how many nodes it has
+    pooled: Span  # per tree: how much of the pool it uses
     nodes: Span
-    rows: Span
-    weights: Span
+    rows: Span  # per node, set at leaves
+    weights: Span  # likewise
     pool: Span

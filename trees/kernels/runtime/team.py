@@ -6,7 +6,7 @@ middle of a task. Whoever waits spins for some tens of microseconds, and then sl
 
 The *board* is a span with `SEAT` words for each member. The first holds the member's state:
 
-    IDLE -> OFFERED (by the leader) -> TAKEN (by either) -> IDLE, and at the end DISMISSED
+    IDLE -> OFFERED -> TAKEN -> IDLE; or straight back to IDLE; and at the end DISMISSED
 """
 
 # mypy: allow-untyped-decorators
@@ -46,7 +46,7 @@ def _state(_: Any, board: Any, member: Any) -> Any:
 
 
 @intrinsic
-def set_state(_: Any, board: Any, member: Any, state: Any) -> Any:
+def _set_state(_: Any, board: Any, member: Any, state: Any) -> Any:
     def emit(context: Any, builder: Any, _s: Any, values: Any) -> None:
         builder.store_atomic(values[2], _state_address(context, builder, values), "release", 8)
 
@@ -54,15 +54,15 @@ def set_state(_: Any, board: Any, member: Any, state: Any) -> Any:
 
 
 @intrinsic
-def take(_: Any, board: Any, member: Any) -> Any:
-    """Take a member's task if it is on offer. Of two threads that try, just one gets True."""
+def _swap(_: Any, board: Any, member: Any, old: Any, new: Any) -> Any:
+    """Change a member's state if it is `old`. Of two threads that try, just one gets True."""
 
     def emit(context: Any, builder: Any, _s: Any, values: Any) -> Any:
         address = _state_address(context, builder, values)
-        swap = builder.cmpxchg(address, _WORD(OFFERED), _WORD(TAKEN), "acquire", "acquire")
+        swap = builder.cmpxchg(address, values[2], values[3], "acquire", "acquire")
         return builder.extract_value(swap, 1)
 
-    return types.boolean(board, types.int64), emit
+    return types.boolean(board, *[types.int64] * 3), emit
 
 
 @intrinsic
@@ -114,14 +114,32 @@ def _wait(board: Span, member: int, first: int, second: int) -> int:
 
 
 @inlined
-def wait_until_done(board: Span, member: int) -> None:
-    _wait(board, member, IDLE, IDLE)
+def offer_tasks(board: Span, members: int) -> None:
+    for member in range(1, members):
+        _set_state(board, member, OFFERED)
+
+
+@inlined
+def takes_back(board: Span, member: int) -> bool:
+    """Whether the leader is to do this member's task itself."""
+    return member == 0 or _swap(board, member, OFFERED, IDLE)
+
+
+@inlined
+def wait_for_members(board: Span, members: int) -> None:
+    for member in range(1, members):
+        _wait(board, member, IDLE, IDLE)
+
+
+@inlined
+def finish_task(board: Span, member: int) -> None:
+    _set_state(board, member, IDLE)
 
 
 @inlined
 def wait_for_task(board: Span, member: int) -> bool:
     """True once the member has taken a task, and False once it is dismissed."""
     while _wait(board, member, OFFERED, DISMISSED) == OFFERED:
-        if take(board, member):
+        if _swap(board, member, OFFERED, TAKEN):
             return True
     return False

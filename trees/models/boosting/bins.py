@@ -20,6 +20,7 @@ _CELLS_PER_BIN_IF_TALL = 600
 # Searching a bin in each of a tree's leaves takes as long as adding up so many cells for the tree.
 _CELLS_PER_BIN = 36
 _CELLS_FOR_PARTS = 180_000  # with less, a split is done sooner than it is handed over
+_CELLS_FOR_GROWERS = 3_000  # in a round
 _CELLS_PER_TASK = 40_000
 # A listed cell costs as much as three dense ones, and a row's list as much as sixteen.
 _COST_OF_LISTED_CELL, _COST_OF_LIST = 3, 16
@@ -30,6 +31,7 @@ class BinnedTable(NamedTuple):
     spacing: Floats
     has_gaps: Flags
     threads: int  # the most that are worth using
+    is_for_growers: bool  # each of those is to grow whole trees
 
 
 def whole_lanes(n_rows: int) -> int:
@@ -37,9 +39,15 @@ def whole_lanes(n_rows: int) -> int:
 
 
 def bin_table(
-    X: Floats, rows: Ints, levels: Ints, directions: Array, max_bins: int, jobs: int | None
+    X: Floats,
+    rows: Ints,
+    levels: Ints,
+    directions: Array,
+    max_bins: int,
+    width: int,
+    jobs: int | None,
 ) -> BinnedTable:
-    """`levels` is above 0 for the columns that split into sets."""
+    """`levels` is above 0 for the columns that split into sets. A round has `width` trees."""
     n_rows, n_columns = len(rows), len(levels)
     cells = np.zeros((n_columns, whole_lanes(n_rows)), np.uint8)
     edges, facts = np.empty((n_columns, BINS)), np.empty(n_columns, FACTS)
@@ -49,32 +57,38 @@ def bin_table(
         some = slice(first, min(first + step, n_columns))
         values = np.empty((some.stop - first, n_rows))
         copy_columns(table, rows, first, values.reshape(-1))
-        if not levels[some].all():
-            arrays = values, np.sort(values), edges[some], cells[some], facts[some]
-            bin_numbers(max_bins, *(array.reshape(-1) for array in arrays))
-        for column in first + np.flatnonzero(levels[some]):
-            codes = values[column - first]
-            cells[column, :n_rows], facts[column] = _bin_levels(codes, max_bins, edges[column])
+        sets = (first + np.flatnonzero(levels[some])).tolist()
+        by_level = {column: _bin_levels(values[column - first], max_bins) for column in sets}
+        if len(sets) < len(values):
+            values.sort()
+            arrays = values, edges[some], cells[some], facts[some]
+            bin_numbers(table, rows, first, max_bins, *(array.reshape(-1) for array in arrays))
+        for column, binned in by_level.items():
+            cells[column, :n_rows], edges[column], facts[column] = binned
 
-    threads = min(count_threads(jobs), max(1, n_rows * n_columns // _CELLS_PER_THREAD))
+    most, n_cells = count_threads(jobs), n_rows * n_columns
+    threads = min(most, max(1, n_cells // _CELLS_PER_THREAD))
     for_each(bin_some, range(0, n_columns, step), threads)
+    is_for_growers = width >= most and n_cells * width >= _CELLS_FOR_GROWERS
+    threads = 1 if is_for_growers else threads
     bins, threads = _lay_out(cells, n_rows, edges, facts, levels, directions, threads)
-    return BinnedTable(bins, facts["spacing"].copy(), facts["has_gaps"] > 0, threads)
+    spacing, has_gaps = facts["spacing"].copy(), facts["has_gaps"] > 0
+    return BinnedTable(bins, spacing, has_gaps, most if is_for_growers else threads, is_for_growers)
 
 
-def _bin_levels(codes: Floats, max_bins: int, edges: Floats) -> tuple[Array, tuple[Any, ...]]:
-    """Each row's bin, and the column's FACTS. The rarest levels share a bin if they must."""
+def _bin_levels(codes: Floats, max_bins: int) -> tuple[Array, Floats, tuple[Any, ...]]:
+    """Each row's bin, and the column's edges and FACTS. The rarest levels may share a bin."""
     ranks = np.fmax(codes + 1, 0).astype(np.intp)
     counts = np.bincount(ranks)
     kept = 1 + np.flatnonzero(counts[1:])
     if len(kept) > max_bins:
         kept = np.sort(kept[np.argsort(-counts[kept], kind="stable")[: max_bins - 1]])
-    edges[0], edges[1:] = 0, -1
-    edges[1 : len(kept) + 1] = kept
+    edges = np.full(BINS, -1.0)
+    edges[0], edges[1 : len(kept) + 1] = 0, kept
     bin_of = np.full(len(counts), min(len(kept) + 1, max_bins), np.uint8)
     bin_of[0], bin_of[kept] = 0, np.arange(1, len(kept) + 1)
     sizes = np.bincount(bin_of[counts > 0], counts[counts > 0])
-    return bin_of[ranks], (len(sizes), counts[0] > 0, sizes.argmax(), sizes.max(), 1.0)
+    return bin_of[ranks], edges, (len(sizes), counts[0] > 0, sizes.argmax(), sizes.max(), 1.0)
 
 
 def _lay_out(
@@ -109,13 +123,14 @@ def _lay_out(
     groups["words"] = np.where(is_dense, starts_of(is_dense) * stride, -1)
     groups["has_gaps"] = (is_used & (facts["has_gaps"] > levels)[columns]).any(axis=1)
     places, columns = np.empty(columns.size, PLACE), columns.reshape(-1)
-    places["column"] = columns
+    places["column"], places["first"] = columns, columns * stride
     places["bins"], places["commonest"] = facts["bins"][columns], facts["commonest"][columns]
     bins = Bins(
         n_rows=n_rows,
         stride=stride,
         row_bits=n_rows.bit_length(),
         cells=cells.reshape(-1),
+        cell_step=1,
         words=np.zeros(np.count_nonzero(is_dense) * stride, np.int64),
         listed=np.empty(n_listed[sparse].sum(), np.uint32),
         listed_starts=np.full(n_parts * n_rows + 1 if len(sparse) else 0, n_listed[sparse].sum()),
@@ -135,4 +150,7 @@ def _lay_out(
             range(n_parts),
             threads,
         )
+    elif is_tall:
+        places["first"] = (WIDE * groups["words"][:, None] + np.arange(WIDE)).reshape(-1)
+        bins = bins._replace(cells=bins.words.view(np.uint8), cell_step=WIDE)
     return bins, threads

@@ -29,10 +29,10 @@ from trees.kernels.boost.state import (
     Work,
 )
 from trees.kernels.boost.steps import EXTENT, finish_tree
-from trees.kernels.nodes import NODE
+from trees.kernels.nodes import NODE, POOLED
 from trees.kernels.runtime.team import DISMISSED, SEAT
 from trees.kernels.runtime.wide import WIDE
-from trees.models.flat import LARGEST_NUMBER
+from trees.models.flat import LARGEST_NUMBER, places_in_runs, starts_of
 from trees.models.forest import Forest
 from trees.models.grow import grow_forest
 from trees.models.memory import aligned_zeros
@@ -99,36 +99,61 @@ class BinnedBooster(Booster):
         bins = table.bins
         super().__init__(objective, rules, bins.n_rows, rows)
         self._table, self._threads = table, min(count_threads(jobs), table.threads)
-        self._work = _allocate_work(bins, objective, rules, self._threads)
-        steps = bins.n_rows * len(bins.levels) + rules.max_leaves * self._work.histogram_size
-        self._at_once = max(1, min(_CELLS_PER_CALL // steps, _LEAVES_PER_CALL // rules.max_leaves))
+        if table.is_for_growers:
+            alone = (_allocate_work(bins, objective, rules, 1) for _ in range(self._threads))
+            self._works = [work._replace(growers=self._threads) for work in alone]
+        else:
+            self._works = [_allocate_work(bins, objective, rules, self._threads)] * self._threads
+        steps = bins.n_rows * len(bins.levels) + rules.max_leaves * self._works[0].histogram_size
+        at_once = min(_CELLS_PER_CALL // steps, _LEAVES_PER_CALL // rules.max_leaves)
+        self._at_once = max(at_once, self._works[0].growers)
 
     def _grow_some(self, trees: range) -> Forest:
         bins, count = self._table.bins, min(len(trees), self._at_once)
-        most_leaves, threads = count * self._rules.max_leaves, self._threads
+        most_nodes = 2 * self._rules.max_leaves
+        most_pooled = (BINS + 1) * self._rules.max_leaves * bool(bins.levels.any())
         output = Output(
-            roots=np.empty(count + 1, np.int64),
-            nodes=np.empty(2 * most_leaves, NODE),
-            rows=np.empty(2 * most_leaves, np.uint32),
-            weights=np.empty(2 * most_leaves),
-            pool=np.empty((BINS + 1) * (most_leaves if bins.levels.any() else 0)),
+            first_tree=trees.start,
+            most_nodes=most_nodes,
+            most_pooled=most_pooled,
+            sizes=np.empty(count, np.int64),
+            pooled=np.empty(count, np.int64),
+            nodes=np.empty(count * most_nodes, NODE),
+            rows=np.empty(count * most_nodes, np.uint32),
+            weights=np.empty(count * most_nodes),
+            pool=np.empty(count * most_pooled),
         )
         # A new board each time, since a helper may still be waking up to leave the last one.
-        work = self._work._replace(board=aligned_zeros(threads * SEAT, np.int64))
-        arguments = bins, self.objective, self._rules, work, output, trees.start
+        board = aligned_zeros(self._threads * SEAT, np.int64)
+
+        def take_part(member: int) -> None:
+            work = self._works[member]._replace(board=board)
+            grow_rounds(bins, self.objective, self._rules, work, output, member)
+
         try:
-            with helped_by(lambda member: grow_rounds(*arguments, member), range(1, threads)):
-                grow_rounds(*arguments, 0)
+            with helped_by(take_part, range(1, self._threads)):
+                take_part(0)
         finally:
-            work.board[::SEAT] = DISMISSED
-        nodes = output.nodes[: output.roots[-1]]
-        leaves = np.flatnonzero(nodes["child"] == 0)
+            board[::SEAT] = DISMISSED
+        return self._close_up(output)
+
+    def _close_up(self, output: Output) -> Forest:
+        """The trees, without the room that each had to spare."""
+        numbers, sizes, pooled = np.arange(len(output.sizes)), output.sizes, output.pooled
+        used = np.repeat(numbers * output.most_nodes, sizes) + places_in_runs(sizes)
+        nodes, pool = output.nodes.take(used), np.empty(0)
+        if pooled.any():
+            starts = numbers * output.most_pooled
+            pool = output.pool[np.repeat(starts, pooled) + places_in_runs(pooled)]
+            is_long = nodes["question"] & POOLED > 0
+            nodes["value"][is_long] -= np.repeat(starts - starts_of(pooled), sizes)[is_long]
+        leaves = used[nodes["child"] == 0]
         return Forest(
             packed=nodes,
-            roots=output.roots,
-            pool=output.pool[: work.job[0]["pooled"]].copy(),
+            roots=np.append(0, sizes.cumsum()),
+            pool=pool,
             leaves=Leaves(output.rows[leaves], output.weights[leaves], np.zeros(len(leaves))),
-            set_levels=bins.levels,
+            set_levels=self._table.bins.levels,
             n_classes=0,
             criterion="squared_error",
             spacing=self._table.spacing,
@@ -148,6 +173,7 @@ def _allocate_work(bins: Bins, objective: Objective, rules: Rules, threads: int)
     quantile_rows = bins.n_rows * (objective.loss == QUANTILE)
     return Work(
         board=np.empty(0, np.int64),
+        growers=1,
         has_team=threads >= max(2, n_parts),
         job=aligned_zeros(1, JOB),
         shard_starts=np.arange(shards + 1) * (bins.stride // WIDE) // shards * WIDE,

@@ -51,8 +51,8 @@ class Boosting:
         self._table = None
         if settings.max_bins:
             levels, directions = training.set_levels(tree.text_splits), training.directions(tree)
-            X = training.ranked.X
-            self._table = bin_table(X, rows, levels, directions, settings.max_bins, jobs)
+            X, width = training.ranked.X, self._objective.width
+            self._table = bin_table(X, rows, levels, directions, settings.max_bins, width, jobs)
 
     def fit(self, rounds: int) -> Forest:
         booster = self.start(None, self._jobs)
