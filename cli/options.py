@@ -63,6 +63,7 @@ Task = Annotated[Text, option("KIND", "auto, classification or regression.")]
 Positive = Annotated[
     Text, option("LABEL", "The class that precision, recall and F1 are about. Default: the rarer.")
 ]
+Threshold = Annotated[Text, option("X", "Answer with the positive class from this probability up.")]
 MaxDepth = Annotated[Text, option("N", "The most questions on the way to a leaf, or none.")]
 NTrees = Annotated[Text, option("N", "The number of trees in the forest.")]
 MaxFeatures = Annotated[
@@ -164,15 +165,24 @@ class ConfigOptions:
 
 
 @dataclass(frozen=True)
-class ExperimentOptions(ConfigOptions):
+class FitOptions(ConfigOptions):
+    """For the commands whose models answer for new rows."""
+
+    metric: Annotated[
+        Text, option("NAME", "accuracy or r2 by default; f1, roc_auc, log_loss, rmse and others.")
+    ] = None
+    threshold: Annotated[
+        Text, option("X", "Answer with the positive class from this probability up, or auto.")
+    ] = None
+
+
+@dataclass(frozen=True)
+class ExperimentOptions(FitOptions):
     """For the commands that also score on held-out rows."""
 
     test_size: Annotated[Text, option("SIZE", "The share or number of rows to hold out.")] = None
     repeats: Annotated[Text, option("N", "Repeat with N fresh splits and noise.")] = None
     folds: Annotated[Text, option("K", "Cross-validate on the training rows.")] = None
-    metric: Annotated[
-        Text, option("NAME", "accuracy or r2 by default; f1, roc_auc, log_loss, rmse and others.")
-    ] = None
 
 
 @dataclass(frozen=True)

@@ -2,7 +2,7 @@
 
 import warnings
 from collections.abc import Callable, Collection, Iterable, Iterator, Mapping
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import partial
 from os import PathLike
 from pathlib import Path
@@ -17,7 +17,7 @@ from .config.paths import IN_MEMORY, data_files, shortest_way
 from .data.dataset import Dataset
 from .data.load import load_dataset
 from .errors import Choice, TreesError, TreesWarning
-from .experiments.fit import as_holdout, fit_spec, training_set
+from .experiments.fit import as_holdout, fit_spec, measure_coverage, training_set
 from .experiments.kinds import find_experiment
 from .experiments.kinds.compare import entry_spec
 from .experiments.refit import config_of_row
@@ -33,6 +33,8 @@ from .text import listed, quoted
 # The settings that a row of the results has decided.
 _KINDS = ("tree", "forest", "boost")
 _MODEL_GROUPS = (*_KINDS, "compare", "vary", "sample", "depths", "sweep_forest", "sweep_boost")
+# With any of these, the threshold of that row no longer holds.
+_THRESHOLD_KEYS = ("threshold", "costs", "metric", "dataset.positive")
 _QUANTILE_LOSS = "A booster fits one level: --set boost.loss=quantile --set boost.quantile=0.9."
 
 
@@ -83,6 +85,7 @@ class Recipe:
     spec: tuple[TreeSettings, Ensemble] | Callable[[Holdout], ModelSpec]
     choice: str = ""  # which row or entry it is, in words
     scored: Result | None = None
+    threshold: float | None = None  # that its results chose
     remarks: list[str] = field(default_factory=list)
 
     def read(self, frame: object = None) -> Dataset:
@@ -106,6 +109,8 @@ class Recipe:
 
     def fit(self, data: Dataset, jobs: int | None) -> Fitted:
         config = self.loaded.config
+        if self.threshold is not None:
+            config = config.model_copy(update={"threshold": self.threshold})
         training = training_set(config, data, noisy=self.noisy, jobs=jobs)
         if callable(self.spec):
             spec = self.spec(as_holdout(config, data, training, jobs))
@@ -117,6 +122,9 @@ class Recipe:
                 "Leave out --quantiles or choose a forest.",
             )
         model = fit_spec(spec, config, data, training, self.levels, jobs)
+        if self.levels:
+            coverage = measure_coverage(spec, config, data, self.levels, self.noisy, jobs)
+            model = replace(model, coverage=coverage)
         return Fitted(model, spec, len(data.y) - data.given_test_rows)
 
 
@@ -139,6 +147,7 @@ def fit(
     `config`, `data`, `target`, `set` and the other settings are as for `trees.sweep`. `n_trees` or
     `forest=True` asks for a forest, `boost=True` for a booster, and `model` for an entry of the
     config's `compare`. `best` is a result or a results file, whose recommended row is fitted.
+    The model has its `threshold` and, with `quantiles`, their `coverage` on the test rows.
     """
     advice = "Give it by name: trees.fit(data=table, target=COLUMN), or trees.fit(best=result)."
     options["data"], frame = source_and_frame(config, data, advice)
@@ -247,7 +256,10 @@ def _plan_best(request: Request, best: object, recipe: Callable[..., Recipe]) ->
     if "dataset.source" not in request.keys:
         _check_data_is_there(config, name)
     spec = partial(find_experiment(result.command).row_spec, result, row, config)
-    return recipe(loaded, spec=spec, choice=f"{_describe(row)}, from {name}", scored=result)
+    choice = f"{_describe(row)}, from {name}"
+    keeps = not any(key.startswith(_THRESHOLD_KEYS) for key in request.keys)
+    threshold = row.threshold if keeps and config.threshold in (None, "auto") else None
+    return recipe(loaded, spec=spec, choice=choice, scored=result, threshold=threshold)
 
 
 def _read_best(best: object) -> tuple[Result, str]:

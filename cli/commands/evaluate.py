@@ -17,6 +17,7 @@ from ..options import (
     Positive,
     Reading,
     Text,
+    Threshold,
     option,
     read_assignments,
 )
@@ -32,9 +33,7 @@ def evaluate(
         Text, option("COLUMN", "The rows' weights, or none. Default: those of training.")
     ] = None,
     positive: Positive = None,
-    threshold: Annotated[
-        Text, option("X", "Answer with the positive class from this probability up.")
-    ] = None,
+    threshold: Threshold = None,
     quantiles: Annotated[
         Text, option("LEVELS", "Try these quantiles, in place of those the model was fitted with.")
     ] = None,

@@ -10,7 +10,7 @@ from trees.shell import quote
 
 from ..options import (
     ConfigArgument,
-    ConfigOptions,
+    FitOptions,
     Force,
     Jobs,
     MaxDepth,
@@ -22,8 +22,8 @@ from .boost import LearningRate
 
 if TYPE_CHECKING:
     from trees.config.load import LoadedConfig, Source
-    from trees.experiments.fit import Coverage
-    from trees.fitting import Fitted
+    from trees.fitting import Fitted, Recipe
+    from trees.models.quantiles import Coverage
 
 _EXPORT_ENDINGS = (".onnx", ".dot", ".svg", ".png", ".txt")
 
@@ -50,7 +50,7 @@ def fit(
     quantiles: Annotated[
         Text, option("LEVELS", "Fit a regression forest that gives intervals, as in 0.05,0.95.")
     ] = None,
-    options: ConfigOptions,
+    options: FitOptions,
     jobs: Jobs = None,
     force: Force = False,
 ) -> None:
@@ -60,7 +60,6 @@ def fit(
     config lists no tree. --best and --model choose a model that an experiment scored.
     """
     from trees.config.overrides import expand
-    from trees.experiments.fit import measure_coverage
     from trees.files import is_stdout
     from trees.fitting import Request, plan, reading_command
     from trees.outputs import MODEL, check_output
@@ -86,19 +85,17 @@ def fit(
         )
     check_output(out, MODEL, [*recipe.loaded.inputs, *filter(None, [best])], force=force)
 
-    data, levels, coverage = recipe.read(), recipe.levels, None
+    data = recipe.read()
     for line in recipe.notices(data):
         notice(line)
     with showing_progress("fit"):
         fitted = recipe.fit(data, jobs)
-        if levels:
-            settings = recipe.loaded.config
-            coverage = measure_coverage(fitted.spec, settings, data, levels, recipe.noisy, jobs)
         fitted.model.save(out, force=force)
 
     _print_summary(fitted, recipe.choice)
-    if coverage:
-        _print_coverage(levels, coverage)
+    _print_threshold(fitted, recipe)
+    if fitted.model.coverage:
+        _print_coverage(fitted.model.coverage)
     notice(f"Wrote {out}. Try: trees predict {quote(out)} DATA")
 
 
@@ -109,13 +106,28 @@ def _print_summary(fitted: "Fitted", choice: str) -> None:
     out.print(f"Fitted {kind} on {fitted.rows:,} rows{which}.", soft_wrap=True, markup=False)
 
 
-def _print_coverage(levels: tuple[float, ...], coverage: "Coverage") -> None:
+def _print_threshold(fitted: "Fitted", recipe: "Recipe") -> None:
+    from trees.display.findings import chosen_for
+    from trees.models.decisions import describe_threshold
+
+    from ..render.console import notice, out, plain
+
+    model, config = fitted.model, recipe.loaded.config
+    if model.threshold is not None:
+        line = f"{describe_threshold(model.schema, model.threshold)}{chosen_for(config)}."
+        out.print(plain(line), soft_wrap=True, markup=False)
+    if config.threshold == "auto" and not (config.metric or config.costs):
+        notice("To find more of a rare class, add --metric f1 or --metric balanced_accuracy.")
+
+
+def _print_coverage(coverage: "Coverage") -> None:
     from ..render.console import out
 
+    levels = coverage.levels
     out.print(f"Fitted again without {coverage.rows:,} test rows, to try its quantiles on them:")
     for level, share in zip(levels, coverage.up_to, strict=True):
         out.print(f"  {share:6.1%} are at or below the {level:g} quantile")
     if len(levels) > 1:
-        inside, aim = coverage.up_to[-1] - coverage.below[0], levels[-1] - levels[0]
+        inside, aim = coverage.inside, levels[-1] - levels[0]
         interval = f"{levels[0]:g} to {levels[-1]:g} interval"
         out.print(f"  {inside:6.1%} are in the {interval}, which aims at {100 * aim:g}%")

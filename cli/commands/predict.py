@@ -9,7 +9,7 @@ import typer
 from trees.errors import TreesError
 from trees.shell import quote
 
-from ..options import Force, Jobs, ModelArgument, Reading, Text, option, read_assignments
+from ..options import Force, Jobs, ModelArgument, Reading, Text, Threshold, option, read_assignments
 
 STDOUT = Path("-")
 _OTHER_FORMATS = (".parquet", ".xlsx", ".xls", ".json", ".jsonl", ".tsv", ".gz", ".npz")
@@ -27,6 +27,7 @@ def predict(
     proba: Annotated[
         bool, typer.Option("--proba", help="Add the probability of each class.")
     ] = False,
+    threshold: Threshold = None,
     quantiles: Annotated[
         Text, option("LEVELS", "Give these quantiles, in place of those the model was fitted with.")
     ] = None,
@@ -50,6 +51,7 @@ def predict(
         write_csv,
     )
     from trees.files import is_stdout, open_atomically
+    from trees.models.decisions import describe_threshold
     from trees.models.model import load_model
     from trees.models.quantiles import read_levels
     from trees.outputs import check_output
@@ -57,7 +59,7 @@ def predict(
 
     from ..render.console import notice, showing_progress
 
-    fitted = load_model(model)
+    fitted = load_model(model).with_threshold(threshold)
     check_output(out, earlier_predictions(fitted, keep or ()), [model, data], force=force)
     if out.suffix.lower() in _OTHER_FORMATS:
         cause = f"predict writes CSV, and not a {out.suffix} file."
@@ -70,6 +72,8 @@ def predict(
     rows = read_or_ask(lambda settings: fitted.read(data, settings, keep or ()), settings)
     for line in rows.notices:
         notice(line, style="yellow")
+    if fitted.threshold is not None:
+        notice(f"{describe_threshold(fitted.schema, fitted.threshold)}.")
 
     with showing_progress("predict") as progress:
         predictions = tabulate_predictions(fitted, rows.X, rows.kept, extras, jobs, progress)

@@ -159,6 +159,7 @@ def test_f1_is_of_the_rarer_class_unless_another_is_named(trees):
     frame = measurements().assign(y=["fraud", *["legit"] * 9] * 20)
     frame.to_csv("t.csv", index=False)
     options = ["--data", "t.csv", "--target", "y", "--metric", "f1", "--min-samples-leaf", 70]
+    options += ["--threshold", 0.5]
     rare = json.loads(trees("sweep", *options, "--json").out)
     assert (rare["summary"]["test"], rare["data"]["positive"]) == (0, "fraud")
     assert "F1 of legit" in trees("sweep", *options, "--positive", "legit").out

@@ -95,5 +95,5 @@ def test_a_booster_predicts_the_same_through_each_link(target, settings):
 
 def test_a_boosters_tied_classes_tie_in_onnx_too():
     frame = {"x": [1.0, 2.0, 1.0, 2.0], "y": ["a", "a", "b", "b"]}
-    model = trees.fit(data=frame, target="y", boost=True, n_trees=3)
+    model = trees.fit(data=frame, target="y", boost={"n_trees": 3, "subsample": 1})
     assert run(model, model.encode(frame))[0].tolist() == ["a"] * 4

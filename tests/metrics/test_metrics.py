@@ -228,10 +228,12 @@ def test_every_experiment_gives_every_metrics_own_score(name, command, make_tabl
     spec = spec_of(tree, config.forest if row.n_trees else None)
     if row.model:
         spec = spec_of(*config.compare[row.model].resolve(config))
+    elif command == "boost":
+        spec = spec_of(tree, config.boost, len(result.data.classes)).with_boost(n_trees=row.n_trees)
     elif result.tree:
         spec = spec.with_tree(ccp_alpha=result.tree.ccp_alpha)
     (holdout,) = setup_of(config, table).holdouts(0)
-    scores = holdout.score(holdout.fit(spec).predict(holdout.X))
+    scores = holdout.at(row.threshold).score(holdout.fit(spec).outputs(holdout.X, spec.combiner))
     assert (row.train, row.test) == pytest.approx(
         (scores["train"], scores["test"]), rel=1e-5, abs=1e-6
     )

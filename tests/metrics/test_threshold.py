@@ -10,7 +10,8 @@ from trees.data.schema import Schema
 from trees.errors import TreesError
 from trees.metrics.metric import Truth
 from trees.metrics.registry import METRICS
-from trees.metrics.threshold import EVEN, best_threshold, classify, cost_of_mistakes, read_threshold
+from trees.metrics.threshold import best_threshold, cost_of_mistakes
+from trees.models.decisions import EVEN, classify, read_threshold
 
 F1, COST = METRICS["f1"], cost_of_mistakes(1, 4)
 JUDGES = [F1, COST, METRICS["accuracy"], METRICS["balanced_accuracy"]]

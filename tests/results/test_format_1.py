@@ -25,7 +25,7 @@ def test_the_old_choices_are_written_out():
         "even",
     )
     assert (config.dataset.task, config.dataset.positive) == ("classification", "legit")
-    assert config.dataset.date_parts == "none"
+    assert (config.dataset.date_parts, config.threshold) == ("none", 0.5)
     assert read_result(STORED / "counts-sweep.json").config.dataset.task == "classification"
 
 

@@ -16,7 +16,7 @@ from pydantic import (
     model_validator,
 )
 
-from .boost import SHARED_WITH_TREES, BoostSettings
+from .boost import SHARED_WITH_TREES, Auto, BoostSettings
 from .claims import parse_claim
 from .dataset import DatasetSettings, NoiseSettings, SplitSettings, Texts
 from .limits import (
@@ -30,6 +30,8 @@ from .limits import (
 from .model import Depth, ForestSettings, TreeSettings
 from .settings import NONE_WORDS, Settings
 from .vary import DATA_KEYS, Value, Vary, VaryError
+
+CHOOSE_BY_DEFAULT = ("f1", "balanced_accuracy")  # the metrics under which `threshold` is auto
 
 _RANGE = re.compile(r"(\d{1,9})\s*(?:-|–|\.\.)\s*(\d{1,9})")
 
@@ -160,6 +162,13 @@ class ComparedModel(ForestSettings, TreeSettings):
         return {name: value for name, value in values.items() if name in self.model_fields_set}
 
 
+class Costs(Settings):
+    """What the two kinds of mistake cost, in any one unit."""
+
+    false_positive: float = Field(default=1.0, gt=0, le=1e100)
+    false_negative: float = Field(default=1.0, gt=0, le=1e100)
+
+
 class Config(Settings):
     """`metric` left unset is accuracy for classes, else R². No `compare` means the usual five."""
 
@@ -170,6 +179,10 @@ class Config(Settings):
     repeats: int = Field(default=1, ge=1, le=MAX_REPEATS)
     folds: int | None = Field(default=None, ge=2, le=MAX_FOLDS)
     metric: Annotated[str, StringConstraints(to_lower=True)] | None = None
+    threshold: Auto | Annotated[float, Field(ge=0, le=1)] | None = None
+    # They choose the threshold, in place of the metric. `costs: none` arrives as an empty group.
+    costs: Annotated[Costs | None, BeforeValidator(lambda given: given or None)] = None
+    log_target: bool = False
     depths: Depths = (1, 2, 3, 4, 5, 6, 7, 8, 9, 10, None)
     sweep_forest: bool = False  # `sweep` cuts the forest at each depth, in place of one tree
     sweep_boost: bool = False  # it fits the booster
@@ -221,6 +234,15 @@ class Config(Settings):
     @property
     def has_noise(self) -> bool:
         return any(self.vary.get("noise.rate", self.noise.rates))
+
+    @property
+    def names_poisson(self) -> bool:
+        """Whether any of its models has that criterion or loss."""
+        used = [self.tree.criterion, self.boost.loss]
+        used += [*self.vary.get("tree.criterion", ()), *self.vary.get("boost.loss", ())]
+        for model in self.compare.values():
+            used += [model.criterion, model.own_boost.get("loss")]
+        return "poisson" in used
 
     @property
     def sweep_rows(self) -> int:

@@ -124,6 +124,8 @@ def _with_value(settings: dict[Any, Any], key: Key, value: Any) -> dict[Any, Any
             for model, own in settings.items()
         }
     inner = settings.get(name, {})
+    if inner is None and name == "costs":
+        inner = {}
     if not isinstance(inner, dict):
         if name != "noise":
             raise TreesError(

@@ -41,6 +41,7 @@ _FIXES = {
     "max_samples": "Give a share of the training rows, such as 0.5, or a number of rows.",
     "class_weight": "Use balanced, balanced_subsample, or weights by class such as {fraud: 9}.",
     "monotonic": "Give columns 1 to rise or -1 to fall, as in {area: 1, distance: -1}.",
+    "threshold": "Give a probability from 0 to 1, such as 0.3, or auto.",
     "folds": "Use 2 or more, such as 5, or none for no cross-validation.",
 }
 _UNION_LABEL = re.compile(r"(literal|function-before)\[.*\]")

@@ -3,6 +3,7 @@
 from collections.abc import Iterator
 
 from trees.metrics.registry import METRICS
+from trees.models.decisions import EVEN
 from trees.results.document import Score
 from trees.results.evaluation import Calibration, Coverage, Drift, Evaluation, Interval, Residuals
 from trees.text import counted, listed, quoted
@@ -181,9 +182,10 @@ def evaluation_findings(evaluation: Evaluation) -> list[str]:
 def _about_classes(evaluation: Evaluation) -> Iterator[str]:
     present = [it.label for it in evaluation.classes if it.rows]
     accuracy, baseline = evaluation.scores["accuracy"] or 0.0, evaluation.baseline or 0.0
+    is_likeliest = evaluation.threshold in (None, EVEN)  # another gives up accuracy on purpose
     if len(present) == 1:
         yield f"Every row is {quoted(present[0])}, so most scores say little."
-    elif (evaluation.intervals["accuracy"] or (accuracy,))[0] <= baseline:
+    elif is_likeliest and (evaluation.intervals["accuracy"] or (accuracy,))[0] <= baseline:
         yield (
             f"Accuracy ({_PERCENT.score(accuracy)}) does not {'clearly ' * (accuracy > baseline)}"
             f"beat always answering with the majority class ({_PERCENT.score(baseline)})."

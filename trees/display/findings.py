@@ -6,7 +6,9 @@ They may hold users' text, and are not wrapped.
 from collections.abc import Iterator
 from itertools import pairwise
 
+from trees.config.experiment import Config
 from trees.config.vary import DATA_KEYS
+from trees.metrics.threshold import rule_of
 from trees.results.document import Result, Row, Verdict
 from trees.text import counted, listed, quoted
 
@@ -29,6 +31,7 @@ from .labels import (
 
 _DRAWING_KEYS = ("forest.max_features", "forest.feature_sampling", "boost.max_features")
 _MANY_REPEATED = 0.1  # of the test rows
+_RARE = 0.3  # of an even share of the rows: 15% with two classes
 _MOST_CONDITIONS = 10  # that get a sentence each
 
 CRITERIA = {
@@ -100,7 +103,7 @@ def findings(result: Result) -> list[str]:
         lines += _booster(result, scale)
     elif result.forest:
         lines += _forest(result, scale)
-    lines += _compared_boosters(result)
+    lines += [*_threshold(result), *_rare_class(result), *_compared_boosters(result)]
     lines += _draws(result)
     lines += _luck(result, scale)
     if result.verdict:
@@ -136,6 +139,44 @@ def _against_baseline(result: Result, scale: Scale) -> Iterator[str]:
         yield f"{name} ({score}) does not clearly beat the baseline: {facts}."
 
 
+def chosen_for(config: Config) -> str:
+    """The end of a sentence about a threshold: what chose it. Empty if it was given."""
+    rule = rule_of(config)
+    if rule.given is not None:
+        return ""
+    goal = rule.goal.label
+    if costs := rule.costs:
+        goal = f"costs of {costs.false_positive:g} a false alarm, {costs.false_negative:g} a miss"
+    return f", a threshold chosen on the training rows for {goal}"
+
+
+def _threshold(result: Result) -> Iterator[str]:
+    if (row := result.summary) and row.threshold is not None:
+        name = capitalised(row_name(row)) if row.model is None else row.model
+        mean = " on average" * bool(result.repeats and chosen_for(result.config))
+        yield (
+            f"{name} answers {quoted(result.data.positive)} from a probability of "
+            f"{row.threshold:.3g} up{mean}{chosen_for(result.config)}."
+        )
+
+
+def _rare_class(result: Result) -> Iterator[str]:
+    config, present = result.config, [it for it in result.by_class if it.rows]
+    is_heeded = config.costs or config.tree.class_weight or isinstance(config.threshold, float)
+    if result.metric != "accuracy" or is_heeded or not present:
+        return
+    rarest = min(present, key=lambda it: it.rows)
+    part = rarest.rows / result.data.test_rows
+    if part < _RARE / len(present):
+        advice = "--metric f1 or --metric balanced_accuracy, which also choose a threshold"
+        if len(result.by_class) > 2:
+            advice = "--metric balanced_accuracy and --set tree.class_weight=balanced"
+        yield (
+            f"Only {part:.1%} of the test rows are {quoted(rarest.label)}, so accuracy says little "
+            f"about them: its recall is {rarest.recall or 0:.3f}. Use {advice}."
+        )
+
+
 def _sweep(result: Result, scale: Scale) -> Iterator[str]:
     if root := result.root:
         where = " in the first repeat" if result.repeats else ""
@@ -143,7 +184,8 @@ def _sweep(result: Result, scale: Scale) -> Iterator[str]:
             where += f" at {rate_label(rates[0])} noise"
         yield (
             f"The root question{where} is {root.question}. It lowers "
-            f"{CRITERIA.get(root.criterion, root.criterion)} from {number(root.impurity)} "
+            f"{CRITERIA.get(root.criterion, root.criterion)}"
+            f"{' of the logarithm' * result.config.log_target} from {number(root.impurity)} "
             f"by {number(root.decrease)}."
         )
     for rate, rows in rows_by_rate(result).items():

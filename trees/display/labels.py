@@ -235,6 +235,8 @@ def setting(result: Result) -> str:
         rate = f"{rate_label(rates[0])} " if len(rates) == 1 else ""
         where = f" on {'all' if config.noise.rows == 'all' else 'training'} rows"
         parts.append(f"{rate}noise{where * ('noise.rows' not in config.vary)}")
+    if config.log_target:
+        parts.append("fitted on logarithms")
     if result.folds:
         parts.append(counted(result.folds, "fold"))
     if result.repeats:

@@ -13,8 +13,8 @@ from trees.config.load import LoadedConfig
 from trees.data.dataset import Dataset
 from trees.data.load import load_dataset
 from trees.errors import TreesError
-from trees.experiments.fit import as_holdout, training_set
-from trees.experiments.refit import config_of_row, refit_row
+from trees.experiments.fit import as_holdout, fit_model, training_set
+from trees.experiments.refit import config_of_row, first_threshold, refit_row
 from trees.experiments.splits import Holdout, Setup, draw_split
 from trees.models.model import Model
 from trees.models.spec import ModelSpec, TreeSpec, spec_of
@@ -37,6 +37,7 @@ class Refit:
     config: Config
     holdout: Holdout
     spec: ModelSpec
+    threshold: float | None = None  # that its results recorded
 
     @classmethod
     def of_config(
@@ -58,7 +59,8 @@ class Refit:
 
     @classmethod
     def of_row(cls, result: Result, row: Row, data: Dataset, jobs: int | None = None) -> "Refit":
-        return cls(config_of_row(result, row), *refit_row(result, row, data, jobs))
+        holdout, spec = refit_row(result, row, data, jobs)
+        return cls(config_of_row(result, row), holdout, spec, first_threshold(result, row))
 
     @property
     def rows(self) -> str:
@@ -74,11 +76,16 @@ class Refit:
     def X(self) -> Floats:
         return self.holdout.data.X[self.holdout.fit_rows]
 
+    def model(self) -> Model:
+        return fit_model(self.holdout, self.spec, self.threshold)
+
     def tree(self, number: int = 0) -> Model:
         """The tree, or one of the forest's."""
         check_tree_number(number, self.spec.n_trees)
+        if isinstance(self.spec, TreeSpec):
+            return self.model()
         fitted = self.holdout.fit(self.spec, range(number, number + 1))
-        return Model(fitted, self.holdout.data.schema, self.spec.combiner)
+        return self.holdout.as_model(self.spec, fitted)
 
 
 @dataclass(frozen=True)

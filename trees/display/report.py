@@ -38,8 +38,7 @@ from trees.display.tree.view import TreeView
 from trees.errors import TreesError
 from trees.experiments.explanation import Choices, explain_rows
 from trees.experiments.kinds import find_experiment
-from trees.experiments.refit import load_scored_table, refit_row
-from trees.models.model import Model
+from trees.experiments.refit import load_scored_table
 from trees.results.document import Result, Row
 from trees.shell import assignment, quote
 from trees.text import plain
@@ -179,8 +178,8 @@ def _show_tree(result: Result, data: Dataset, jobs: int | None) -> ShownTree:
 def _show_explanation(result: Result, data: Dataset, jobs: int | None) -> ShownExplanation | None:
     """Of the headline model, on test rows. A model that asks nothing has none."""
     row = summary_of(result)
-    holdout, spec = refit_row(result, row, data, jobs)
-    model = Model(holdout.fit(spec), holdout.data.schema, spec.combiner)
+    refit = Refit.of_row(result, row, data, jobs)
+    holdout, model = refit.holdout, refit.model()
     held, seed = holdout.held_rows, result.config.seed
     numbers = held + 1 if data.row_numbers is None else data.row_numbers[held]
     choices = Choices(sample=_ROWS_EXPLAINED, seed=seed)

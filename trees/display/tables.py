@@ -22,11 +22,13 @@ from .labels import (
     key_words,
     number,
     rate_label,
+    row_name,
     rows_by_condition,
     rows_by_rate,
     scale_of,
     setting,
     share,
+    summary_of,
     title,
     value_label,
 )
@@ -157,6 +159,8 @@ def _columns(result: Result, rows: list[Row], scale: Scale, train_spread: bool) 
     if _stops_early(result):
         columns += column("trees", "rounds", count)
     columns += [] if rows[0].key == "n_trees" else column("leaves", "leaves", count)
+    if not isinstance(result.config.threshold, float):
+        columns += column("threshold", "threshold", lambda it: f"{it or 0:#.3g}")
     columns += with_spread("train", "train", "train_sd" if train_spread else "")
     columns += with_spread("cv ± se", "cv", "cv_se")
     columns += with_spread("test", "test", "test_sd")
@@ -243,6 +247,8 @@ def tables(result: Result) -> list[TextTable]:
         if result.forest.confusion:
             found += _confusion(result, result.forest.confusion)
         found.append(_importances(result.forest, scale, importance_name(result)))
+    elif result.by_class:
+        found.append(_headline_classes(result))
     if result.verdict and result.verdict.pairs:
         found.append(_pairs(result, result.verdict.pairs, scale))
     return found
@@ -291,6 +297,15 @@ def _confusion(result: Result, counts: list[list[int]]) -> list[TextTable]:
         *confusion_tables(classes, counts, note, "the results file"),
         class_table(classes, precision, recall, actual, note),
     ]
+
+
+def _headline_classes(result: Result) -> TextTable:
+    found, first = result.by_class, " of the first repeat" * bool(result.repeats)
+    precision, recall = [it.precision for it in found], [it.recall for it in found]
+    note = f"{row_name(summary_of(result))}, on the test rows{first}"
+    return class_table(
+        [it.label for it in found], precision, recall, [it.rows for it in found], note
+    )
 
 
 def class_table(

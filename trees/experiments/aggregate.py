@@ -7,10 +7,11 @@ import numpy as np
 from trees.arrays import Floats, are_tied, mean_of_defined, ratio
 from trees.config.limits import MAX_RECORDED_ROWS
 from trees.errors import TreesError
-from trees.results.document import Repeat, Row, Uncertainty, rounded
+from trees.results.document import ClassScores, Repeat, Row, Uncertainty, rounded
 
 from .experiment import Experiment, RowKey, Scores, Sums, add_sums
-from .statistics import interval
+from .splits import BY_CLASS
+from .statistics import interval, score_each_class
 
 _COUNTS = ("leaves", "oob_rows", "train_rows", "flipped", "memorised", "rounds")
 
@@ -27,8 +28,10 @@ class Aggregate:
 
     def add(self, scores: Scores) -> None:
         experiment = self._experiment
+        by_class = scores.columns.pop(BY_CLASS, None)
         record = experiment.record(scores)
         if not self._tests:
+            self._by_class = by_class
             self._first, self._averages = scores, _Averages(scores.columns)
             self._first_places = np.zeros(len(scores.keys))
         self._tests.append(record.columns["test"])
@@ -63,8 +66,12 @@ class Aggregate:
             sections["folds"] = experiment.folds
         rivals = rows[headline * size : (headline + 1) * size]
         recommended = next((row for row in rivals if row.recommended), None)
+        summary = recommended or experiment.headline(rivals)
+        if self._by_class is not None:
+            place = next(place for place, row in enumerate(rows) if row is summary)
+            sections[BY_CLASS] = _score_each_class(experiment, self._by_class[place])
         return sections | {
-            "summary": recommended or experiment.headline(rivals),
+            "summary": summary,
             "baseline": rounded(float(mean_of_defined(np.array(self._baselines), axis=0))),
             "rows": rows,
         }
@@ -84,6 +91,13 @@ class Aggregate:
             columns["chosen"] = columns["recommended"]
             columns["recommended"] = np.concatenate([it for it in marks if it is not None])
         return columns
+
+
+def _score_each_class(experiment: Experiment, tally: Floats) -> list[ClassScores]:
+    setup = experiment.setup
+    labels, y = setup.data.schema.classes, setup.first.labels[setup.headline]
+    counts = np.bincount(y[setup.first.test_rows], minlength=len(labels))
+    return score_each_class(labels, tally, counts)
 
 
 def _check_size(repeats: int, rows: int) -> None:

@@ -12,14 +12,13 @@ from trees.data.questions import read_or_ask
 from trees.errors import TreesError
 from trees.metrics.metric import Truth, assess_together, sum_by_bin, sum_by_class
 from trees.metrics.registry import METRICS
-from trees.metrics.threshold import EVEN, classify, flag, read_threshold
+from trees.models.decisions import EVEN, classify, flag, positive_of
 from trees.models.model import Model
 from trees.results.document import rounded
 from trees.results.evaluation import (
     AtThreshold,
     Band,
     Calibration,
-    ClassScores,
     Coverage,
     Evaluation,
     Interval,
@@ -30,7 +29,15 @@ from trees.text import listed, quoted
 
 from .drift import find_drift
 from .labelled import Roles, class_finder, read_labelled
-from .statistics import MAX_BLOCKS, RISK, critical_value, interval, standard_error, wilson
+from .statistics import (
+    MAX_BLOCKS,
+    RISK,
+    critical_value,
+    interval,
+    score_each_class,
+    standard_error,
+    wilson,
+)
 
 _THRESHOLDS = (0.01, 0.02, *(step / 20 for step in range(1, 20)))
 _RESIDUAL_LEVELS = (0.05, 0.25, 0.5, 0.75, 0.95)
@@ -46,14 +53,15 @@ class Request:
     settings: ReadSettings
     roles: Roles
     positive: object = None
-    threshold: object = None
+    threshold: float | str | None = None
     quantiles: tuple[float, ...] = ()
 
 
 def evaluate_model(model: Model, source: object, request: Request, jobs: int | None) -> Evaluation:
     """What can be refused is refused before the table is read."""
     schema, n_classes = model.schema, len(model.schema.classes)
-    threshold, positive = _choose_threshold(model, request), _choose_positive(model, request)
+    model, positive = model.with_threshold(request.threshold), _choose_positive(model, request)
+    threshold = _choose_threshold(model, request, positive)
     if levels := tuple(sorted(set(request.quantiles or model.quantiles))):
         model.require_targets()
     rows = read_or_ask(lambda it: read_labelled(model, source, it, request.roles), request.settings)
@@ -67,7 +75,8 @@ def evaluate_model(model: Model, source: object, request: Request, jobs: int | N
         if threshold is None or positive is None:
             classes, parts = outputs.argmax(axis=1), {}
         else:
-            classes = classify(outputs, positive, threshold)
+            is_own = request.threshold in (None, "auto")
+            classes = model.decide(outputs) if is_own else classify(outputs, positive, threshold)
             parts = {"thresholds": _try_thresholds(truth, outputs, positive, threshold)}
         predictions = {"class": classes, "probabilities": outputs}
         parts |= _judge_classes(schema.classes, truth, classes)
@@ -94,16 +103,13 @@ def evaluate_model(model: Model, source: object, request: Request, jobs: int | N
     )
 
 
-def _choose_threshold(model: Model, request: Request) -> float | None:
+def _choose_threshold(model: Model, request: Request, positive: int | None) -> float | None:
     """The threshold behind every decision that is scored. Only two classes have one."""
-    if request.threshold is None:
+    if model.threshold is None:
         return EVEN if len(model.schema.classes) == 2 else None
-    if request.threshold == "auto" and len(model.schema.classes) == 2:
-        raise TreesError(
-            "evaluate cannot choose a threshold: the rows that score a model never choose.",
-            "Give a probability from 0 to 1, such as --threshold 0.3.",
-        )
-    return read_threshold(request.threshold, model.schema)
+    if request.threshold in (None, "auto") and positive != positive_of(model.schema):
+        return float(rounded(1 - model.threshold))  # the model's own, seen from the other class
+    return model.threshold
 
 
 def _choose_positive(model: Model, request: Request) -> int | None:
@@ -174,13 +180,10 @@ def _judge_classes(labels: tuple[str, ...], truth: Truth, classes: Ints) -> dict
     counts = sum_by_class(classes, np.ones(len(classes)), truth.y, shape).astype(np.int64)
     weights = sum_by_class(classes, truth.weight, truth.y, shape)
     hits, actual, predicted = weights.diagonal(), total(weights), total(weights, axis=0)
-    columns = labels, ratio(hits, predicted), ratio(hits, actual), counts.sum(axis=1).tolist()
+    tally = np.concatenate([hits, actual, predicted])
     return {
         "baseline": rounded(actual.max() / total(actual)),
-        "classes": [
-            ClassScores(label=label, precision=rounded(precision), recall=rounded(recall), rows=n)
-            for label, precision, recall, n in zip(*columns, strict=True)
-        ],
+        "classes": score_each_class(labels, tally, counts.sum(axis=1)),
         "confusion": counts.tolist(),
     }
 

@@ -58,7 +58,7 @@ class Scores:
     baseline: float = math.nan  # the test score of a constant prediction, at the first noise rate
 
     @classmethod
-    def of_rows(cls, keys: list[RowKey], rows: Sequence[dict[str, float]]) -> "Scores":
+    def of_rows(cls, keys: list[RowKey], rows: Sequence[dict[str, Any]]) -> "Scores":
         return cls(keys, {name: np.array([row[name] for row in rows], float) for name in rows[0]})
 
     @classmethod

@@ -105,7 +105,7 @@ class Reason:
 class RowReasons:
     """`output` is the number, or the probability of `label`. `base` and the reasons add up to it.
 
-    For a booster with a link, they add up to its log-odds or its logarithm.
+    For a model with a link, they add up to its log-odds or its logarithm.
     """
 
     row: int
@@ -292,7 +292,7 @@ def _give_reasons(
     model: Model, codes: Floats, number: int, shap: Floats, base: Floats, focus: int | None
 ) -> RowReasons:
     schema, outputs = model.schema, model.outputs(codes[None], 1)
-    predicted = int(outputs.argmax())
+    predicted = int(model.decide(outputs)[0])
     output = predicted if focus is None else focus
     values = shap[:, output].tolist()
     reasons = [

@@ -1,7 +1,7 @@
 """Fit one model on all the rows of a config's table."""
 
 import math
-from typing import NamedTuple
+from dataclasses import replace
 
 import numpy as np
 
@@ -11,22 +11,19 @@ from trees.data.dataset import Dataset
 from trees.data.split import add_noise, split_rows
 from trees.errors import TreesError
 from trees.metrics.registry import choose_metric
+from trees.metrics.threshold import threshold_rule
+from trees.models.forest import Forest
 from trees.models.model import Model
-from trees.models.quantiles import collect_targets
+from trees.models.quantiles import Coverage, LeafTargets, calibrate_levels, collect_targets
 from trees.models.ranks import rank_table
 from trees.models.spec import ModelSpec
 from trees.models.summary import summarise_training
 from trees.models.training import TrainingSet
 
-from .splits import Holdout
+from .splits import Holdout, check_log_target
+from .thresholds import choose_thresholds
 
-
-class Coverage(NamedTuple):
-    """For each quantile level, the share of held-out targets below it, and up to it."""
-
-    rows: int
-    below: tuple[float, ...]
-    up_to: tuple[float, ...]
+_ENOUGH_TO_CALIBRATE = 5_000  # once so many rows have been held out, no more folds are fitted
 
 
 def training_set(
@@ -55,7 +52,27 @@ def as_holdout(config: Config, data: Dataset, training: TrainingSet, jobs: int |
     """For cross-validation. Nothing is held out, so its own test score means nothing."""
     metric, rows = choose_metric(config.metric, data.schema), training.rows.astype(np.int64)
     y = training.targets.astype(data.y.dtype)
-    return Holdout(data, training.ranked, y, config.seed, rows, rows, metric, jobs=jobs)
+    check_log_target(config, data)
+    return Holdout(
+        data,
+        training.ranked,
+        y,
+        config.seed,
+        rows,
+        rows,
+        metric,
+        jobs=jobs,
+        log_target=config.log_target,
+        rule=threshold_rule(config, data.schema),
+    )
+
+
+def fit_model(holdout: Holdout, spec: ModelSpec, threshold: float | None = None) -> Model:
+    """With the `threshold` that it was given earlier, or else with that of the holdout's rule."""
+    fitted = holdout.fit(spec)
+    if threshold is None:
+        (threshold,) = choose_thresholds(holdout, spec, [fitted.n_trees])
+    return holdout.at(threshold).as_model(spec, fitted)
 
 
 def fit_spec(
@@ -72,16 +89,31 @@ def fit_spec(
             f"Quantiles need a regression, but {schema.target} has {len(schema.classes)} classes.",
             "Leave out --quantiles or, if these are amounts, add --task regression.",
         )
-    forest = spec.fit(training, config.seed, jobs=jobs)
-    return Model(
-        forest,
-        schema,
-        spec.combiner,
+    holdout = as_holdout(config, data, training, jobs)
+    model = fit_model(holdout, spec)
+    return replace(
+        model,
         read_settings=config.dataset.for_another_file(),
         quantiles=quantiles,
-        leaf_targets=collect_targets(forest, training, jobs) if quantiles else None,
+        leaf_targets=_calibrated_targets(holdout, spec, model.forest) if quantiles else None,
         training=summarise_training(training, schema, config.dataset.weight),
     )
+
+
+def _calibrated_targets(holdout: Holdout, spec: ModelSpec, fitted: Forest) -> LeafTargets:
+    """On folds: out of bag a row has a third of the trees, whose quantiles are less extreme."""
+    y, jobs, positions, rows = holdout.y, holdout.jobs, [], np.empty(0, np.int64)
+    for fold in holdout.inner_folds():
+        forest = fold.fit(spec)
+        neighbours = collect_targets(forest, fold.training, jobs, y)
+        positions.append(neighbours.find_positions(forest, fold.X, y[fold.held_rows], jobs))
+        if len(rows := np.append(rows, fold.held_rows)) >= _ENOUGH_TO_CALIBRATE:
+            break
+    targets = collect_targets(fitted, holdout.training, jobs, y)
+    if not positions:
+        return targets
+    calibrated = calibrate_levels(np.hstack(positions), holdout.truth_of(rows).weight)
+    return replace(targets, calibrated=calibrated)
 
 
 def measure_coverage(
@@ -102,6 +134,7 @@ def measure_coverage(
     actual, total = data.y[test], math.fsum(weight)
     return Coverage(
         rows=len(test),
+        levels=quantiles,
         below=tuple(math.fsum(weight[actual < bound]) / total for bound in bounds),
         up_to=tuple(math.fsum(weight[actual <= bound]) / total for bound in bounds),
     )

@@ -9,7 +9,7 @@ from trees.data.dataset import Dataset
 from trees.data.load import load_dataset
 from trees.errors import TreesError
 from trees.models.spec import ModelSpec
-from trees.results.document import Result, Row
+from trees.results.document import ROW_KEYS, Result, Row
 
 from .kinds import find_experiment
 from .splits import Holdout, Setup, draw_split
@@ -26,6 +26,14 @@ def refit_row(
     data = data or load_dataset(config.dataset, config.split, config.seed)
     holdout = Setup(config, draw_split(config, data), jobs).holdouts(0, jobs)[0]
     return holdout, find_experiment(result.command).row_spec(result, row, config, holdout)
+
+
+def first_threshold(result: Result, row: Row) -> float | None:
+    """The threshold that the row's model had in the first repeat, if the results record one."""
+    keys = {"noise", *ROW_KEYS}
+    first, wanted = result.repeats[0] if result.repeats else result, row.model_dump(include=keys)
+    own = next((it for it in first.rows if it.model_dump(include=keys) == wanted), None)
+    return own.threshold if own else None
 
 
 def load_scored_table(result: Result, source: object = None) -> Dataset:

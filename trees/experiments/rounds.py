@@ -1,6 +1,7 @@
 """Scoring a booster at several sizes. Its first k rounds are the booster of k, so one fit does."""
 
 from collections.abc import Iterator, Sequence
+from typing import Any
 
 import numpy as np
 
@@ -12,6 +13,7 @@ from trees.models.spec import BoostSpec
 
 from .experiment import Outputs, RowKey, Scores, Task
 from .splits import Holdout, Setup
+from .thresholds import choose_thresholds
 
 # A booster's small tree costs a fraction of a forest's, and a little even on no rows.
 _TREES_PER_FOREST_TREE, _LEAST_WORK_PER_TREE = 8, 300
@@ -45,14 +47,16 @@ def work_of(setup: Setup, spec: BoostSpec) -> int:
 
 def score_in_stages(
     holdout: Holdout, spec: BoostSpec, booster: Forest, sizes: Sequence[int]
-) -> Iterator[tuple[int, dict[str, float], Floats]]:
+) -> Iterator[tuple[int, dict[str, Any], Floats]]:
     """Each of the rising `sizes` with its scores and its votes, which the next then adds to."""
     votes, start = np.zeros((len(holdout.X), booster.n_sums)), 0
-    for size in sizes:
+    thresholds = choose_thresholds(holdout, spec, [size * spec.width for size in sizes])
+    for size, threshold in zip(sizes, thresholds, strict=True):
         stop = size * spec.width
         booster.select(range(start, stop)).vote(holdout.X, votes, jobs=holdout.jobs)
         leaves, start = float(booster.n_leaves[:stop].sum() / stop), stop
-        yield size, {"leaves": leaves} | holdout.score(spec.combiner.combine(votes, stop)), votes
+        scores = holdout.at(threshold).score(spec.combiner.combine(votes, stop))
+        yield size, {"leaves": leaves} | scores, votes
 
 
 def _score_sizes(holdout: Holdout, spec: BoostSpec, sizes: Sequence[int | Auto]) -> Scores:
@@ -62,5 +66,5 @@ def _score_sizes(holdout: Holdout, spec: BoostSpec, sizes: Sequence[int | Auto])
         by_size[size] = scores = Scores.of_rows([{}], [row | {"rounds": size}])
         if holdout.wants_influences:
             held = spec.combiner.combine(votes[holdout.held_rows], size)
-            scores.influences[0] = holdout.influences(held)
+            scores.influences[0] = holdout.at(row.get("threshold")).influences(held)
     return Scores.stack([by_size[size] for size in rounds])

@@ -1,8 +1,11 @@
 """The rows and labels that models are fitted and scored on: in each repeat, and in each fold."""
 
 import hashlib
+from collections.abc import Iterator, Sequence
+from copy import copy
 from dataclasses import dataclass, field, replace
-from typing import NamedTuple
+from functools import partial
+from typing import Any, NamedTuple, TypeVar
 
 import numpy as np
 
@@ -10,17 +13,29 @@ from trees.arrays import Array, Floats, Ints, total
 from trees.config.experiment import Config
 from trees.data.dataset import Dataset
 from trees.data.load import load_dataset
-from trees.data.split import add_noise, fold_rows, split_rows, thin_rows
+from trees.data.split import add_noise, count_foldable, fold_rows, split_rows, thin_rows
+from trees.errors import Choice, TreesError
+from trees.kernels.runtime.arithmetic import exp, log
 from trees.metrics.metric import Metric, TalliedMetric, Truth
-from trees.metrics.registry import choose_metric, tally_hits
+from trees.metrics.registry import choose_metric, tally_classes, tally_hits
 from trees.metrics.subtrees import Subtrees
+from trees.metrics.threshold import ThresholdRule, threshold_rule
+from trees.models.combiners import from_logarithms
+from trees.models.decisions import classify, positive_of
 from trees.models.forest import Forest
+from trees.models.model import Model
 from trees.models.ranks import RankedTable, rank_table
 from trees.models.spec import ModelSpec
 from trees.models.training import TrainingSet, resolve_criterion
+from trees.text import counted, quoted
 
 from .grid import Condition, headline_condition, list_conditions
 from .statistics import block_rows
+
+_Metric = TypeVar("_Metric", bound=Metric)
+
+INNER_FOLDS = 5
+BY_CLASS = "by_class"  # beside the first repeat's scores: the test rows' tally for each class
 
 
 def _count_hits(tallies: Floats) -> Floats:
@@ -30,6 +45,32 @@ def _count_hits(tallies: Floats) -> Floats:
 _HITS = TalliedMetric(
     "hits", "rows predicted right", "class", tally=tally_hits, formula=_count_hits
 )
+_BY_CLASS = replace(_HITS, tally=tally_classes)
+
+
+def _undo_logarithm(outputs: Floats) -> Floats:
+    return exp(outputs[..., 0])
+
+
+def check_log_target(config: Config, data: Dataset) -> None:
+    if not config.log_target:
+        return
+    target, undo = quoted(data.schema.target), {"log_target": False}
+    if data.schema.classes:
+        cause = f"log_target is for amounts, but {target} holds classes."
+        raise TreesError(cause, "", Choice("To do without it", undo))
+    if config.names_poisson:
+        cause = "log_target and poisson each allow for skew, and cannot be used together."
+        raise TreesError(cause, "", Choice("To keep poisson", undo))
+    if count := int(np.count_nonzero(data.y <= 0)):
+        lowest, poisson = data.y.min(), undo | {"tree.criterion": "poisson"}
+        raise TreesError(
+            f"log_target needs targets above 0, but {target} is 0 or less in "
+            f"{counted(count, 'row')}, and the lowest is {lowest:g}.",
+            "Poisson allows for skew and takes zeros; for a booster it is boost.loss=poisson."
+            * int(lowest == 0),
+            Choice("To use it", poisson) if lowest == 0 else Choice("To do without it", undo),
+        )
 
 
 @dataclass(frozen=True, eq=False)
@@ -80,7 +121,10 @@ class EvalSet(NamedTuple):
 
 @dataclass(eq=False)
 class Holdout:
-    """Rows to fit on and rows to score: a repeat's split under one condition, or a fold of it."""
+    """Rows to fit on and rows to score: a repeat's split under one condition, or a fold of it.
+
+    With `log_target`, models learn logarithms, and the metric takes their outputs back.
+    """
 
     data: Dataset
     ranked: RankedTable
@@ -94,13 +138,19 @@ class Holdout:
     is_first: bool = False  # the first repeat's own split, whose trees the results describe
     wants_influences: bool = False
     jobs: int | None = 1
+    log_target: bool = False
+    rule: ThresholdRule | None = None
+    threshold: float | None = field(default=None, init=False)  # set by `at`
     _folds: list[tuple[Ints, Ints]] = field(default_factory=list, init=False)
 
     def __post_init__(self) -> None:
         data, self.n_classes = self.data, len(self.data.schema.classes)
         roles = data.weight, data.group, data.time
+        targets = self.y
+        if self.log_target:
+            targets, self.metric = log(self.y), replace(self.metric, predict=_undo_logarithm)
         self.training = TrainingSet(
-            self.ranked, self.y, self.n_classes, self.fit_rows, *roles, data.schema
+            self.ranked, targets, self.n_classes, self.fit_rows, *roles, data.schema
         )
         # The rows to predict. A fold has no train score, so it needs only those it holds out.
         self.X: Floats = data.X[self.held_rows] if self.is_fold else data.X
@@ -109,7 +159,37 @@ class Holdout:
     def fold(self, index: int, folds: int) -> "Holdout":
         if len(self._folds) != folds:
             self._folds = fold_rows(self.data, self.y, self.fit_rows, folds, self.seed)
-        fit_rows, held_rows = self._folds[index]
+        return self._as_fold(*self._folds[index])
+
+    def inner_folds(self) -> Iterator["Holdout"]:
+        """Folds of the training rows, to calibrate a model on. The latest in time comes first."""
+        rows = self.training.rows.astype(np.int64)
+        if (folds := min(INNER_FOLDS, count_foldable(self.data, rows))) > 1:
+            for sides in reversed(fold_rows(self.data, self.y, rows, folds, self.seed)):
+                yield self._as_fold(*sides)
+
+    def at(self, threshold: float | None) -> "Holdout":
+        """The same rows, for scoring a model that has this threshold."""
+        if threshold is None:
+            return self
+        judge = copy(self)
+        judge.threshold = threshold
+        judge.metric = judge._deciding(self.metric)
+        judge.eval_sets = {
+            name: one._replace(metric=judge._deciding(one.metric))
+            for name, one in self.eval_sets.items()
+        }
+        return judge
+
+    def _deciding(self, metric: _Metric) -> _Metric:
+        if self.threshold is None or metric.reads != "class":
+            return metric
+        positive = positive_of(self.data.schema)
+        return replace(
+            metric, predict=partial(classify, positive=positive, threshold=self.threshold)
+        )
+
+    def _as_fold(self, fit_rows: Ints, held_rows: Ints) -> "Holdout":
         return replace(
             self,
             fit_rows=fit_rows,
@@ -122,19 +202,46 @@ class Holdout:
     def fit(self, spec: ModelSpec, trees: range | None = None) -> Forest:
         return spec.fit(self.training, self.seed, trees, self.jobs)
 
-    def score(self, outputs: Floats) -> dict[str, float]:
-        """The score on each eval set, from a model's outputs for the rows of `X`."""
-        return {
-            name: metric.score(truth, metric.predictions(outputs.take(rows, axis=0)))
-            for name, (metric, rows, truth) in self.eval_sets.items()
-        }
+    def as_model(self, spec: ModelSpec, fitted: Forest) -> Model:
+        """Trees that were fitted here, as a model that predicts what is scored here."""
+        combiner = from_logarithms(spec.combiner) if self.log_target else spec.combiner
+        return Model(fitted, self.data.schema, combiner, threshold=self.threshold)
 
-    def score_subtrees(self, subtrees: Subtrees, leaves: Ints) -> dict[str, Floats]:
+    def decide(self, outputs: Floats) -> Ints:
+        """The index of each row's class."""
+        return self._deciding(_HITS).predictions(outputs)
+
+    def score(self, outputs: Floats) -> dict[str, Any]:
+        """The score on each eval set, from a model's outputs for the rows of `X`."""
+        scores: dict[str, Any] = {} if self.threshold is None else {"threshold": self.threshold}
+        for name, (metric, rows, truth) in self.eval_sets.items():
+            scores[name] = metric.score(truth, metric.predictions(outputs.take(rows, axis=0)))
+        if self.is_first and self.n_classes:
+            _, rows, truth = self.eval_sets["test"]
+            classes = self.decide(outputs.take(rows, axis=0))
+            scores[BY_CLASS] = tally_classes(truth, classes, np.zeros_like(rows), 1)[0]
+        return scores
+
+    def score_subtrees(
+        self, subtrees: Subtrees, leaves: Ints, thresholds: Sequence[float | None]
+    ) -> dict[str, Floats]:
         """The same for each of a tree's subtrees, from the leaves that the rows of `X` reach."""
-        return {"leaves": subtrees.count_leaves()} | {
+        columns = {"leaves": subtrees.count_leaves()}
+        for threshold in dict.fromkeys(thresholds):
+            steps = np.array([it == threshold for it in thresholds])
+            for name, column in self.at(threshold)._score_subtrees(subtrees, leaves).items():
+                columns.setdefault(name, column)[steps] = column[steps]
+        return columns | ({"threshold": np.array(thresholds, float)} if self.rule else {})
+
+    def _score_subtrees(self, subtrees: Subtrees, leaves: Ints) -> dict[str, Floats]:
+        columns = {
             name: subtrees.score(metric, truth, leaves[rows])
             for name, (metric, rows, truth) in self.eval_sets.items()
         }
+        if self.is_first and self.n_classes:
+            _, rows, truth = self.eval_sets["test"]
+            columns[BY_CLASS] = subtrees.tally(self._deciding(_BY_CLASS), truth, leaves[rows])
+        return columns
 
     def score_baseline(self) -> float:
         """The test score of giving every row the training rows' class shares, or their mean."""
@@ -144,13 +251,17 @@ class Holdout:
         else:
             sums = np.array([total(train.weight * train.y)])
         outputs = np.tile(sums / total(train.weight), (len(self.held_rows), 1))
-        return self.metric.score(self.eval_sets["test"].truth, self.metric.predictions(outputs))
+        plain = replace(self.metric, predict=None) if self.log_target else self.metric
+        return plain.score(self.eval_sets["test"].truth, plain.predictions(outputs))
 
     def influences(self, held_outputs: Floats) -> Floats:
         """How far the test score falls without each block of held rows. Intervals rest on these."""
         blocks = block_rows(self.data, self.held_rows)
         predictions = self.metric.predictions(held_outputs)
         return self.metric.influences(self.eval_sets["test"].truth, predictions, blocks)
+
+    def truth_of(self, rows: Ints) -> Truth:
+        return self._eval_set(rows, self.y).truth
 
     def _choose_eval_sets(self) -> dict[str, EvalSet]:
         test = self._eval_set(self.held_rows, self.y)
@@ -180,10 +291,12 @@ class Setup:
         schema = self.data.schema
         self.n_classes = len(schema.classes)
         self.metric = choose_metric(config.metric, schema)
+        self.rule = threshold_rule(config, schema)
         self.conditions = list_conditions(config)
         self.headline = headline_condition(self.conditions)
         # What cannot be done with this table is refused here, and not later by some task.
         resolve_criterion(config.tree.criterion, self.n_classes)
+        check_log_target(config, self.data)
         if config.folds:
             fewest = min(first.fit_rows, key=len)
             fold_rows(self.data, first.labels[0], fewest, config.folds, first.seed)
@@ -219,6 +332,8 @@ class Setup:
                 is_first=repeat == 0,
                 wants_influences=self.has_one_test_set,
                 jobs=jobs,
+                log_target=self.config.log_target,
+                rule=self.rule,
             )
             for y, fit_rows in zip(split.labels, split.fit_rows, strict=True)
         ]

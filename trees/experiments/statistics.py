@@ -5,7 +5,7 @@ t distribution is computed from + − × ÷ and square roots, which agree on eve
 """
 
 import math
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
 from functools import cache
 from itertools import combinations
@@ -16,7 +16,7 @@ from trees.arrays import Floats, Ints, are_tied, mean_of_defined, ratio, total
 from trees.data.dataset import Dataset
 from trees.errors import TreesError
 from trees.metrics.metric import Metric
-from trees.results.document import Pair, Verdict, rounded
+from trees.results.document import ClassScores, Pair, Verdict, rounded
 
 RISK = 0.05  # of an interval that misses, or of a difference that is only luck
 MAX_BLOCKS = 1000
@@ -271,3 +271,13 @@ def recommend(columns: Mapping[str, Floats], metric: Metric) -> Floats:
 def recommend_best(columns: Mapping[str, Floats], metric: Metric) -> Floats:
     """The same with no allowance for error, for models that have no order of simplicity."""
     return recommend({"cv": columns["cv"], "cv_se": np.zeros(len(columns["cv"]))}, metric)
+
+
+def score_each_class(labels: Sequence[str], tally: Floats, rows: Ints) -> list[ClassScores]:
+    """`tally` is a row of `tally_classes`, and `rows` counts each class."""
+    hits, actual, predicted = np.split(tally, 3)
+    columns = labels, ratio(hits, predicted), ratio(hits, actual), rows.tolist()
+    return [
+        ClassScores(label=label, precision=rounded(precision), recall=rounded(recall), rows=n)
+        for label, precision, recall, n in zip(*columns, strict=True)
+    ]

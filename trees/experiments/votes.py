@@ -1,31 +1,23 @@
 """Scoring any model from its trees' votes, which are added up batch by batch and not kept."""
 
-from collections.abc import Iterable, Sequence
-from itertools import pairwise, product
-from typing import NamedTuple
+from collections.abc import Iterable, Iterator, Sequence
+from itertools import pairwise, product, repeat
 
 import numpy as np
 
 from trees.arrays import Flags, Floats, Ints
-from trees.config.model import ForestSettings
-from trees.data.dataset import Dataset
+from trees.models.decisions import EVEN
 from trees.models.pruning import cut, prune
 from trees.models.spec import ForestSpec, ModelSpec
 
 from .experiment import Outputs, RowKey, Scores, Sums, Task, add_sums
 from .splits import Holdout, Setup
+from .thresholds import Cut, Threshold, threshold_tasks
 
 # Scores are reported at 50, 100, 200... trees and a batch must end there, so batch sizes divide 50.
 BATCH_SIZES = (2, 5, 10, 25)
 _WORK_PER_BATCH = 500_000
 _WORK_PER_VOTE = 3  # fitting a batch must also take much longer than sending back its votes
-
-
-class Cut(NamedTuple):
-    """A smaller model, read off a grown one. In a list, those of one `alpha` rise in `depth`."""
-
-    depth: int | None
-    alpha: float
 
 
 def batch_trees(
@@ -40,7 +32,10 @@ def batch_trees(
 
 
 class ModelScorer:
-    """A row of scores for a model; or one for each of its `cuts`, with its first `sizes` trees."""
+    """A row of scores for a model; or one for each of its `cuts`, with its first `sizes` trees.
+
+    A baseline always answers with the majority class, and so takes no threshold.
+    """
 
     def __init__(
         self,
@@ -49,6 +44,7 @@ class ModelScorer:
         cuts: Sequence[Cut] = (),
         sizes: Sequence[int] = (),
         out_of_bag: bool = False,
+        is_baseline: bool = False,
     ) -> None:
         self._spec, self._fields = spec, spec.row_fields(setup.data.schema)
         self._sizes, self._out_of_bag = sizes or (spec.n_trees,), out_of_bag
@@ -57,7 +53,7 @@ class ModelScorer:
         # Floats add up differently in other batches, which can break a tie the other way. So the
         # batches are those of each row's model run alone, whatever else is read off the same fit.
         n_depths = len({cut.depth for cut in cuts}) if setup.config.sweeps_depths else 1
-        self.tasks = []
+        self.tasks = [] if is_baseline else threshold_tasks(setup, spec, self._sizes, cuts)
         for trees in batch_trees(setup, spec, n_depths * n_rows):
             stops = [*(size for size in sizes if trees.start < size < trees.stop), trees.stop]
             arguments = (spec, cuts, trees.start, stops, out_of_bag)
@@ -67,37 +63,38 @@ class ModelScorer:
         """`keys` has one for each cut at the first size, then for each at the next, and so on."""
         sums: Sums = {}
         tables = []
+        thresholds: Iterator[Threshold] = repeat(EVEN if holdout.rule else None)
         for stops, parts in outputs:
+            if stops is None:
+                thresholds = iter(parts)
+                continue
             for stop, part in zip(stops[:-1], parts, strict=False):
                 so_far = {name: sums.get(name, 0) + part[name] for name in part}
-                tables.append(self._score(holdout, so_far, stop))
+                tables.append(self._score(holdout, so_far, stop, thresholds))
             add_sums(sums, parts[-1])
             if stops[-1] in self._sizes:
-                tables.append(self._score(holdout, sums, stops[-1]))
+                tables.append(self._score(holdout, sums, stops[-1], thresholds))
         scores = Scores.stack(tables)
         scores.keys = [key | self._fields for key in keys]
         return scores
 
-    def _score(self, holdout: Holdout, sums: Sums, n_trees: int) -> Scores:
+    def _score(
+        self, holdout: Holdout, sums: Sums, n_trees: int, thresholds: Iterator[Threshold]
+    ) -> Scores:
         by_cut = self._spec.combiner.combine(sums["votes"], n_trees)
+        judges = [holdout.at(next(thresholds)) for _ in by_cut]
         rows = [
-            {"leaves": leaves / n_trees} | holdout.score(predicted)
-            for leaves, predicted in zip(sums["leaves"], by_cut, strict=True)
+            {"leaves": leaves / n_trees} | judge.score(predicted)
+            for leaves, judge, predicted in zip(sums["leaves"], judges, by_cut, strict=True)
         ]
         if self._out_of_bag:
-            for row, votes in zip(rows, sums["oob_votes"], strict=True):
-                row |= score_out_of_bag(holdout, self._spec, votes, sums["oob_voters"])
+            for row, judge, votes in zip(rows, judges, sums["oob_votes"], strict=True):
+                row |= score_out_of_bag(judge, self._spec, votes, sums["oob_voters"])
         scores = Scores.of_rows([{} for _ in rows], rows)
         if holdout.wants_influences:
             best = holdout.metric.best(scores.columns["test"].tolist()) or 0
-            scores.influences[best] = holdout.influences(by_cut[best][holdout.held_rows])
+            scores.influences[best] = judges[best].influences(by_cut[best][holdout.held_rows])
         return scores
-
-
-def has_out_of_bag(data: Dataset, forest: ForestSettings) -> bool:
-    """A tree that missed a row must not have seen the rest of its group, nor any later row."""
-    keeps_groups = data.group is None or forest.row_sampling == "auto"
-    return forest.bootstrap and keeps_groups and data.time is None
 
 
 def score_out_of_bag(

@@ -8,10 +8,10 @@ import polars as pl
 
 from trees.arrays import Array
 from trees.display.labels import summary_of
-from trees.experiments.refit import load_scored_table, refit_row
+from trees.experiments.fit import fit_model
+from trees.experiments.refit import first_threshold, load_scored_table, refit_row
 from trees.experiments.splits import Holdout
 from trees.files import is_stdout, open_atomically
-from trees.models.model import Model
 from trees.results.document import Result
 
 from .predictions import Extras, tabulate_predictions, write_csv
@@ -30,7 +30,7 @@ def predict_test_rows(
     parts = []
     for row in rows:
         holdout, spec = refit_row(result, row, data, jobs)
-        model = Model(holdout.fit(spec), holdout.data.schema, spec.combiner)
+        model = fit_model(holdout, spec, first_threshold(result, row))
         kept = [pl.Series("row", numbers[holdout.held_rows]), *_truth(holdout)]
         if row.has("model"):
             kept.insert(0, pl.repeat(row.model, len(holdout.held_rows), eager=True).alias("model"))

@@ -2,7 +2,7 @@
 
 One TreeEnsemble operator finds each tree's leaf. A Scan then adds the leaves' outputs tree by tree,
 in the order in which this package adds them, so that classes that tie here tie there too.
-Only a booster's link may differ in the last bits, since it takes the runtime's own exponential.
+Only a link may differ in the last bits, since it takes the runtime's own exponential.
 """
 
 import json
@@ -16,6 +16,7 @@ from trees.config.limits import MAX_ONNX_DEPTH
 from trees.data.schema import Schema
 from trees.errors import TreesError, require_extra
 from trees.models.combiners import Link
+from trees.models.decisions import EVEN, positive_of
 from trees.models.flat import ForestLists, starts_of
 from trees.models.model import Model
 from trees.models.packing import unpack_forest
@@ -58,10 +59,9 @@ def to_onnx(model: Model) -> bytes:
     constants |= link_constants
     if n_classes:
         constants["classes"] = model.classes
-        ending = [
-            _node("ArgMax", "probabilities", "winner", axis=1, keepdims=0),
-            _node("Gather", "classes winner", "prediction"),
-        ]
+        decision, decision_constants = _decide(model)
+        constants |= decision_constants
+        ending = [*decision, _node("Gather", "classes winner", "prediction")]
     else:
         constants["last_axis"] = np.array([1])
         ending = [_node("Squeeze", "mean last_axis", "prediction")]
@@ -215,6 +215,20 @@ def _apply_link(link: Link, output: str) -> tuple[list[Any], dict[str, Array]]:
         return [*steps, _node("Softmax", "both", output, axis=1)], {}
     steps += [_node("Clip", "raw lowest highest", "exponent"), _node("Exp", "exponent", output)]
     return steps, {"lowest": np.array(-_LARGEST_EXPONENT), "highest": np.array(_LARGEST_EXPONENT)}
+
+
+def _decide(model: Model) -> tuple[list[Any], dict[str, Array]]:
+    """The steps from the probabilities to the index of a class, and their constants."""
+    if model.threshold in (None, EVEN):
+        return [_node("ArgMax", "probabilities", "winner", axis=1, keepdims=0)], {}
+    steps = [
+        _node("Gather", "probabilities positive", "chance", axis=1),
+        _node("GreaterOrEqual", "chance threshold", "is_flagged"),
+        _node("Where", "is_flagged positive negative", "winner"),
+    ]
+    positive = positive_of(model.schema)
+    values = {"positive": positive, "negative": 1 - positive, "threshold": model.threshold}
+    return steps, {name: np.array(value) for name, value in values.items()}
 
 
 def _node(operator: str, inputs: str, output: str, **attributes: Any) -> Any:

@@ -76,7 +76,7 @@ def tabulate_predictions(
 ) -> pl.DataFrame:
     """`X` is encoded already. The `kept` columns come first."""
     classes, outputs = model.schema.classes, model.outputs(X, jobs)
-    predicted = outputs.argmax(axis=1)
+    predicted = model.decide(outputs)
     answers = pl.Series(classes).gather(predicted) if classes else outputs[:, 0]
     own = {"prediction": answers}
     if extras.probabilities:

@@ -6,7 +6,7 @@ Every metric is weighted, and is NaN where it is undefined.
 import math
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Iterable, Mapping, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from typing import Literal, NamedTuple, Self
 
 import numpy as np
@@ -56,6 +56,8 @@ class Metric(ABC):
     unit: Literal["plain", "share", "percent", "target"] = "plain"
     of_positive: bool = False  # of the positive class if there is one, and else a macro average
     takes_negatives: bool = True  # whether a target may be below 0
+    # Another way from outputs to predictions: at a threshold, or back from logarithms.
+    predict: Callable[[Floats], Array] | None = field(default=None, kw_only=True)
 
     @property
     def task(self) -> Task:
@@ -76,6 +78,8 @@ class Metric(ABC):
 
     def predictions(self, outputs: Floats) -> Array:
         """From a model's outputs, whose last axis holds its probabilities or its one number."""
+        if self.predict:
+            return self.predict(outputs)
         if self.reads == "class":
             return np.asarray(outputs.argmax(axis=-1))
         return outputs[..., 0] if self.reads == "number" else outputs

@@ -68,7 +68,7 @@ def _root_mean(tallies: Floats) -> Floats:
     return np.sqrt(np.maximum(_mean(tallies), 0.0))
 
 
-def _tally_classes(truth: Truth, classes: Array, bins: Ints, n_bins: int) -> Floats:
+def tally_classes(truth: Truth, classes: Array, bins: Ints, n_bins: int) -> Floats:
     """Three blocks with a column for each class: its hits, its actual and its predicted weight."""
     shape = (n_bins, truth.n_classes)
     hits = sum_by_class(truth.y, truth.weight * (classes == truth.y), bins, shape)
@@ -78,7 +78,7 @@ def _tally_classes(truth: Truth, classes: Array, bins: Ints, n_bins: int) -> Flo
 
 def _tally_positive(truth: Truth, classes: Array, bins: Ints, n_bins: int) -> Floats:
     """The same, of the positive class alone if there is one."""
-    tallies = _tally_classes(truth, classes, bins, n_bins)
+    tallies = tally_classes(truth, classes, bins, n_bins)
     return tallies if truth.positive is None else tallies[:, truth.positive :: truth.n_classes]
 
 
@@ -130,7 +130,7 @@ _ENTRIES = (
         "balanced accuracy",
         "class",
         unit="percent",
-        tally=_tally_classes,
+        tally=tally_classes,
         formula=_balanced_accuracy,
     ),
     _of_positive("precision", "precision", formula=_mean_precision),

@@ -56,12 +56,22 @@ class Subtrees:
             score = self._score_errors if metric.error_power else self._score_numbers
             return score(metric, truth, leaves)
         if isinstance(metric, TalliedMetric):
-            return self._score_classes(metric, truth, self._count_classes(truth, leaves))
+            return metric.formula(self.tally(metric, truth, leaves))
         if isinstance(metric, RocAuc):
             counts = self._count_classes(truth, leaves)
             areas = [self._rank_class(counts, k) for k in metric.ranked_classes(truth.n_classes)]
             return mean_of_defined(np.array(areas), axis=0)
         return self._score_step_by_step(metric, truth, leaves)
+
+    def tally(self, metric: TalliedMetric, truth: Truth, leaves: Ints) -> Floats:
+        """The tally at each step, for a metric of classes.
+
+        The rows of one class in one node all get the same answer, so they count as one row.
+        """
+        counts = self._count_classes(truth, leaves)
+        node, y = np.nonzero(counts)
+        merged = replace(truth, y=y, weight=counts[node, y])
+        return _sum_from_last(self._tally_changes(metric, merged, node))
 
     def _count_classes(self, truth: Truth, leaves: Ints) -> Floats:
         """The weight of each class that passes through each node that is ever a leaf."""
@@ -69,12 +79,6 @@ class Subtrees:
         self.nodes.sum_over_subtree(counts)
         counts[self.start == self.stop] = 0
         return counts
-
-    def _score_classes(self, metric: TalliedMetric, truth: Truth, counts: Floats) -> Floats:
-        """The rows of one class in one node all get the same answer, so they count as one row."""
-        node, y = np.nonzero(counts)
-        merged = replace(truth, y=y, weight=counts[node, y])
-        return metric.formula(_sum_from_last(self._tally_changes(metric, merged, node)))
 
     def _score_numbers(self, metric: TalliedMetric, truth: Truth, leaves: Ints) -> Floats:
         """Each row is tallied at every node on its way up from its leaf."""
@@ -95,7 +99,7 @@ class Subtrees:
 
     def _score_errors(self, metric: TalliedMetric, truth: Truth, leaves: Ints) -> Floats:
         """As `_score_numbers`, but with the rows' way up done in a kernel."""
-        means = np.ascontiguousarray(self.nodes.value[:, 0])
+        means = np.ascontiguousarray(metric.predictions(self.nodes.value))
         errors, is_squared = np.zeros(len(means)), metric.error_power == 2
         add_errors(self.nodes.parent, means, leaves, truth.y, truth.weight, is_squared, errors)
         without_error = metric.tally(truth, truth.y, np.zeros_like(leaves), 1)

@@ -1,55 +1,53 @@
-"""From the probabilities of two classes to a decision, and the choice of its threshold."""
+"""The choice of a threshold between two classes, for a metric or for the costs of mistakes."""
 
 import math
+from dataclasses import dataclass
 
 import numpy as np
 
-from trees.arrays import Array, Flags, Floats, Ints, are_tied, ratio, total
+from trees.arrays import Array, Floats, Ints, are_tied, ratio, total
+from trees.config.experiment import CHOOSE_BY_DEFAULT, Config, Costs
 from trees.data.schema import Schema
-from trees.errors import TreesError
-from trees.text import quoted
+from trees.models.decisions import EVEN, require_two_classes
 
 from .metric import TalliedMetric, Truth, sum_by_bin
+from .registry import METRICS
 
-EVEN = 0.5  # the threshold that gives the likelier class
-
+# Precision and recall are best at an extreme, and the other metrics take no threshold.
+_CAN_CHOOSE = ("accuracy", *CHOOSE_BY_DEFAULT)
 _NARROWEST_GAP = 1e-9  # probabilities that are closer differ only by rounding
 
 
-def read_threshold(threshold: object, schema: Schema) -> float:
-    """A user's threshold as a probability, if it is one and the target has two classes."""
-    if len(schema.classes) != 2:
-        holds = f"has {len(schema.classes):,}" if schema.classes else "holds numbers"
-        raise TreesError(
-            f"A threshold decides between two classes, but {quoted(schema.target)} {holds}.",
-            "Leave out --threshold.",
-        )
-    try:
-        probability = float(str(threshold))
-    except ValueError:
-        probability = math.nan
-    if not 0 <= probability <= 1:
-        raise TreesError(
-            f"Cannot use {quoted(threshold)} as a threshold.",
-            "Give a probability from 0 to 1, such as --threshold 0.3.",
-        )
-    return probability + 0.0  # adding zero turns -0.0 into 0.0
+@dataclass(frozen=True)
+class ThresholdRule:
+    """A threshold that was `given`; or else the `costs`, or the `metric`, that choose one."""
+
+    given: float | None
+    costs: Costs | None
+    metric: str
+
+    @property
+    def goal(self) -> TalliedMetric:
+        if self.costs:
+            return cost_of_mistakes(self.costs.false_positive, self.costs.false_negative)
+        goal = METRICS[self.metric if self.metric in _CAN_CHOOSE else "f1"]
+        assert isinstance(goal, TalliedMetric)
+        return goal
 
 
-def flag(probabilities: Floats, positive: int, threshold: float) -> Flags:
-    """Whether each probability of the `positive` class reaches the threshold.
+def threshold_rule(config: Config, schema: Schema) -> ThresholdRule | None:
+    """None if every model answers with its likeliest class."""
+    threshold = config.threshold
+    if threshold is not None or config.costs:
+        require_two_classes(schema, "costs" if threshold is None else "--threshold")
+    elif config.metric not in CHOOSE_BY_DEFAULT or len(schema.classes) != 2:
+        return None
+    return None if threshold == EVEN else rule_of(config)
 
-    The last axis holds the two classes. `EVEN` decides just as having no threshold does, so there
-    a tie goes to the first class.
-    """
-    if threshold == EVEN:
-        return np.asarray((probabilities[..., 1] > probabilities[..., 0]) == bool(positive))
-    return probabilities[..., positive] >= threshold
 
-
-def classify(probabilities: Floats, positive: int, threshold: float) -> Ints:
-    """The index of each row's class."""
-    return np.where(flag(probabilities, positive, threshold), positive, 1 - positive)
+def rule_of(config: Config) -> ThresholdRule:
+    given = None if config.threshold == "auto" else config.threshold
+    return ThresholdRule(given, config.costs, config.metric or "accuracy")
 
 
 def cost_of_mistakes(false_positive: float, false_negative: float) -> TalliedMetric:
@@ -97,7 +95,15 @@ def best_threshold(
     bar = merits[best] - allowance * math.sqrt(total(np.square(influences)))
     good = np.flatnonzero((merits >= bar) | are_tied(merits, bar))
     middle = max(good[(len(good) - 1) // 2], good[len(good) // 2], key=lambda cut: merits[cut])
-    return _round_between(float(lows[middle]), float(highs[middle]))
+    exact = _round_between(float(lows[middle]), float(highs[middle]))
+    # Where many cuts are good, one near their middle has a threshold that is easier to read.
+    near = good[np.abs(np.arange(len(good)) - np.searchsorted(good, middle)) <= len(good) // 5]
+    for short in (round(exact, decimals) for decimals in range(2, 6)):
+        cut = int(np.searchsorted(values, short))
+        margin = min(short - lows[cut], highs[cut] - short)
+        if len(near) > 1 and cut in near and margin >= _NARROWEST_GAP:
+            return short
+    return exact
 
 
 def _round_between(low: float, high: float) -> float:

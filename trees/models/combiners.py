@@ -1,6 +1,6 @@
 """How a model's trees combine: their votes are summed, and the sums become its outputs."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import ClassVar, Literal
 
 import numpy as np
@@ -17,10 +17,11 @@ class Average:
     """A tree or a forest gives the mean of its votes.
 
     A soft vote is a leaf's class shares or its mean. A majority vote is 1 for its largest class.
+    Trees that were fitted on logarithms have the link `exp`.
     """
 
     voting: Voting = "soft"
-    link: ClassVar[Link] = "identity"
+    link: Literal["identity", "exp"] = "identity"
 
     def divisor(self, n_trees: int | Ints) -> int | Ints:
         """What the sum of that many votes is divided by. Exports write it into their models."""
@@ -28,7 +29,8 @@ class Average:
 
     def combine(self, votes: Floats, n_trees: int | Ints, out: Floats | None = None) -> Floats:
         """The outputs, from the sum of the votes of `n_trees`. They may be written to `out`."""
-        return np.divide(votes, self.divisor(n_trees), out=out)
+        mean = np.divide(votes, self.divisor(n_trees), out=out)
+        return exp(mean) if self.link == "exp" else mean
 
 
 @dataclass(frozen=True)
@@ -60,6 +62,12 @@ class Boosted:
 
 
 Combiner = Average | Boosted
+
+
+def from_logarithms(combiner: Combiner) -> Combiner:
+    """For trees that were fitted on the target's logarithm, so that they give its own unit."""
+    assert combiner.link == "identity"
+    return replace(combiner, link="exp")
 
 
 def links_for(n_classes: int) -> tuple[Link, ...]:

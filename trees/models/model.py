@@ -10,7 +10,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from trees.arrays import Array, Floats
+from trees.arrays import Array, Floats, Ints
 from trees.config.dataset import ReadSettings
 from trees.data.encode import encode_like, read_rows
 from trees.data.schema import Feature
@@ -18,6 +18,7 @@ from trees.errors import TreesError, TreesWarning
 from trees.outputs import MODEL, check_output
 from trees.text import counted, listed
 
+from .decisions import classify, positive_of, read_threshold, require_two_classes
 from .quantiles import LeafTargets, read_levels
 from .storage import StoredModel, read_model, save_model
 
@@ -59,10 +60,35 @@ class Model(StoredModel):
         """For each encoded row, its class probabilities or its one number."""
         return self.forest.outputs(X, self.combiner, jobs)
 
-    def predict(self, table: object, jobs: int | None = None) -> Array:
-        """The class or the number for each row."""
+    def decide(self, outputs: Floats) -> Ints:
+        """The index of each row's class, from its probabilities along the last axis."""
+        if self.threshold is None:
+            return np.asarray(outputs.argmax(axis=-1))
+        return classify(outputs, positive_of(self.schema), self.threshold)
+
+    def with_threshold(self, threshold: float | str | None) -> "Model":
+        """The same trees, answering with the positive class from this probability up.
+
+        None keeps its own threshold. So does `auto`, if it has one.
+        """
+        if threshold == "auto" and self.threshold is None:
+            require_two_classes(self.schema)
+            raise TreesError(
+                "New rows cannot choose a threshold, and this model was fitted without one.",
+                "Give a probability from 0 to 1, such as --threshold 0.3, "
+                "or fit it again with `--threshold auto --metric f1`.",
+            )
+        if threshold in (None, "auto"):
+            return self
+        return replace(self, threshold=read_threshold(threshold, self.schema))
+
+    def predict(
+        self, table: object, jobs: int | None = None, *, threshold: float | str | None = None
+    ) -> Array:
+        """The class or the number for each row. `threshold` takes the place of its own."""
+        decide = self.with_threshold(threshold).decide
         outputs = self.outputs(self.encode(table), jobs)
-        return self.classes[outputs.argmax(axis=1)] if self.schema.classes else outputs[:, 0]
+        return self.classes[decide(outputs)] if self.schema.classes else outputs[:, 0]
 
     def predict_proba(self, table: object, jobs: int | None = None) -> Floats:
         """For each row, the probability of each of `classes`."""

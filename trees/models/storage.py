@@ -31,11 +31,11 @@ from trees.errors import TreesError
 from trees.files import open_atomically
 from trees.kernels.grow.criteria import CRITERIA
 
-from .combiners import Average, Boosted, Combiner, Link, links_for
+from .combiners import Average, Boosted, Combiner, Link, from_logarithms, links_for
 from .flat import Damage, ForestLists, check_lists, require
 from .forest import Forest
 from .packing import narrowed, pack_forest, unpack_forest
-from .quantiles import LeafTargets
+from .quantiles import Coverage, LeafTargets
 from .summary import TrainingSummary
 
 FORMAT = 2  # format 1 lacks some fields of `Feature` and `Schema`, whose defaults suit it
@@ -158,6 +158,8 @@ class StoredModel:
     quantiles: tuple[float, ...] = ()  # the levels that it gives unless others are asked for
     leaf_targets: LeafTargets | None = None  # kept only with `quantiles`
     training: TrainingSummary | None = None  # format 1 has none
+    threshold: float | None = None  # on the positive class's probability. None is the likelier
+    coverage: Coverage | None = None  # of its `quantiles`
 
 
 class _Version(BaseModel):
@@ -173,9 +175,17 @@ class _Header(Settings):
     voting: Voting
     algorithm: Algorithm = "cart"
     link: Link | None = None  # only a booster has one
+    log_target: bool = False  # of a tree or a forest; a booster's link says so
     read_settings: ReadSettings
     quantiles: tuple[Annotated[float, Field(ge=0, le=1)], ...] = Field(max_length=MAX_QUANTILES)
     training: TrainingSummary | None = None
+    threshold: float | None = Field(default=None, ge=0, le=1)
+    coverage: Coverage | None = None
+
+    @property
+    def combiner(self) -> Combiner:
+        own = Boosted(self.link) if self.link else Average(self.voting)
+        return from_logarithms(own) if self.log_target else own
 
     @property
     def leaf_classes(self) -> int:
@@ -196,9 +206,12 @@ def save_model(model: StoredModel, path: str | PathLike[str]) -> None:
         voting=model.combiner.voting,
         algorithm=forest.algorithm,
         link=model.combiner.link if isinstance(model.combiner, Boosted) else None,
+        log_target=isinstance(model.combiner, Average) and model.combiner.link == "exp",
         read_settings=model.read_settings,
         quantiles=model.quantiles,
         training=model.training,
+        threshold=model.threshold,
+        coverage=model.coverage,
     )
     arrays = unpack_forest(forest)._asdict() | {
         "uses_sets": forest.set_levels > 0,
@@ -211,6 +224,7 @@ def save_model(model: StoredModel, path: str | PathLike[str]) -> None:
             "target_weights": targets.weights,
             "target_counts": targets.counts,
             "target_members": targets.members,
+            "target_levels": targets.calibrated,
         }
     text = json.dumps(header.model_dump(mode="json", exclude_defaults=True), separators=(",", ":"))
     with open_atomically(Path(path)) as file:
@@ -260,11 +274,13 @@ def _unpack_model(archive: Archive, path: object) -> StoredModel:
     return StoredModel(
         forest,
         header.columns,
-        Boosted(header.link) if header.link else Average(header.voting),
+        header.combiner,
         header.read_settings,
         header.quantiles,
         targets,
         training=header.training,
+        threshold=header.threshold,
+        coverage=header.coverage,
     )
 
 
@@ -280,6 +296,9 @@ def _check_header(header: _Header) -> None:
     require(bool(header.leaf_classes) == CRITERIA[header.criterion].is_for_classes, "the criterion")
     require(header.link in (None, *links_for(len(schema.classes))), "the link")
     require(not ((schema.classes or header.link) and header.quantiles), "the quantiles")
+    require(not ((schema.classes or header.link) and header.log_target), "the link")
+    require(header.threshold is None or len(schema.classes) == 2, "the threshold")
+    require(not header.coverage or header.coverage.levels == header.quantiles, "the coverage")
     require(not header.training or header.training.suits(schema), "the columns' ranges")
 
 
@@ -308,11 +327,13 @@ def _read_forest(archive: Archive, header: _Header) -> Forest:
 
 
 def _read_targets(archive: Archive, forest: Forest) -> LeafTargets:
+    is_calibrated = "target_levels.npy" in archive
     targets = LeafTargets(
         values=archive.floats("targets"),
         weights=archive.floats("target_weights"),
         counts=archive.whole_numbers("target_counts").astype(np.uint32),
         members=archive.whole_numbers("target_members").astype(np.uint32),
+        calibrated=archive.floats("target_levels") if is_calibrated else np.empty(0),
     )
     targets.check(forest)
     return targets

@@ -16,7 +16,7 @@ from .document import ROW_KEYS, Result
 from .migrate import NEW_FIELDS, PINNED
 
 # The fields that say which item of a list this is, so that an added depth shifts nothing.
-_IDENTITY = ("noise", *ROW_KEYS, "seed", "feature", "better", "worse")
+_IDENTITY = ("noise", *ROW_KEYS, "seed", "feature", "label", "better", "worse")
 _NO_FINDINGS = {"format", "command", "config_file", "overridden", "config"}
 _SCORES = {"metric", "train", "test", "cv", "oob", "mean_tree_test", "clean_test"}
 
@@ -99,6 +99,7 @@ def setting_changes(
 def _as_format_1_has_it(document: dict[str, Any], command: str) -> dict[str, Any]:
     """Only what both formats record. Format 1 wrote the class 1.0 as 1."""
     data = document["data"]
+    document.pop("by_class", None)
     for part in (document, data, data.get("reading") or {}):
         for name in NEW_FIELDS:
             part.pop(name, None)

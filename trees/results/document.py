@@ -76,6 +76,7 @@ class Row(Section):
     features_drawn: int | None = None  # by a forest or a booster, for each split or tree
     rounds: Count | None = None  # of a booster
     leaves: Count | None = None  # in a forest or a booster, per tree
+    threshold: float | None = None  # on the positive class's probability
     train: Score
     test: Score
 
@@ -112,6 +113,15 @@ class Uncertainty(Section):
     row: int
     low: float
     high: float
+
+
+class ClassScores(Section):
+    """One class against the rest. `rows` is how many are of it, unweighted."""
+
+    label: str
+    precision: Score
+    recall: Score
+    rows: int
 
 
 class Root(Section):
@@ -205,6 +215,7 @@ class Result(Section):
     rows: list[Row]
     folds: int | None = None
     uncertainty: Uncertainty | None = None
+    by_class: list[ClassScores] = []  # of `summary`, on the first repeat's test rows
     root: Root | None = None
     tree: ChosenTree | None = None
     forest: ForestSummary | None = None

@@ -4,16 +4,9 @@ from pydantic import Field
 
 from trees.data.schema import Task
 
-from .document import Score, Section
+from .document import ClassScores, Score, Section
 
 Interval = tuple[float, float] | None  # at 95%; None where it cannot be told
-
-
-class ClassScores(Section):
-    label: str
-    precision: Score
-    recall: Score
-    rows: int
 
 
 class AtThreshold(Section):

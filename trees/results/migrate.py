@@ -3,7 +3,7 @@
 from typing import Any
 
 from trees.config.dataset import BUILT_IN
-from trees.config.experiment import Config
+from trees.config.experiment import CHOOSE_BY_DEFAULT, Config
 from trees.data.reading import SplitRule
 
 from .document import Result
@@ -20,6 +20,7 @@ PINNED = {
     "split.group",
     "split.time",
     "forest.row_sampling",
+    "threshold",
 }
 # What format 1 did not record, or worded otherwise.
 NEW_FIELDS = {"summary", "test_hash", "baseline", "giveaways", "rare_classes", "left_out"}
@@ -47,6 +48,8 @@ def from_format_1(result: Result) -> Result:
     pins: dict[str, Any] = {"task": data.task, "date_parts": "none"}
     if len(data.classes) == 2:
         pins["positive"] = data.classes[1]
+        if result.metric in CHOOSE_BY_DEFAULT:
+            config = config.model_copy(update={"threshold": 0.5})
     if dataset.source not in BUILT_IN:
         text = [name for name, kind in kinds.items() if kind == "category"]
         pins["features"] = dataset.features or tuple(data.features)
@@ -69,7 +72,9 @@ def from_format_1(result: Result) -> Result:
 
 def with_old_defaults(config: Config, old: Result) -> Config:
     """A config as the release that wrote `old` read it: where it is silent, old defaults hold."""
-    for key in sorted(PINNED) if old.format == 1 else ():
+    if old.format == 1 and config.threshold is None and not config.costs:
+        config = config.model_copy(update={"threshold": old.config.threshold})
+    for key in sorted(PINNED - {"threshold"}) if old.format == 1 else ():
         name, setting = key.split(".")
         group, pinned = getattr(config, name), getattr(getattr(old.config, name), setting)
         own = getattr(group, setting)

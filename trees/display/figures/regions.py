@@ -4,7 +4,6 @@ The training rows are drawn over them, with a ring round each label that noise c
 """
 
 from dataclasses import dataclass, replace
-from functools import partial
 from typing import Any
 
 import numpy as np
@@ -56,6 +55,7 @@ class Regions:
     x_edges: Floats
     y_edges: Floats
     outputs: Floats
+    labels: Ints  # the class that is answered there
 
 
 def has_regions(schema: Schema) -> bool:
@@ -84,7 +84,7 @@ def find_regions(result: Result, data: Dataset, jobs: int | None = None) -> list
     panels, config = list({panel.leaves: panel for panel in panels}.values()), result.config
     if config.swept_ensemble or config.tree.algorithm != "cart":
         return panels
-    forest = replace(panels[-1].refit, spec=spec_of(config.tree, config.forest))
+    forest = replace(panels[-1].refit, spec=spec_of(config.tree, config.forest), threshold=None)
     return [*panels, _map(forest, "Forest, ")]
 
 
@@ -113,14 +113,15 @@ def _titled_rows(result: Result) -> list[tuple[str, Row]]:
 
 def _map(refit: Refit, title: str) -> Regions:
     """The model's size is added to `title`."""
-    holdout, spec = refit.holdout, refit.spec
-    forest = holdout.fit(spec)
-    predict = partial(forest.outputs, combiner=spec.combiner, jobs=holdout.jobs)
+    spec, model = refit.spec, refit.model()
+    holdout, forest = refit.holdout.at(model.threshold), model.forest
     x_edges, y_edges = (_edges(holdout.X[:, column], forest, column) for column in (0, 1))
     x, y = np.meshgrid(*(edges[:-1] / 2 + edges[1:] / 2 for edges in (x_edges, y_edges)))
-    grid = predict(np.column_stack([x.ravel(), y.ravel()])).reshape(*x.shape, -1)
-    title, scores = title + spec.size_in_words(forest), holdout.score(predict(holdout.X))
-    return Regions(title, refit, int(forest.n_leaves.sum()), scores, x_edges, y_edges, grid)
+    grid = model.outputs(np.column_stack([x.ravel(), y.ravel()]), holdout.jobs)
+    grid, leaves = grid.reshape(*x.shape, -1), int(forest.n_leaves.sum())
+    scores = holdout.score(forest.outputs(holdout.X, spec.combiner, holdout.jobs))
+    title += spec.size_in_words(forest)
+    return Regions(title, refit, leaves, scores, x_edges, y_edges, grid, model.decide(grid))
 
 
 def _edges(values: Floats, forest: Forest, column: int) -> Floats:
@@ -151,7 +152,7 @@ class _Painter:
 
     def paint(self, axes: Axes, regions: Regions) -> None:
         x, y = regions.x_edges, regions.y_edges
-        axes.pcolormesh(x, y, self._colours(regions.outputs), rasterized=True)
+        axes.pcolormesh(x, y, self._colours(regions.outputs, regions.labels), rasterized=True)
         if self.classes:
             self._outline(axes, regions)
             for label in np.unique(self.targets):
@@ -174,20 +175,19 @@ class _Painter:
             key.append(Line2D([], [], ls="", marker="o", ms=9, mfc="none", c=INK, label=label))
         return key
 
-    def _colours(self, outputs: Floats) -> Floats:
-        """The leading class's colour, deeper the further it leads; or the mean's."""
+    def _colours(self, outputs: Floats, labels: Ints) -> Floats:
+        """The answer's colour, deeper the further its class leads; or the mean's."""
         if not self.classes:
             return np.asarray(1 - 0.7 * (1 - _SCALE(self.norm(outputs[..., 0]))[..., :3]))
         hues = to_rgba_array([hue(label) for label in range(len(self.classes))])[:, :3]
         ranked = np.sort(outputs, axis=2)
         lead = ranked[..., -1:] - ranked[..., -2:-1] if len(self.classes) > 1 else ranked
-        return np.asarray(
-            1 - _DEEPEST_TINT * (0.2 + 0.8 * lead) * (1 - hues[outputs.argmax(axis=2)])
-        )
+        lead = lead * (labels == outputs.argmax(axis=2))[..., np.newaxis]
+        return np.asarray(1 - _DEEPEST_TINT * (0.2 + 0.8 * lead) * (1 - hues[labels]))
 
     def _outline(self, axes: Axes, regions: Regions) -> None:
         """A line wherever the answer changes."""
-        labels, x, y = regions.outputs.argmax(axis=2), regions.x_edges, regions.y_edges
+        labels, x, y = regions.labels, regions.x_edges, regions.y_edges
         row, column = np.nonzero(labels[:, 1:] != labels[:, :-1])
         upright = [x[column + 1], y[row], x[column + 1], y[row + 1]]
         row, column = np.nonzero(labels[1:] != labels[:-1])

@@ -2,15 +2,15 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
-from math import floor, log10, sqrt
+from math import exp, floor, log10, sqrt
 
 import numpy as np
 
 from trees.arrays import Floats
-from trees.data.schema import Schema
 from trees.display.colours import BLUE, ORANGE, PAPER, hue, mix
 from trees.errors import TreesError
 from trees.models.combiners import Boosted
+from trees.models.decisions import describe_threshold
 from trees.models.forest import Forest
 from trees.models.model import Model
 from trees.models.questions import Branch, Question, ask, branches_of
@@ -23,6 +23,7 @@ _SHARED_NOTE = (
     "A training row with a gap is shared among the branches, so counts have fractions. "
     "A new one takes the branch marked missing."
 )
+_LOGARITHM_NOTE = "Fitted on logarithms: a mean is geometric, and MSE is of the logarithms."
 _WEIGHT_NOTES = {
     "draws": "The bootstrap drew some rows more than once, and each draw counts.",
     "weight": "Each row counts by its weight.",
@@ -42,13 +43,9 @@ class Node:
     weight: float
     impurity: float
     value: list[float]  # the share of each class, or the mean
+    label: int  # the class that it answers with
     question: Question | None = None
     children: Sequence["Node"] = field(default=(), repr=False)
-
-    @property
-    def label(self) -> int:
-        """The largest class; the first among equals."""
-        return self.value.index(max(self.value))
 
     @property
     def is_cut(self) -> bool:
@@ -86,13 +83,16 @@ class TreeView:
         self.criterion, self._decimals = forest.criterion, decimals
         # A booster's leaves hold steps, whatever it predicts, and its weights are hessians.
         self.has_steps = isinstance(model.combiner, Boosted)
+        self._has_logarithms = model.combiner.link == "exp" and not self.has_steps
         self.schema = replace(model.schema, classes=()) if self.has_steps else model.schema
         self.full_depth = int(forest.nodes.questions_above.max())
         wanted = self.full_depth if max_depth is None else min(max_depth, self.full_depth)
         sizes = np.bincount(forest.nodes.questions_above[~forest.nodes.is_link]).cumsum()
         self.depth = min(wanted, int(np.sum(sizes <= (max_nodes or sizes[-1]))) - 1)
         self.is_too_large = self.depth < wanted
-        self.nodes = _describe(forest, model.schema, self.depth, X)
+        # A threshold is on the whole model's probability, so it holds only for a single tree.
+        threshold = model.threshold if model.forest.n_trees == 1 and not self.has_steps else None
+        self.nodes = _describe(replace(model, forest=forest, threshold=threshold), self.depth, X)
         self.root = self.nodes[0]
         # What the counts of classes add up to, if not to the rows.
         self.weight_name = ""
@@ -101,6 +101,7 @@ class TreeView:
         means = [node.value[0] for node in self.nodes]
         self.lowest, self.highest = min(means), max(means)
         spread = self.highest - self.lowest if self.has_steps else sqrt(self.root.impurity)
+        spread *= exp(self.lowest) if self._has_logarithms else 1
         digits = f",.{max(0, decimals - floor(log10(spread)))}f" if 1e-5 < spread < 1e15 else ".6g"
         self._mean_format = f"{'+' * self.has_steps}z{digits}"
         # How to read the nodes' numbers. Empty if they are plain counts of rows.
@@ -110,6 +111,10 @@ class TreeView:
         elif self.weight_name and forest.algorithm != "cart" and forest.has_gaps.any():
             self.note = _SHARED_NOTE
             self.weight_name *= round(self.root.weight) != self.root.rows
+        if self._has_logarithms:
+            self.note = f"{self.note} {_LOGARITHM_NOTE}".lstrip()
+        if threshold is not None:
+            self.note = f"{self.note} {describe_threshold(model.schema, threshold)}.".lstrip()
 
     @property
     def size(self) -> str:
@@ -139,7 +144,7 @@ class TreeView:
 
     def mean(self, value: float) -> str:
         """With the decimals that the spread of the target calls for."""
-        return format(value, self._mean_format)
+        return format(exp(value) if self._has_logarithms else value, self._mean_format)
 
     def impurity(self, node: Node) -> str:
         return self.as_impurity(node.impurity)
@@ -233,18 +238,18 @@ def _describe_steps(model: Model, tree: int) -> str:
     return f"A leaf's step is added to the {scale[link]} of {what}.{start}"
 
 
-def _describe(forest: Forest, schema: Schema, depth: int, X: Floats | None) -> list[Node]:
-    table = forest.nodes
+def _describe(model: Model, depth: int, X: Floats | None) -> list[Node]:
+    forest, schema, table = model.forest, model.schema, model.forest.nodes
     is_shown = table.questions_above <= depth
     columns = table.leaves_below, table.rows, table.weight, table.impurity, table.value
     leaves, rows, weight, impurity, value = (column[is_shown].tolist() for column in columns)
+    labels = model.decide(table.value[is_shown]).tolist()
     places = (is_shown.cumsum() - 1).tolist()
 
     def new_node(number: int, level: int, parent: Node | None, branch: Branch | None) -> Node:
         k = places[number]
-        return Node(
-            number, level, parent, branch, leaves[k], rows[k], weight[k], impurity[k], value[k]
-        )
+        facts = leaves[k], rows[k], weight[k], impurity[k], value[k], labels[k]
+        return Node(number, level, parent, branch, *facts)
 
     neighbours = None if X is None else _find_neighbours(forest, X)
     nodes, waiting = [], [new_node(0, 0, None, None)]

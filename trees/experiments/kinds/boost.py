@@ -82,6 +82,7 @@ class BoostSizes(Sizes):
             keys[stop]["recommended"] = True
         if not holdout.is_fold:
             held = self._spec.combiner.combine(sums["votes"][holdout.held_rows], self._stop)
+            holdout = holdout.at(rows[stop].get("threshold"))
             scores.sums = self._explain(holdout, sums, held)
             if holdout.wants_influences:
                 scores.influences[stop] = holdout.influences(held)

@@ -90,7 +90,9 @@ class Compare(Experiment):
         spec = _spec_as_given(model, self.config, self.setup.n_classes)
         if isinstance(spec, BoostSpec):
             return BoostScorer(self.setup, spec)
-        return PruningPath(self.setup, spec) if model.prune else ModelScorer(self.setup, spec)
+        if model.prune:
+            return PruningPath(self.setup, spec)
+        return ModelScorer(self.setup, spec, is_baseline=model.baseline)
 
     def _score(self, name: str, holdout: Holdout, outputs: Outputs) -> Scores:
         scorer = self._scorers[name]

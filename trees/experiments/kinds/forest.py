@@ -16,7 +16,8 @@ from trees.data.dataset import Dataset
 from trees.data.streams import Purpose, random_stream
 from trees.experiments.experiment import Experiment, Outputs, Scores, Sums, Task, add_sums
 from trees.experiments.splits import Holdout, Setup
-from trees.experiments.votes import batch_trees, has_out_of_bag, score_out_of_bag
+from trees.experiments.thresholds import has_out_of_bag, threshold_tasks
+from trees.experiments.votes import batch_trees, score_out_of_bag
 from trees.metrics.metric import sum_by_class
 from trees.models.forest import Forest
 from trees.models.importances import as_shares, shuffled_vote_changes, sum_importances
@@ -65,7 +66,7 @@ class Sizes(Experiment):
             "permutations": np.isfinite(changes).astype(np.int64),
         }
         if n_classes := holdout.n_classes:
-            actual, predicted = holdout.y[holdout.held_rows], held_outputs.argmax(axis=1)
+            actual, predicted = holdout.y[holdout.held_rows], holdout.decide(held_outputs)
             ones, shape = np.ones(len(actual)), (n_classes, n_classes)
             explained["confusion"] = sum_by_class(predicted, ones, actual, shape).astype(np.int64)
         return explained
@@ -99,17 +100,21 @@ class ForestSizes(Sizes):
         n_rows, n_features = self.setup.data.X.shape
         voted_rows = 2 * n_rows + n_features * self._shuffled_rows
         work = self.setup.work_per_tree(self._spec)
-        return [
+        return threshold_tasks(self.setup, self._spec, self._sizes) + [
             Task(trees, _fit_batch, (self._spec, trees), len(trees) * work)
             for trees in batch_trees(self.setup, self._spec, voted_rows, self._sizes)
         ]
 
     def gather(self, holdout: Holdout, outputs: Outputs) -> Scores:
         sums: Sums = {}
-        rows = []
+        rows, thresholds = [], {}
         for trees, batch in outputs:
+            if trees is None:
+                thresholds = dict(zip(self._sizes, batch, strict=True))
+                continue
             add_sums(sums, batch)
             if trees.stop in self._sizes:
+                holdout = holdout.at(thresholds.get(trees.stop))
                 rows.append(self._score_size(holdout, sums, trees.stop))
         fields = self._spec.row_fields(holdout.data.schema)
         scores = Scores.of_rows([{"n_trees": size} | fields for size in self._sizes], rows)
@@ -156,6 +161,7 @@ def _fit_batch(holdout: Holdout, spec: ForestSpec, trees: range) -> Sums:
     metric, held_rows, truth = holdout.eval_sets["test"]
     reached = leaves.take(held_rows, axis=1)
     by_node = forest.nodes.value if metric.reads == "probabilities" else forest.leaf_predictions
+    by_node = metric.predictions(by_node[:, np.newaxis]) if holdout.log_target else by_node
     return sums | {
         "leaves": forest.n_leaves.sum(),
         "tree_scores": total(metric.score_each(truth, by_node.take(reached, axis=0))),

@@ -8,10 +8,10 @@ import numpy as np
 
 from trees.arrays import Floats, Ints
 from trees.config.experiment import Config
-from trees.data.schema import Schema
 from trees.experiments.experiment import Experiment, Outputs, Scores, Task
 from trees.experiments.splits import Holdout, Setup
 from trees.experiments.statistics import recommend, summarise_folds
+from trees.experiments.thresholds import Cut, Threshold, choose_thresholds
 from trees.metrics.metric import Metric
 from trees.metrics.subtrees import Subtrees
 from trees.models.forest import Forest
@@ -23,6 +23,7 @@ from trees.results.document import ChosenTree, Node, Result, Row, rounded
 DEFAULT_FOLDS = 5
 SAME_ALPHA = 1e-9  # links that are equally weak can differ this much by rounding
 LEAVES_LISTED, LEVELS_LISTED = 12, 3  # a tree with more leaves is listed down to this level
+_STEPS_PER_THRESHOLD = 8  # of a path, beyond its first few steps: an eighth of those before
 
 
 class Path(NamedTuple):
@@ -50,7 +51,9 @@ class PruningPath:
             step = _chosen_step(scores)
             alpha = _shortest_alpha(path.alphas, step)
             tree = prune(path.tree, alpha)
-            nodes = _list_nodes(tree, holdout.data.schema)
+            thresholds = scores.columns.get("threshold")
+            holdout = holdout.at(None if thresholds is None else float(thresholds[step]))
+            nodes = _list_nodes(tree, holdout)
             scores.sections = {"tree": ChosenTree(ccp_alpha=alpha, nodes=nodes)}
             if holdout.wants_influences:
                 outputs_held = tree.nodes.value[tree.apply(holdout.X[holdout.held_rows])[0]]
@@ -133,8 +136,18 @@ def _trace(holdout: Holdout, spec: ModelSpec, fold: int | None, folds: int) -> P
     alphas = np.unique(collapse)[::-1]
     alphas = alphas[np.append(True, alphas[1:] < alphas[:-1] * (1 - SAME_ALPHA))]
     subtrees = Subtrees.at_alphas(tree.nodes, collapse, alphas)
-    columns = holdout.score_subtrees(subtrees, tree.apply(holdout.X)[0])
+    thresholds = _thresholds_along(holdout, spec, _middles(alphas))
+    columns = holdout.score_subtrees(subtrees, tree.apply(holdout.X)[0], thresholds)
     return Path(alphas, columns, tree if holdout.is_first or holdout.wants_influences else None)
+
+
+def _thresholds_along(holdout: Holdout, spec: ModelSpec, alphas: Floats) -> list[Threshold]:
+    """A path may have thousands of steps. Trees of about one size share the first's threshold."""
+    firsts = [0]
+    while (step := firsts[-1] + 1 + firsts[-1] // _STEPS_PER_THRESHOLD) < len(alphas):
+        firsts.append(step)
+    chosen = choose_thresholds(holdout, spec, [1], [Cut(None, it) for it in alphas[firsts]])
+    return [chosen[k] for k in np.searchsorted(firsts, range(len(alphas)), side="right") - 1]
 
 
 def _middles(alphas: Floats) -> Floats:
@@ -155,8 +168,8 @@ def _shortest_alpha(alphas: Floats, step: int) -> float:
     return next((alpha for alpha in shortened if low < alpha < high * (1 - SAME_ALPHA)), float(low))
 
 
-def _list_nodes(tree: Forest, schema: Schema) -> list[Node]:
-    nodes = tree.nodes
+def _list_nodes(tree: Forest, holdout: Holdout) -> list[Node]:
+    nodes, schema = tree.nodes, holdout.data.schema
     leaves = nodes.leaves_below
     last_level = LEVELS_LISTED if leaves[0] > LEAVES_LISTED else LEAVES_LISTED
     return [
@@ -165,11 +178,13 @@ def _list_nodes(tree: Forest, schema: Schema) -> list[Node]:
             question=visit.question.text if visit.question else None,
             rows=int(nodes.rows[visit.node]),
             leaves=int(leaves[visit.node]),
-            prediction=_prediction(nodes.value[visit.node], schema),
+            prediction=_prediction(nodes.value[visit.node], holdout),
         )
         for visit in walk_tree(tree, schema, lambda _, depth: depth < last_level)
     ]
 
 
-def _prediction(value: Floats, schema: Schema) -> str | float:
-    return schema.classes[value.argmax()] if schema.classes else float(rounded(value[0]))
+def _prediction(value: Floats, holdout: Holdout) -> str | float:
+    if classes := holdout.data.schema.classes:
+        return classes[int(holdout.decide(value))]
+    return float(rounded(float(holdout.metric.predictions(value[np.newaxis])[0])))

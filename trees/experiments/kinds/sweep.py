@@ -26,7 +26,8 @@ from trees.experiments.grid import list_model_cells
 from trees.experiments.rounds import BoostScorer
 from trees.experiments.splits import Holdout, Setup
 from trees.experiments.statistics import recommend, recommend_best
-from trees.experiments.votes import BATCH_SIZES, Cut, ModelScorer, has_out_of_bag
+from trees.experiments.thresholds import Cut, choose_thresholds, has_out_of_bag
+from trees.experiments.votes import BATCH_SIZES, ModelScorer
 from trees.metrics.subtrees import Subtrees
 from trees.models.forest import Forest
 from trees.models.questions import ask
@@ -200,11 +201,12 @@ def _sweep_tree(holdout: Holdout, spec: ModelSpec, depths: Sequence[int | None])
     tree = holdout.fit(spec)
     subtrees = Subtrees.at_depths(tree.nodes, np.array(list(map(_as_number, depths))))
     leaves = tree.apply(holdout.X, holdout.jobs)[0]
-    scores = Scores([{} for _ in depths], holdout.score_subtrees(subtrees, leaves))
+    thresholds = choose_thresholds(holdout, spec, [1], [Cut(depth, 0.0) for depth in depths])
+    scores = Scores([{} for _ in depths], holdout.score_subtrees(subtrees, leaves, thresholds))
     if holdout.wants_influences:
         best = holdout.metric.best(scores.columns["test"].tolist()) or 0
         reached = tree.nodes.ancestors_at(_as_number(depths[best]))[leaves[holdout.held_rows]]
-        scores.influences[best] = holdout.influences(tree.nodes.value[reached])
+        scores.influences[best] = holdout.at(thresholds[best]).influences(tree.nodes.value[reached])
     if holdout.is_first:
         scores.sections = _describe_root(tree, holdout)
     return scores
