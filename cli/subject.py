@@ -23,7 +23,10 @@ Source = Annotated[
         show_default=False,
     ),
 ]
-TreeNumber = Annotated[int | None, option("K", "Which tree of the forest, counting from 0.", min=0)]
+TreeNumber = Annotated[
+    int | None, option("K", "Which tree of the forest or booster, counting from 0.", min=0)
+]
+Boost = Annotated[bool, typer.Option("--boost", help="Take the tree from the config's booster.")]
 ShownDepth = Annotated[Text, option("N", "Cut the tree at this depth; none keeps all of it.")]
 
 AllRows = Annotated[
@@ -44,11 +47,11 @@ def read_depth(text: str | None) -> int | None:
     return int(text)
 
 
-def open_model(source: str, all_rows: bool | None, options: ConfigOptions) -> "Model":
+def open_model(source: str, all_rows: bool | None, boost: bool, options: ConfigOptions) -> "Model":
     from trees.models.model import load_model
 
-    rows = {"all_rows" if all_rows else "training_rows": all_rows}
-    for name, value in (vars(options) | rows).items():
+    flags = {"all_rows" if all_rows else "training_rows": all_rows, "boost": boost or None}
+    for name, value in (vars(options) | flags).items():
         if value is not None:
             cause = f"--{name.replace('_', '-')} is for a config, but {source} is a fitted model."
             raise TreesError(cause, "Leave it out, or fit the model again with it.")
@@ -59,6 +62,7 @@ def find_subject(
     source: str | None,
     tree: int | None,
     all_rows: bool | None,
+    boost: bool,
     options: ConfigOptions,
     check_output: Callable[[list[Path]], None],
 ) -> "Subject":
@@ -70,12 +74,12 @@ def find_subject(
     announce_compiling()
     if source and is_model_file(source):
         check_output([Path(source)])
-        return Subject.of_model(open_model(source, all_rows, options), tree, source)
+        return Subject.of_model(open_model(source, all_rows, boost, options), tree, source)
 
-    loaded = options.load(source, "show")
+    loaded = options.load(source, "boost" if boost else "show")
     check_output(loaded.inputs)
-    subject = Subject.of_config(loaded, tree, all_rows)
-    for line in subject.notices if loaded.inputs != [loaded.path] else ():
+    subject = Subject.of_config(loaded, tree, all_rows, boost=boost)
+    for line in subject.notices if loaded.inputs != [loaded.path] else subject.notices[1:]:
         notice(line)
     return subject
 

@@ -25,6 +25,7 @@ from .experiments.splits import Holdout
 from .models.model import Model
 from .models.quantiles import read_levels
 from .models.spec import ForestSpec, ModelSpec, spec_of
+from .models.textbook import criterion_notices
 from .results.document import ROW_KEYS, Result, Row
 from .results.files import find_damage, read_result
 from .shell import assignment
@@ -96,6 +97,7 @@ class Recipe:
         """The first only says what was read."""
         yield from data.reading.lines()
         yield from self.remarks
+        yield from () if callable(self.spec) else criterion_notices([self.spec[0]])
         if self.scored and self.scored.data.sha256 != data.sha256:
             yield (
                 "The data has changed since these results were written. The model has their "

@@ -12,6 +12,7 @@ from trees.outputs import EXPORTS, TREE_FILES, check_output, kind_of
 from ..options import ConfigOptions, Force, option
 from ..subject import (
     AllRows,
+    Boost,
     ShownDepth,
     Source,
     TreeNumber,
@@ -36,6 +37,7 @@ def export(
     ],
     max_depth: ShownDepth = None,
     tree: TreeNumber = None,
+    boost: Boost = False,
     all_rows: AllRows = None,
     options: ConfigOptions,
     force: Force = False,
@@ -48,12 +50,12 @@ def export(
     if kind == "onnx":
         if max_depth is not None or tree is not None:
             raise TreesError("ONNX holds a whole model.", "Leave out --tree and --max-depth.")
-        write_atomically(out, _onnx_bytes(source, all_rows, options, check))
+        write_atomically(out, _onnx_bytes(source, all_rows, boost, options, check))
         notice(f"Wrote {out}")
         return
 
     depth = read_depth(max_depth)
-    subject = find_subject(source, tree, all_rows, options, check)
+    subject = find_subject(source, tree, all_rows, boost, options, check)
 
     from trees.export.tree_files import PICTURE_LIMITS, tree_bytes
 
@@ -68,6 +70,7 @@ def export(
 def _onnx_bytes(
     source: str | None,
     all_rows: bool | None,
+    boost: bool,
     options: ConfigOptions,
     check: Callable[[list[Path]], None],
 ) -> bytes:
@@ -83,4 +86,4 @@ def _onnx_bytes(
     from ..render.console import announce_compiling
 
     announce_compiling()
-    return to_onnx(open_model(source, all_rows, options))
+    return to_onnx(open_model(source, all_rows, boost, options))

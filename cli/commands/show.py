@@ -12,13 +12,23 @@ from trees.errors import TreesError
 from trees.outputs import FIGURES, PICTURE, check_output, kind_of
 
 from ..options import ConfigOptions, Force, Json, Text, option
-from ..subject import AllRows, ShownDepth, Source, TreeNumber, cut_advice, find_subject, read_depth
+from ..subject import (
+    AllRows,
+    Boost,
+    ShownDepth,
+    Source,
+    TreeNumber,
+    cut_advice,
+    find_subject,
+    read_depth,
+)
 
 
 def show(
     source: Source = None,
     max_depth: ShownDepth = None,
     tree: TreeNumber = None,
+    boost: Boost = False,
     all_rows: AllRows = None,
     rules: Annotated[bool, typer.Option("--rules", help="List the leaves as rules.")] = False,
     splits: Annotated[
@@ -53,7 +63,7 @@ def show(
             kind_of(plot, FIGURES)
             check_output(plot, PICTURE, inputs, force=force)
 
-    subject = find_subject(source, tree, all_rows, options, check)
+    subject = find_subject(source, tree, all_rows, boost, options, check)
 
     from ..render.branches import print_branches, print_rules, print_splits
     from ..render.console import notice, out, plain

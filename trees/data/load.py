@@ -4,6 +4,7 @@ from dataclasses import replace
 
 import numpy as np
 
+from trees.arrays import Floats
 from trees.config.dataset import DatasetSettings, SplitSettings
 
 from .dataset import Dataset
@@ -54,12 +55,19 @@ def _takes_apartments_as_they_are(dataset: DatasetSettings, split: SplitSettings
 
 
 def generate_apartments(size: int, seed: int) -> Dataset:
-    """Flats that sell fast when near the centre; the larger a flat, the nearer it must be."""
-    X = random_stream(seed, Purpose.SAMPLE).random_sample((size, 2))
+    return apartments_at(random_stream(seed, Purpose.SAMPLE).random_sample((size, 2)))
+
+
+def apartments_at(points: Floats) -> Dataset:
+    """Flats that sell fast when near the centre; the larger a flat, the nearer it must be.
+
+    Each point of the unit square gives one.
+    """
+    X = points.copy()
     distance, area = X.T
     distance[:] = np.rint(50 + 1150 * distance) / 100  # 0.5 to 12 km
     area[:] = np.rint(300 + 900 * area) / 10  # 30 to 120 m²
     sells_fast = distance <= 6 - 0.07 * (area - 75)
     kinds = {feature.name: feature.kind for feature in APARTMENTS.features}
-    reading = Reading(rows=size, target=APARTMENTS.target, classes=2, kinds=kinds)
+    reading = Reading(rows=len(X), target=APARTMENTS.target, classes=2, kinds=kinds)
     return Dataset(APARTMENTS, X, sells_fast.astype(np.int32), reading, generated=True)

@@ -7,11 +7,14 @@ from collections.abc import Iterator
 from itertools import pairwise
 
 from trees.config.experiment import Config
+from trees.config.model import TreeSettings
 from trees.config.vary import DATA_KEYS
 from trees.metrics.threshold import rule_of
+from trees.models.textbook import criterion_notices
 from trees.results.document import Result, Row, Verdict
 from trees.text import counted, listed, quoted
 
+from .bias_variance import part_findings
 from .labels import (
     Scale,
     capitalised,
@@ -50,6 +53,7 @@ METHODS = {
 def notices(result: Result) -> list[str]:
     data = result.data
     lines = [*(data.reading.lines() if data.reading else []), *_split(result)]
+    lines += criterion_notices(_tree_settings(result))
     if data.repeated_test_rows >= _MANY_REPEATED * data.test_rows and data.repeated_test_rows > 10:
         can_group = not (data.split.group or data.split.time or result.config.split.test_source)
         advice = ", or keep them together with split.group" if can_group else ""
@@ -64,6 +68,16 @@ def notices(result: Result) -> list[str]:
             f"{subject} fewer training rows than the {result.folds} folds, so some lack it."
         )
     return lines
+
+
+def _tree_settings(result: Result) -> list[TreeSettings]:
+    config = result.config
+    if result.command == "compare":
+        return [model.resolve(config)[0] for model in config.compared_models.values()]
+    cells = (row.settings or {} for row in result.rows)
+    names = "algorithm", "criterion"
+    varied = ({name: it[key] for name in names if (key := f"tree.{name}") in it} for it in cells)
+    return [config.tree.model_copy(update=own) for own in varied]
 
 
 def _split(result: Result) -> Iterator[str]:
@@ -97,6 +111,7 @@ def findings(result: Result) -> list[str]:
         lines += _grid(result, scale)
     elif result.rows[0].key == "depth":
         lines += _sweep(result, scale)
+    lines += part_findings(result)
     if result.tree and (chosen := result.recommended):
         lines.append(_choice(result, result.rows, chosen, scale))
     if result.command == "boost":
@@ -285,6 +300,12 @@ def _forest(result: Result, scale: Scale) -> Iterator[str]:
         f"{capitalised(row_name(full))} tests at {scale.score(full.test)}, and its average tree at "
         f"{scale.score(full.mean_tree_test)}."
     )
+    if full.error_correlation is not None:
+        yield (
+            f"Two trees' errors on the test rows correlate at {full.error_correlation:z.2f} on "
+            "average. Averaging cancels only what the trees do not share, so less is better, "
+            "unless the average tree gets worse for it."
+        )
     if full.oob is not None:
         part = "all" if full.oob_rows == result.data.train_rows else f"{count(full.oob_rows)} of"
         rows = counted(result.data.train_rows, "training row")

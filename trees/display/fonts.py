@@ -23,7 +23,7 @@ def text_width(text: str, size: float, bold: bool = False) -> float:
 
 
 def wrap(text: str, width: float, size: float, bold: bool = False) -> list[str]:
-    """Lines no wider than `width`, broken at a space where there is one."""
+    """Lines no wider than `width`, broken at a space, or else after a hyphen or underscore."""
     lines = [""]
     for character in text:
         line = lines[-1] + character
@@ -31,7 +31,8 @@ def wrap(text: str, width: float, size: float, bold: bool = False) -> list[str]:
             lines[-1] = line
         else:
             kept, space, moved = line.rpartition(" ")
-            lines[-1:] = [kept, moved] if space and kept else [line[:-1], character]
+            cut = max(line.rfind(mark, 1, -1) for mark in "-_") + 1 or -1
+            lines[-1:] = [kept, moved] if space and kept else [line[:cut], line[cut:]]
     return [line for line in lines if line]
 
 

@@ -18,7 +18,7 @@ from trees.experiments.refit import config_of_row, first_threshold, refit_row
 from trees.experiments.splits import Holdout, Setup, draw_split
 from trees.models.model import Model
 from trees.models.spec import ModelSpec, TreeSpec, spec_of
-from trees.models.textbook import search_for
+from trees.models.textbook import criterion_notices, search_for
 from trees.results.document import Result, Row
 from trees.text import counted
 
@@ -46,6 +46,7 @@ class Refit:
         is_forest: bool = False,
         all_rows: bool | None = False,
         frame: object = None,
+        is_booster: bool = False,
     ) -> "Refit":
         """Of several noise rates it takes the highest, where there is most to see."""
         config = config.at_cell({})
@@ -55,7 +56,8 @@ class Refit:
             holdout = as_holdout(config, data, training_set(config, data, noisy=True), None)
         else:
             holdout = Setup(config, draw_split(config, data), None).holdouts(0, None)[-1]
-        return cls(config, holdout, spec_of(config.tree, config.forest if is_forest else None))
+        ensemble = config.boost if is_booster else config.forest if is_forest else None
+        return cls(config, holdout, spec_of(config.tree, ensemble, holdout.n_classes))
 
     @classmethod
     def of_row(cls, result: Result, row: Row, data: Dataset, jobs: int | None = None) -> "Refit":
@@ -104,17 +106,33 @@ class Subject:
 
     @classmethod
     def of_config(
-        cls, loaded: LoadedConfig, tree: int | None, all_rows: bool | None, frame: object = None
+        cls,
+        loaded: LoadedConfig,
+        tree: int | None,
+        all_rows: bool | None,
+        frame: object = None,
+        boost: bool = False,
     ) -> "Subject":
-        refit = Refit.of_config(loaded.config, tree is not None, all_rows, frame)
-        model = refit.tree(tree or 0)
-        name = _name(model, tree or 0, refit.spec.n_trees)
-        return cls(model, 0, f"{name} for {loaded.name}, from {refit.rows}", refit)
+        refit = Refit.of_config(loaded.config, tree is not None, all_rows, frame, boost)
+        holdout, spec, number = refit.holdout, refit.spec, tree or 0
+        if boost:  # early stopping may settle its size, so all of it is fitted
+            model = Model(holdout.fit(spec), holdout.data.schema, spec.combiner)
+            place, n_trees = number, model.forest.n_trees
+            check_tree_number(number, n_trees)
+        else:
+            model, place, n_trees = refit.tree(number), 0, spec.n_trees
+        name = _name(model, number, n_trees)
+        return cls(model, place, f"{name} for {loaded.name}, from {refit.rows}", refit)
 
     @property
     def notices(self) -> list[str]:
-        """How its table was read."""
-        return list(self.refit.holdout.data.reading.lines()) if self.refit else []
+        """The first only says what was read."""
+        if self.refit is None:
+            return []
+        return [
+            *self.refit.holdout.data.reading.lines(),
+            *criterion_notices([self.refit.spec.tree]),
+        ]
 
     def view(
         self, max_depth: int | None, limit: int | None = None, is_glance: bool = False
@@ -130,7 +148,7 @@ class Subject:
             raise TreesError("--splits needs the rows, which a fitted model does not keep.", fix)
         if not isinstance(spec := self.refit.spec, TreeSpec):
             cause = "--splits is for a single tree, which tries every column on every row."
-            raise TreesError(cause, "Leave out --tree.")
+            raise TreesError(cause, "Leave out --tree and --boost.")
         answers = (
             next(csv.reader(path.splitlines()), [])
             if isinstance(path, str)

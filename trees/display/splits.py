@@ -167,6 +167,11 @@ class Splits:
         return {name: _as_json(it) for name, it in document.items()}
 
     def lines(self, width: int = WIDTH) -> Iterator[Line]:
+        if not self.node.impurity:
+            facts = f"{self._size(self.node)} ({self._contents(self.node)})"
+            yield Line(plain(f"The tree has a leaf {self.place}: {facts}."))
+            yield Line("No question can gain anything, since the node is pure.")
+            return
         candidates = self.candidates(MOST_LISTED)
         if not candidates:
             subject = "No column" if self.column is None else f"No question about {self.column}"
@@ -222,6 +227,8 @@ class Splits:
         if isinstance(self.search, TextbookSearch) and self.has_ratios and self.column is None:
             average = number(self.search.average_gain(self.tables))
             note += f" The best ratio wins, among gains of at least the average, {average}."
+        if any(it.penalty for it in candidates):
+            note += " A threshold's gain is less a penalty for the number of thresholds tried."
         if count > len(candidates):
             note += f" These are {len(candidates)} of {count:,}; --json has them all."
         marked = frozenset(place for place, it in enumerate(candidates) if it.is_best)
@@ -292,7 +299,6 @@ class Splits:
         why = (
             "its settings stop it, or prune it back" if self._chosen else "no question gains enough"
         )
-        why = why if self.node.impurity else "the node is pure"
         return f"The tree has a leaf here: {why}."
 
 

@@ -11,6 +11,7 @@ from itertools import pairwise
 from trees.results.document import ChosenTree, ForestSummary, Node, Pair, Result, Row, Score
 from trees.text import counted
 
+from .bias_variance import ERROR_MEANING, PARTS, has_parts
 from .labels import (
     UNDEFINED,
     Scale,
@@ -241,6 +242,8 @@ def _by_rate(result: Result, name: str, cells: Cells) -> list[TextTable]:
 def tables(result: Result) -> list[TextTable]:
     """The scores come first."""
     found, scale = score_tables(result), scale_of(result)
+    if has_parts(result):
+        found.append(_error_parts(result))
     if result.tree:
         found.append(_chosen_tree(result, result.tree))
     if result.forest:
@@ -252,6 +255,18 @@ def tables(result: Result) -> list[TextTable]:
     if result.verdict and result.verdict.pairs:
         found.append(_pairs(result, result.verdict.pairs, scale))
     return found
+
+
+def _error_parts(result: Result) -> TextTable:
+    rows = result.rows
+    columns = [
+        replace(it, name="noise rate") if it.name == "noise" else it for it in _settings(rows)
+    ]
+    for part, (name, _) in PARTS.items():
+        columns.append(Column(name, [f"{getattr(row, part):.4f}" for row in rows]))
+    return TextTable(
+        "Bias and variance", columns, f"error = bias² + variance + noise: the {ERROR_MEANING}"
+    )
 
 
 def _chosen_tree(result: Result, tree: ChosenTree) -> TextTable:

@@ -9,6 +9,7 @@ from trees.config.limits import MAX_RECORDED_ROWS
 from trees.errors import TreesError
 from trees.results.document import ClassScores, Repeat, Row, Uncertainty, rounded
 
+from .bias_variance import Decomposition
 from .experiment import Experiment, RowKey, Scores, Sums, add_sums
 from .splits import BY_CLASS
 from .statistics import interval, score_each_class
@@ -25,6 +26,7 @@ class Aggregate:
         self._tests: list[Floats] = []
         self._baselines: list[float] = []
         self._sums: Sums = {}
+        self._parts: Decomposition | None = None
 
     def add(self, scores: Scores) -> None:
         experiment = self._experiment
@@ -37,6 +39,9 @@ class Aggregate:
         self._tests.append(record.columns["test"])
         self._baselines.append(scores.baseline)
         add_sums(self._sums, scores.sums)
+        if scores.probed:
+            self._parts = self._parts or Decomposition(experiment.setup, len(scores.keys))
+            self._parts.add(scores.probed)
         if experiment.config.repeats > 1:
             _check_size(experiment.config.repeats, len(record.keys))
             columns = experiment.align(scores, self._first).columns
@@ -80,6 +85,7 @@ class Aggregate:
         columns, spreads = self._averages.means(), self._averages.spreads()
         columns |= {"train_sd": spreads["train"], "test_sd": spreads["test"]}
         columns["first"] = self._first_places / len(self._repeats)
+        columns |= self._parts.columns() if self._parts else {}
         if "recommended" in columns:
             # The mean of each repeat's own mark is how often it was chosen. The mean scores choose
             # anew, under each condition.

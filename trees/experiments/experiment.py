@@ -52,6 +52,7 @@ class Scores:
     keys: list[RowKey]
     columns: dict[str, Floats]
     influences: dict[int, Floats] = field(default_factory=dict)  # by row, for its interval
+    probed: dict[int, Floats] = field(default_factory=dict)  # by row: see `bias_variance.py`
     sums: Sums = field(default_factory=dict)  # to be added up over the repeats
     sections: dict[str, Any] = field(default_factory=dict)  # parts of the results document
     seed: int = 0
@@ -70,6 +71,7 @@ class Scores:
         whole = cls([], {n: np.concatenate([one._column(n) for one in tables]) for n in names})
         for one in tables:
             whole.influences |= {len(whole.keys) + row: it for row, it in one.influences.items()}
+            whole.probed |= {len(whole.keys) + row: it for row, it in one.probed.items()}
             whole.keys += one.keys
             whole.sums = one.sums | whole.sums
             whole.sections = one.sections | whole.sections

@@ -45,6 +45,7 @@ class ModelScorer:
         sizes: Sequence[int] = (),
         out_of_bag: bool = False,
         is_baseline: bool = False,
+        probe: Floats | None = None,
     ) -> None:
         self._spec, self._fields = spec, spec.row_fields(setup.data.schema)
         self._sizes, self._out_of_bag = sizes or (spec.n_trees,), out_of_bag
@@ -56,7 +57,7 @@ class ModelScorer:
         self.tasks = [] if is_baseline else threshold_tasks(setup, spec, self._sizes, cuts)
         for trees in batch_trees(setup, spec, n_depths * n_rows):
             stops = [*(size for size in sizes if trees.start < size < trees.stop), trees.stop]
-            arguments = (spec, cuts, trees.start, stops, out_of_bag)
+            arguments = (spec, cuts, trees.start, stops, out_of_bag, probe)
             self.tasks.append(Task(stops, _vote, arguments, len(trees) * work))
 
     def gather(self, holdout: Holdout, outputs: Outputs, keys: list[RowKey]) -> Scores:
@@ -91,6 +92,9 @@ class ModelScorer:
             for row, judge, votes in zip(rows, judges, sums["oob_votes"], strict=True):
                 row |= score_out_of_bag(judge, self._spec, votes, sums["oob_voters"])
         scores = Scores.of_rows([{} for _ in rows], rows)
+        if "probe_votes" in sums:
+            probed = self._spec.combiner.combine(sums["probe_votes"], n_trees)
+            scores.probed = dict(enumerate(probed[..., 1]))
         if holdout.wants_influences:
             best = holdout.metric.best(scores.columns["test"].tolist()) or 0
             scores.influences[best] = judges[best].influences(by_cut[best][holdout.held_rows])
@@ -116,6 +120,7 @@ def _vote(
     start: int,
     stops: Sequence[int],
     out_of_bag: bool,
+    probe: Floats | None,
 ) -> list[Sums]:
     """For each of the rising `stops`, the sums over the trees from `start` up to it.
 
@@ -126,6 +131,10 @@ def _vote(
     shape = (len(cuts), len(holdout.X), max(1, holdout.n_classes))
     parts: list[Sums] = [{"votes": np.zeros(shape), "leaves": np.zeros(len(cuts))} for _ in ends]
     voters: dict[str, Flags | None] = {"votes": None}
+    if probe is not None and not holdout.is_fold:
+        voters["probe_votes"] = None
+        for part in parts:
+            part["probe_votes"] = np.zeros((len(cuts), len(probe), holdout.n_classes))
     if out_of_bag:
         assert isinstance(spec, ForestSpec)
         is_out = voters["oob_votes"] = spec.rows_out_of_bag(holdout.training, holdout.seed, trees)
@@ -138,11 +147,14 @@ def _vote(
                 part[name][step] = part[name][uncut]
             continue
         forest = prune(cut(whole, None if depth == spec.tree.max_depth else depth), alpha)
-        leaves = forest.apply(holdout.X)
+        leaves = dict.fromkeys(voters, forest.apply(holdout.X))
+        if probe is not None and not holdout.is_fold:
+            leaves["probe_votes"] = forest.apply(probe)
         for part, end in zip(parts, ends, strict=True):
             part["leaves"][step] = forest.n_leaves[:end].sum()
             for name, where in voters.items():
                 counted = None if where is None else where[:end]
-                forest.add_votes(leaves[:end], part[name][step], spec.combiner.voting, counted)
+                reached = leaves[name][:end]
+                forest.add_votes(reached, part[name][step], spec.combiner.voting, counted)
         uncut = step if forest.n_leaves.sum() == whole.n_leaves.sum() else None
     return parts

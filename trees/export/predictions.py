@@ -149,8 +149,10 @@ def _follow_paths(model: Model, X: Floats, jobs: int | None) -> pl.Series:
 def _true_of(cells: Floats, question: Question) -> Question:
     """The question, in words that hold for these sorted cells as well as for those of training.
 
-    They may be missing, or lie between a threshold and its rounding.
+    They may be missing, lie between a threshold and its rounding, or be a level with no branch.
     """
+    if question.is_many_way and (cells % 1 > 0).any():  # a new level's code has a fraction
+        question = replace(question, is_many_way=False)
     room, threshold = question.room, question.threshold
     if threshold is not None and isfinite(threshold):
         place = cells.searchsorted(threshold)

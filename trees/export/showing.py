@@ -71,6 +71,7 @@ def show(
     *,
     data: object = None,
     tree: int | Mapping[str, Any] | None = None,
+    boost: bool | Mapping[str, Any] = False,
     max_depth: int | None = None,
     all_rows: bool | None = None,
     splits: bool = False,
@@ -82,18 +83,22 @@ def show(
     """A tree of a model, or the one that a config grows; or, with `splits`, a node's questions.
 
     `config`, `data`, `target`, `set` and the other settings are as for `trees.sweep`. `tree` is the
-    number of a forest's tree, or else the group of settings. `max_depth` cuts only what is shown.
+    number of a forest's tree, or else the group of settings. `boost`, True or a group of settings,
+    takes the tree from the config's booster. `max_depth` cuts only what is shown.
     `node` is the answers that lead to a node, such as `["no", "yes"]`.
     """
     if isinstance(tree, Mapping):
         options["tree"], tree = tree, None
+    if isinstance(boost, Mapping):
+        options["boost"], boost = boost, True
     for name, number in ("tree", tree), ("max_depth", max_depth):
         if not (number is None or (hasattr(number, "__index__") and number >= 0)):
             raise TreesError(f"{name} is {number!r}.", "Use a whole number of at least 0.")
     if isinstance(config, str | PathLike) and is_model_file(str(config)):
         config = load_model(config)
     if isinstance(config, Model):
-        for name, it in ({"data": data, "all_rows": all_rows, "set": set} | options).items():
+        given = {"data": data, "all_rows": all_rows, "boost": boost or None, "set": set}
+        for name, it in (given | options).items():
             if it is not None:
                 cause = f"{name} is for a config, but this is a fitted model."
                 raise TreesError(cause, "Leave it out, or fit the model again with it.")
@@ -101,8 +106,9 @@ def show(
     else:
         advice = "Give a table by name: trees.show(data=table, target=COLUMN)."
         options["data"], frame = source_and_frame(config, data, advice)
-        loaded = load_config(config, expand("show", options) | (set or {}), "show")
-        subject = Subject.of_config(loaded, tree, all_rows, frame)
+        command = "boost" if boost else "show"
+        loaded = load_config(config, expand(command, options) | (set or {}), command)
+        subject = Subject.of_config(loaded, tree, all_rows, frame, boost)
         for notice in subject.notices[1:]:  # the first only says what was read
             warnings.warn(notice, TreesWarning, stacklevel=2)
     if splits or node or column is not None:

@@ -9,7 +9,7 @@ one before: `outlook = overcast`, else `outlook = sunny`, else the rest. See `No
 """
 
 import math
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cache, cached_property
 from statistics import NormalDist
@@ -164,6 +164,18 @@ def check_algorithm(tree: TreeSettings, is_one_tree: bool) -> None:
         raise TreesError(f"{name} grows a single tree, and this model has many.", fix)
     if unused := sorted(changed.keys() - _SETTINGS):
         raise TreesError(f"{name} has no use for tree.{unused[0]}.", "Leave it out, or use cart.")
+
+
+def criterion_notices(trees: Iterable[TreeSettings]) -> list[str]:
+    """It is no error, since one config can serve CART as well."""
+    return sorted(
+        {
+            f"{tree.algorithm.upper()} always uses entropy; tree.criterion {tree.criterion} is "
+            "only for CART."
+            for tree in trees
+            if tree.algorithm != "cart" and tree.criterion not in (None, "entropy")
+        }
+    )
 
 
 @dataclass(eq=False)

@@ -13,7 +13,7 @@ from trees.config.usage import used_settings
 from trees.data.columns.cells import PLAIN_NUMBER
 
 from .document import ROW_KEYS, Result
-from .migrate import NEW_FIELDS, PINNED
+from .migrate import NEW_FIELDS, NEW_ROW_FIELDS, PINNED
 
 # The fields that say which item of a list this is, so that an added depth shifts nothing.
 _IDENTITY = ("noise", *ROW_KEYS, "seed", "feature", "label", "better", "worse")
@@ -108,10 +108,11 @@ def _as_format_1_has_it(document: dict[str, Any], command: str) -> dict[str, Any
     data["classes"] = list(map(_as_number, data.get("classes", ())))
     for node in (document.get("tree") or {}).get("nodes", ()):
         node["prediction"] = _as_number(node["prediction"])
-    for part in (document, *document.get("repeats", ())) if command == "compare" else ():
+    new_in_rows = NEW_ROW_FIELDS | ({"recommended", "chosen"} if command == "compare" else set())
+    for part in (document, *document.get("repeats", ())):
         for row in part["rows"]:
-            row.pop("recommended", None)
-            row.pop("chosen", None)
+            for name in new_in_rows:
+                row.pop(name, None)
     return document
 
 

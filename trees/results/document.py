@@ -89,6 +89,7 @@ class Row(Section):
     oob: Score = None
     oob_rows: Count | None = None
     mean_tree_test: Score = None
+    error_correlation: Score = None  # of two trees on the test rows, averaged over all pairs
 
     # With noise.
     flipped: Count | None = None
@@ -100,6 +101,12 @@ class Row(Section):
     test_sd: Score = None
     first: Score = None
     chosen: Score = None
+
+    # With repeats of a sweep on generated rows: three parts of the squared error, and their sum.
+    bias_squared: Score = None
+    variance: Score = None
+    noise_error: Score = None
+    probe_error: Score = None
 
     @property
     def key(self) -> str:

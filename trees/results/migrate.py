@@ -24,6 +24,7 @@ PINNED = {
 }
 # What format 1 did not record, or worded otherwise.
 NEW_FIELDS = {"summary", "test_hash", "baseline", "giveaways", "rare_classes", "left_out"}
+NEW_ROW_FIELDS = {"error_correlation", "bias_squared", "variance", "noise_error", "probe_error"}
 
 # In format 1 these were gaps in Parquet's text too.
 _MARKERS = ["NA", "N/A", "n/a", "#N/A", "<NA>", "?", "NaN", "nan", "NULL", "null", "\\N"]

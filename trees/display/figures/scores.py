@@ -8,6 +8,7 @@ from matplotlib.figure import Figure
 from matplotlib.lines import Line2D
 
 from trees.arrays import Floats
+from trees.display.bias_variance import ERROR_MEANING, has_parts, part_series
 from trees.display.colours import BLUE, INK, LINE, PAPER, mix
 from trees.display.curves import COLUMN_NAMES, Curves, Series, curves_of, has_curves, thinned
 from trees.display.dimensions import dimensions_of, fixed_phrases, is_grid
@@ -19,6 +20,7 @@ from trees.display.labels import (
     scale_of,
     swept_forest,
 )
+from trees.metrics.registry import find_metric
 from trees.results.document import Result
 from trees.text import count_leaves, listed
 
@@ -28,6 +30,8 @@ from .heat import draw_heat_map
 
 _DASHES = {"train": (4, 2), "oob": (1, 1.5), "cv": (6, 1.5, 1, 1.5), "mean_tree_test": (2, 1.5)}
 _MARKERS = {"train": "s", "oob": "^", "cv": "D", "mean_tree_test": "v", "test": "o"}
+_DASHES |= {"noise_error": (1, 1.5)}
+_MARKERS |= {"bias_squared": "v", "variance": "^", "noise_error": "", "probe_error": "o"}
 _MOST_MARKERS = 30
 _MOST_NAMES = 8
 _LINE_MARKERS = "os^DvP"  # a grid with more lines than these in a panel is a heat map
@@ -58,8 +62,11 @@ def draw_curves(result: Result, width: float) -> Figure:
         return draw_heat_map(curves, scale, width, *titles, means)
 
     is_narrow = width <= NARROW
-    height = 3.9 if not is_narrow else 5.4 if curves.groups else 3.3
+    height = 3.9 if not is_narrow else 5.4 if curves.groups or has_parts(result) else 3.3
     figure = new_figure(width, height, *titles, _guide(result, curves))
+    if not curves.groups and has_parts(result):
+        _draw_with_parts(figure, result, curves, width)
+        return figure
     if not curves.groups:
         axes = figure.subplots()
         _draw_panel(axes, curves, curves.series, scale, width)
@@ -81,6 +88,21 @@ def draw_curves(result: Result, width: float) -> Figure:
     _ring_recommended(axes, curves, series)
     _name_lines(axes, thinned(series, _MOST_NAMES))
     return figure
+
+
+def _draw_with_parts(figure: Figure, result: Result, curves: Curves, width: float) -> None:
+    """The scores, and beside them the bias and variance that explain their shape."""
+    is_narrow = width <= NARROW
+    scores, parts = figure.subplots(*((2, 1) if is_narrow else (1, 2)))
+    room, lines = width - 0.7 if is_narrow else width / 2 - 0.3, part_series(curves)
+    _draw_panel(scores, curves, curves.series, scale_of(result), room)
+    _draw_panel(parts, curves, lines, Scale(find_metric("brier"), "error"), room)
+    parts.set_title("Error = bias² + variance + noise", weight="bold")
+    parts.set_ylim(bottom=0)
+    for axes, series in (scores, curves.series), (parts, lines):
+        _say_if_log(axes, curves)
+        _name_lines(axes, series)
+    _mark_recommended(scores, curves)
 
 
 def _suits_lines(result: Result, curves: Curves) -> bool:
@@ -138,6 +160,7 @@ def _guide(result: Result, curves: Curves) -> str:
         f"Cross-validated: {result.folds} folds ± standard error.": "cv" in curves.columns,
         "Bar: 95% interval.": result.uncertainty and is_single,
         "Rings: recommended.": result.recommended and not is_single,
+        f"The error is the {ERROR_MEANING}.": has_parts(result) and is_single,
     }
     return " ".join(sentence for sentence, applies in sentences.items() if applies)
 

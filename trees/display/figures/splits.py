@@ -60,6 +60,7 @@ def _draw_costs(axes: Axes, splits: Splits, table: Candidates) -> None:
     x = min(thresholds[table.best], high)  # "is missing" has no threshold, and goes at the end
     axes.plot(x, best.cost, "o", ms=12, mfc="none", mec=ORANGE, mew=2.2, clip_on=False)
     scores = f"J {view.as_impurity(best.cost)}, gain {view.as_impurity(best.gain)}"
+    scores += f"\nafter a penalty of {view.as_impurity(best.penalty)}" * bool(best.penalty)
     axes.annotate(
         f"{name_label(best.question, 48)}\n{scores}",
         (x, best.cost),
@@ -72,7 +73,10 @@ def _draw_costs(axes: Axes, splits: Splits, table: Candidates) -> None:
         c=INK,
     )
     span = max(0, table.impurity - best.cost) or table.impurity or 1
-    axes.set(xlim=(low, high), ylim=(best.cost - 0.24 * span, table.impurity + 0.1 * span))
+    axes.set(
+        xlim=(low, high),
+        ylim=(best.cost - (0.32 if best.penalty else 0.24) * span, table.impurity + 0.1 * span),
+    )
     axes.set_yticks([it for it in axes.get_yticks()[1:-1] if it >= 0])
     axes.set_xlabel(f"threshold on {name_label(feature.name, 60)}")
     axes.set_ylabel(f"J: the branches' weighted {view.impurity_name}")

@@ -46,6 +46,9 @@ class Clause(NamedTuple):
             text = (self.above or self.up_to or question).comparison(left=not self.above)
         elif self.among is not None:
             text = write_membership(name, sorted(self.among - self.not_among), is_in=True)
+        elif self.not_among and question.is_many_way:
+            others = sorted(set(question.feature.levels) - self.not_among)
+            text = write_membership(name, others, is_in=True)
         elif self.not_among:
             text = write_membership(name, sorted(self.not_among), is_in=False)
         else:

@@ -14,6 +14,7 @@ from trees.arrays import Floats, Ints, ratio, total
 from trees.config.experiment import Config
 from trees.data.dataset import Dataset
 from trees.data.streams import Purpose, random_stream
+from trees.experiments.correlation import mean_correlation, sum_errors
 from trees.experiments.experiment import Experiment, Outputs, Scores, Sums, Task, add_sums
 from trees.experiments.splits import Holdout, Setup
 from trees.experiments.thresholds import has_out_of_bag, threshold_tasks
@@ -130,7 +131,7 @@ class ForestSizes(Sizes):
         if holdout.is_fold:
             return row
         per_tree = {"leaves": sums["leaves"], "mean_tree_test": sums["tree_scores"]}
-        row |= self._score_out_of_bag(holdout, sums)
+        row |= self._score_out_of_bag(holdout, sums) | {"error_correlation": mean_correlation(sums)}
         return row | {name: float(amount / n_trees) for name, amount in per_tree.items()}
 
     def _score_out_of_bag(self, holdout: Holdout, sums: Sums) -> dict[str, float]:
@@ -162,6 +163,7 @@ def _fit_batch(holdout: Holdout, spec: ForestSpec, trees: range) -> Sums:
     reached = leaves.take(held_rows, axis=1)
     by_node = forest.nodes.value if metric.reads == "probabilities" else forest.leaf_predictions
     by_node = metric.predictions(by_node[:, np.newaxis]) if holdout.log_target else by_node
+    sums |= sum_errors(forest.leaf_predictions.take(reached), truth)
     return sums | {
         "leaves": forest.n_leaves.sum(),
         "tree_scores": total(metric.score_each(truth, by_node.take(reached, axis=0))),

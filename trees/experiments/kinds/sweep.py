@@ -13,6 +13,7 @@ from trees.arrays import Floats, total
 from trees.config.boost import Auto
 from trees.config.experiment import Config
 from trees.config.vary import DATA_KEYS
+from trees.experiments.bias_variance import probe_rows
 from trees.experiments.experiment import (
     Experiment,
     Outputs,
@@ -50,7 +51,13 @@ class _SharedFit:
     """One model, and every reading that its `sizes` and `cuts` allow."""
 
     def __init__(
-        self, setup: Setup, base: Config, sizes: list[int], cuts: list[Cut], out_of_bag: bool
+        self,
+        setup: Setup,
+        base: Config,
+        sizes: list[int],
+        cuts: list[Cut],
+        out_of_bag: bool,
+        probe: Floats | None,
     ) -> None:
         self.readings = [_Reading(size, cut) for size in sizes for cut in cuts]
         forest = base.forest.model_copy(update={"n_trees": sizes[-1]})
@@ -59,10 +66,10 @@ class _SharedFit:
         self.spec = spec = spec.with_tree(max_depth=max(depths, key=_as_number))
         self._scorer = None
         if base.sweep_forest or base.tree.max_leaf_nodes or any(cut.alpha for cut in cuts):
-            self._scorer = ModelScorer(setup, spec, cuts, sizes, out_of_bag)
+            self._scorer = ModelScorer(setup, spec, cuts, sizes, out_of_bag, probe=probe)
             self.tasks = self._scorer.tasks
         else:
-            self.tasks = [Task(None, _sweep_tree, (spec, depths), setup.work_per_tree(spec))]
+            self.tasks = [Task(None, _sweep_tree, (spec, depths, probe), setup.work_per_tree(spec))]
 
     def gather(self, holdout: Holdout, outputs: Outputs) -> Scores:
         """A row for each reading."""
@@ -74,10 +81,12 @@ class _SharedFit:
 class _SharedBooster:
     """One booster, read at several sizes."""
 
-    def __init__(self, setup: Setup, base: Config, readings: list[_Reading]) -> None:
+    def __init__(
+        self, setup: Setup, base: Config, readings: list[_Reading], probe: Floats | None
+    ) -> None:
         self.readings = list(dict.fromkeys(readings))
         self.spec = BoostSpec(base.tree, base.boost, setup.n_classes)
-        self._scorer = BoostScorer(setup, self.spec, [it.size for it in self.readings])
+        self._scorer = BoostScorer(setup, self.spec, [it.size for it in self.readings], probe)
         self.tasks = self._scorer.tasks
 
     def gather(self, holdout: Holdout, outputs: Outputs) -> Scores:
@@ -110,6 +119,7 @@ class Sweep(Experiment):
         self._out_of_bag = bool(config.vary and config.sweeps_forest and not config.folds) and all(
             has_out_of_bag(setup.data, base.forest) for base in bases.values()
         )
+        self._probe = probe_rows(setup, len(wanted))
         readings: dict[str, list[_Reading]] = {name: [] for name in bases}
         for name, reading in wanted:
             readings[name].append(reading)
@@ -135,6 +145,8 @@ class Sweep(Experiment):
         )
         if found := scored.influences:
             scores.influences = {row: found[at] for row, at in enumerate(places) if at in found}
+        if scored.probed:
+            scores.probed = {row: scored.probed[at] for row, at in enumerate(places)}
         if self._out_of_bag:
             scores.columns["recommended"] = self.recommend(scores.columns)
         is_one_tree = not (self.config.vary or self.config.swept_ensemble)
@@ -156,7 +168,7 @@ class Sweep(Experiment):
         self, base: Config, readings: list[_Reading]
     ) -> Iterator[_SharedFit | _SharedBooster]:
         if base.sweep_boost:
-            yield _SharedBooster(self.setup, base, readings)
+            yield _SharedBooster(self.setup, base, readings, self._probe)
             return
         sizes = sorted({int(reading.size) for reading in readings})
         cuts = sorted({it.cut for it in readings}, key=lambda it: (it.alpha, _as_number(it.depth)))
@@ -165,7 +177,8 @@ class Sweep(Experiment):
         keeps_votes = base.sweep_forest or cuts[-1].alpha
         step = max(1, VOTES_AT_ONCE // votes) if keeps_votes else len(cuts)
         for first in range(0, len(cuts), step):
-            yield _SharedFit(self.setup, base, sizes, cuts[first : first + step], self._out_of_bag)
+            some = cuts[first : first + step]
+            yield _SharedFit(self.setup, base, sizes, some, self._out_of_bag, self._probe)
 
 
 EXPERIMENT = Sweep
@@ -196,7 +209,9 @@ def _as_number(depth: int | None) -> int:
     return depth or UNLIMITED
 
 
-def _sweep_tree(holdout: Holdout, spec: ModelSpec, depths: Sequence[int | None]) -> Scores:
+def _sweep_tree(
+    holdout: Holdout, spec: ModelSpec, depths: Sequence[int | None], probe: Floats | None
+) -> Scores:
     """For one unpruned tree: the rows go down it once, however many depths there are."""
     tree = holdout.fit(spec)
     subtrees = Subtrees.at_depths(tree.nodes, np.array(list(map(_as_number, depths))))
@@ -207,6 +222,11 @@ def _sweep_tree(holdout: Holdout, spec: ModelSpec, depths: Sequence[int | None])
         best = holdout.metric.best(scores.columns["test"].tolist()) or 0
         reached = tree.nodes.ancestors_at(_as_number(depths[best]))[leaves[holdout.held_rows]]
         scores.influences[best] = holdout.at(thresholds[best]).influences(tree.nodes.value[reached])
+    if probe is not None and not holdout.is_fold:
+        ends = tree.apply(probe)[0]
+        for row, depth in enumerate(depths):
+            shares = tree.nodes.value[tree.nodes.ancestors_at(_as_number(depth)), 1]
+            scores.probed[row] = shares.take(ends)
     if holdout.is_first:
         scores.sections = _describe_root(tree, holdout)
     return scores
