@@ -11,7 +11,7 @@ from typing import TYPE_CHECKING, Any, Protocol
 
 from .config.load import Source, load_config, source_and_frame
 from .config.overrides import expand
-from .display.findings import notices
+from .display.notices import notices
 from .display.terminal import as_text
 from .errors import TreesError, TreesWarning
 from .experiments.kinds import find_experiment
@@ -85,10 +85,7 @@ class Result(document.Result):
         """The figure of `--plot`, which a notebook displays. With `path`, it is saved as well."""
         from .export.notebook import Plot
 
-        figure = Plot(self)
-        if path is not None:
-            figure.save(path, force=force)
-        return figure
+        return Plot(self).saved_to(path, force)
 
     def predictions(self, data: object = None, jobs: int | None = None) -> "pl.DataFrame":
         """Each test row's number, target, prediction and probabilities, as `--predictions` gives.

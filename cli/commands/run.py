@@ -30,7 +30,7 @@ def run(
     This is also how a change is accepted. Exits with 1 if a claim under `expect` is broken.
     """
     from trees.baselines import runs
-    from trees.display.findings import notices
+    from trees.display.notices import notices
     from trees.text import plain
 
     from ..render.changes import describe_move, exit_status, print_comparisons, print_remarks

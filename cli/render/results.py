@@ -9,8 +9,8 @@ from itertools import pairwise
 from rich.text import Text
 
 from trees.display.curves import Curves, Series, curves_of, has_curves, thinned
-from trees.display.findings import notices
 from trees.display.labels import Scale, scale_of
+from trees.display.notices import notices
 from trees.display.tables import tables
 from trees.display.terminal import Line, Role, finding_lines, table_lines
 from trees.results.document import Result

@@ -6,7 +6,7 @@ import pytest
 from model_helpers import setup_of
 
 import trees
-from trees.display.findings import notices
+from trees.display.notices import notices
 from trees.experiments import schedule
 from trees.experiments.kinds import experiment_names, find_experiment
 from trees.experiments.running import Execution

@@ -4,8 +4,8 @@ Only the source's own rows decide how a column is read. The rows of a test file 
 decisions, and placed after them.
 """
 
-from collections.abc import Iterator, Sequence
-from dataclasses import dataclass, replace
+from collections.abc import Sequence
+from dataclasses import replace
 from pathlib import Path
 from typing import NamedTuple
 
@@ -13,71 +13,33 @@ import numpy as np
 import polars as pl
 
 from trees.arrays import Floats
-from trees.config.dataset import BUILT_IN, DATE_PARTS, DatasetSettings, DatePart, SplitSettings
-from trees.config.limits import MAX_COLUMNS
+from trees.config.dataset import BUILT_IN, DatasetSettings, SplitSettings
 from trees.config.paths import IN_MEMORY
 from trees.errors import TreesError, choice
 from trees.text import listed, quoted, shown_path
 from trees.threads import ordered_map
 
-from . import date_parts, grouping
+from . import grouping
+from .choose_parts import add_parts, choose_parts, read_date
 from .columns.apply import read_columns
 from .columns.dates import has_zone
 from .columns.decide import Column, as_category, decide_column, require_values
-from .columns.identifiers import BIRTH_NAME, ROW_NUMBER, why_identifier
+from .columns.identifiers import ROW_NUMBER, why_identifier
 from .columns.levels import Levels, distinct_cells, with_later_cells
 from .columns.target import Target, check_finite, read_target
 from .dataset import Dataset
 from .leaks import target_follows
-from .names import words_of
 from .questions import Questions, read_or_ask
 from .readers.files import read_file
 from .readers.frames import read_frame
 from .readers.summary_rows import check_no_totals, check_no_units_row
 from .reading import Reading, SplitRule
+from .roles import Roles, assign_roles
 from .schema import Feature, Schema
 from .table import Origin, Request, Table, holds_single_values
 
 _BUILT_IN_TABLES = Path(__file__).parent / "tables"
 _ROWS_FOR_THREADS = 50_000
-
-
-@dataclass(frozen=True)
-class Roles:
-    """The part that each column plays.
-
-    `candidates` become features unless they look useless, as an identifier does. Those in `chosen`
-    were named in the settings, and are never left out. `left_out` gives a reason for each column.
-    `parts` has the parts of dates that the settings name, as (part, column): True for those in
-    `features`, and False for those in `drop`.
-    """
-
-    target: str
-    weight: str | None
-    group: str | None
-    time: str | None
-    candidates: list[str]
-    categorical: list[str]
-    numeric: list[str]
-    chosen: set[str]
-    left_out: dict[str, str]
-    parts: dict[tuple[DatePart, str], bool]
-
-    @property
-    def dates_of_parts(self) -> list[str]:
-        return list(dict.fromkeys(name for (_, name), is_used in self.parts.items() if is_used))
-
-    @property
-    def special(self) -> list[str]:
-        return [name for name in (self.target, self.weight, self.group, self.time) if name]
-
-    def with_group(self, name: str) -> "Roles":
-        """With the group that `auto` found. It stays a feature if it was chosen, or is alone."""
-        if name in self.chosen or name not in self.candidates or len(self.candidates) == 1:
-            return replace(self, group=name)
-        candidates = [other for other in self.candidates if other != name]
-        left_out = self.left_out | {name: "identifier"}
-        return replace(self, group=name, candidates=candidates, left_out=left_out)
 
 
 def read_dataset(dataset: DatasetSettings, split: SplitSettings, frame: object) -> Dataset:
@@ -87,7 +49,7 @@ def read_dataset(dataset: DatasetSettings, split: SplitSettings, frame: object) 
 
 def _read(dataset: DatasetSettings, split: SplitSettings, frame: object) -> Dataset:
     table = _open_source(dataset, split, frame)
-    roles = _assign_roles(table, dataset, split)
+    roles = assign_roles(table, dataset, split)
     check_no_units_row(table, roles.candidates)
     check_no_totals(table, roles.categorical)
     test = _open_test(split.test_source, table, roles, dataset) if split.test_source else None
@@ -113,7 +75,7 @@ def _read(dataset: DatasetSettings, split: SplitSettings, frame: object) -> Data
     contents = grouping.hash_contents(table, roles.target, roles.group) if is_stable else None
 
     # A date gives parts without being a feature if they are named, or if it orders the split.
-    other_dates = {name: _read_date(table, test, name, roles) for name in roles.dates_of_parts}
+    other_dates = {name: read_date(table, test, name, roles) for name in roles.dates_of_parts}
     other_dates |= {time[0].name: time} if time else {}
     zoned = {name for name, column in table.columns.items() if has_zone(column)}
 
@@ -144,67 +106,11 @@ def _read(dataset: DatasetSettings, split: SplitSettings, frame: object) -> Data
     # Last, since the searches above would take the parts for columns that are free to differ.
     columns = {it[0].name: it for it in zip(features, X.T, strict=True)}
     columns |= {name: it for name, it in other_dates.items() if name not in columns}
-    if parts := list(_choose_parts(table, columns, roles, dataset)):
-        data = _with_parts(data, table, parts, columns, zoned)
+    if parts := list(choose_parts(table, columns, roles, dataset)):
+        data = add_parts(data, table, parts, columns, zoned)
     if not data.schema.features:
         raise _no_features_error(table, left_out)
     return data
-
-
-def _assign_roles(table: Table, dataset: DatasetSettings, split: SplitSettings) -> Roles:
-    """Find the columns that the settings name, by name or by position."""
-    find = table.names.find
-    if dataset.target is None:
-        raise TreesError(
-            f"{table.origin.name}: no target column was given.",
-            f"Name the column to predict with --target. {table.names.choices()}",
-        )
-    target = find(dataset.target, "the target")
-    asked = {
-        "dataset.weight": dataset.weight,
-        "split.group": split.group_column,
-        "split.time": split.time_column,
-    }
-    special = {key: find(name, key) for key, name in asked.items() if name is not None}
-    weight, group, time = map(special.get, asked)
-    features, used_parts = _find_features(table, dataset.features or (), "dataset.features")
-    dropped, dropped_parts = _find_features(table, dataset.drop, "dataset.drop")
-    categorical = [find(name, "dataset.categorical") for name in dataset.categorical]
-    numeric = [find(name, "dataset.numeric") for name in dataset.numeric]
-
-    used = [*features, *(name for _, name in used_parts)]
-    for key, name in [*special.items(), *(("dataset.features", name) for name in used)]:
-        if name == target or (name == weight and key == "dataset.features"):
-            raise TreesError(
-                f"{quoted(name)} is the {'target' if name == target else 'weight'}, "
-                f"so it cannot be in {key} too.",
-                f"Take it out of {key}.",
-            )
-    left_out = {name: "dataset.drop" for name in dropped if name != target}
-    left_out |= {name: key for key, name in special.items() if name not in features}
-    pool = features if dataset.features is not None else list(table.columns)
-    candidates = [name for name in dict.fromkeys(pool) if name != target and name not in left_out]
-    chosen = {*features, *categorical, *numeric}
-    parts = dict.fromkeys(used_parts, True) | dict.fromkeys(dropped_parts, False)
-    if time in dropped:
-        parts = {(part, time): False for part in DATE_PARTS} | parts
-    return Roles(
-        target, weight, group, time, candidates, categorical, numeric, chosen, left_out, parts
-    )
-
-
-def _find_features(
-    table: Table, names: Sequence[str], key: str
-) -> tuple[list[str], list[tuple[DatePart, str]]]:
-    """The columns that a setting names, and the parts of dates, such as `hour of pickup`."""
-    columns, parts = [], []
-    for name in names:
-        start, _, rest = name.partition(" of ")
-        if start in DATE_PARTS and not table.names.get(name) and (date := table.names.get(rest)):
-            parts.append((start, date))
-        else:
-            columns.append(table.names.find(name, key))
-    return columns, parts
 
 
 def _open_source(dataset: DatasetSettings, split: SplitSettings, frame: object) -> Table:
@@ -362,54 +268,6 @@ def _add_test_rows(test: Table, features: list[Feature], X: Floats) -> list[Feat
             levels = with_later_cells(Levels(feature.levels, codes), cells, test.settings)
             features[index], X[:, index] = levels.as_feature(feature.name)
     return features
-
-
-def _read_date(table: Table, test: Table | None, name: str, roles: Roles) -> Column:
-    feature, days = grouping.read_values(table, test, name, "a part of a date")
-    if feature.kind != "date" or name in roles.categorical:
-        raise TreesError(
-            f"dataset.features names a part of {quoted(name)}, which is not read as dates.",
-            "Take it out, or give an unusual layout of dates in dataset.date_format.",
-        )
-    return feature, days
-
-
-def _choose_parts(
-    table: Table, columns: dict[str, Column], roles: Roles, dataset: DatasetSettings
-) -> Iterator[Feature]:
-    """The parts that are named, and those that `date_parts` finds in the source's own rows."""
-    for name, (date, days) in columns.items():
-        is_used = name in roles.candidates or (name == roles.time and dataset.features is None)
-        for part in DATE_PARTS if date.kind == "date" else ():
-            feature, own = date_parts.part_feature(part, date), days[: len(table.rows)]
-            if (part, name) in roles.parts:
-                is_wanted = roles.parts[part, name]
-            elif not is_used or table.names.by_name(feature.name):  # a column keeps its name
-                is_wanted = False
-            elif dataset.date_parts == "auto":
-                is_wanted = not BIRTH_NAME.search(words_of(name)) and date_parts.recurs(part, own)
-            else:
-                is_wanted = part in dataset.date_parts and date_parts.varies(part, own)
-            if is_wanted:
-                yield feature
-
-
-def _with_parts(
-    data: Dataset, table: Table, parts: list[Feature], columns: dict[str, Column], zoned: set[str]
-) -> Dataset:
-    schema = replace(data.schema, features=(*data.schema.features, *parts))
-    if len(schema.features) > MAX_COLUMNS:
-        raise TreesError(
-            f"{table.origin.name} has {len(schema.features):,} features with the parts of its "
-            f"dates; the limit is {MAX_COLUMNS:,}.",
-            "",
-            choice("To do without them", date_parts="none"),
-        )
-    note = f"Added {listed([it.name + ' (in UTC)' * (it.part_of in zoned) for it in parts])}."
-    kinds = {feature.name: feature.kind for feature in schema.features}
-    reading = data.reading.model_copy(update={"kinds": kinds, "notes": (*data.reading.notes, note)})
-    X = date_parts.with_parts(schema.features, *zip(*columns.values(), strict=True))
-    return replace(data, schema=schema, X=X, reading=reading)
 
 
 def _no_features_error(table: Table, left_out: dict[str, str]) -> TreesError:

@@ -4,7 +4,8 @@ import math
 from dataclasses import dataclass, replace
 from itertools import accumulate
 
-from trees.experiments.explanation import Cell, Dependence, Explanation, Point, RowReasons
+from trees.data.decode import Cell
+from trees.experiments.explanation import Dependence, Explanation, Point, RowReasons
 from trees.models.shapley import Scale
 from trees.text import counted, listed, shorten
 

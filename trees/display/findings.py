@@ -1,26 +1,21 @@
-"""A result in sentences: the notices that come before its tables, and the findings after them.
-
-They may hold users' text, and are not wrapped.
-"""
+"""A result's findings, in sentences. They may hold users' text, and are not wrapped."""
 
 from collections.abc import Iterator
 from itertools import pairwise
 
 from trees.config.experiment import Config
-from trees.config.model import TreeSettings
 from trees.config.vary import DATA_KEYS
 from trees.metrics.threshold import rule_of
-from trees.models.textbook import criterion_notices
 from trees.results.document import Result, Row, Verdict
 from trees.text import counted, listed, quoted
 
 from .bias_variance import part_findings
+from .ensemble_findings import booster_findings, column_draws, compared_boosters, forest_findings
 from .labels import (
     Scale,
     capitalised,
     cell_name,
     cell_of,
-    count,
     key_words,
     number,
     rate_label,
@@ -29,11 +24,8 @@ from .labels import (
     rows_by_rate,
     scale_of,
     share,
-    summary_of,
 )
 
-_DRAWING_KEYS = ("forest.max_features", "forest.feature_sampling", "boost.max_features")
-_MANY_REPEATED = 0.1  # of the test rows
 _RARE = 0.3  # of an even share of the rows: 15% with two classes
 _MOST_CONDITIONS = 10  # that get a sentence each
 
@@ -50,59 +42,6 @@ METHODS = {
 }
 
 
-def notices(result: Result) -> list[str]:
-    data = result.data
-    lines = [*(data.reading.lines() if data.reading else []), *_split(result)]
-    lines += criterion_notices(_tree_settings(result))
-    if data.repeated_test_rows >= _MANY_REPEATED * data.test_rows and data.repeated_test_rows > 10:
-        can_group = not (data.split.group or data.split.time or result.config.split.test_source)
-        advice = ", or keep them together with split.group" if can_group else ""
-        lines.append(
-            f"{share(data.repeated_test_rows / data.test_rows)} of the test rows "
-            f"({data.repeated_test_rows:,}) repeat a training row, which flatters models that "
-            f"memorise. If they are copies, remove them{advice}."
-        )
-    if rare := list(map(quoted, data.rare_classes)):
-        subject = f"Class {rare[0]} has" if len(rare) == 1 else f"Classes {listed(rare)} have"
-        lines.append(
-            f"{subject} fewer training rows than the {result.folds} folds, so some lack it."
-        )
-    return lines
-
-
-def _tree_settings(result: Result) -> list[TreeSettings]:
-    config = result.config
-    if result.command == "compare":
-        return [model.resolve(config)[0] for model in config.compared_models.values()]
-    cells = (row.settings or {} for row in result.rows)
-    names = "algorithm", "criterion"
-    varied = ({name: it[key] for name in names if (key := f"tree.{name}") in it} for it in cells)
-    return [config.tree.model_copy(update=own) for own in varied]
-
-
-def _split(result: Result) -> Iterator[str]:
-    """Each choice that `auto` made, with the setting that undoes it."""
-    data, asked, rule = result.data, result.config.split, result.data.split
-    sides = "each fold" if asked.test_source else "the split"
-    if asked.group == "auto" and (rule.group or rule.copies):
-        by_column = [f"rows with the same {rule.group}"] * bool(rule.group)
-        kinds = " and ".join(by_column + ["copies of a row"] * rule.copies)
-        yield f"Kept {kinds} on one side of {sides}. To undo it, set split.group=none."
-    if asked.time == "auto" and rule.time:
-        yield (
-            f"Rows close in {rule.time} have alike targets, so {sides} goes by time, and tests on "
-            "later rows. To undo it, set split.time=none."
-        )
-    if rule.time and asked.stratify and not asked.test_source:
-        yield "Time decides the test rows, so split.stratify cannot keep the classes' shares."
-    is_thinned = max(result.config.vary.get("split.train_size", [asked.train_size])) < 1
-    if (unused := data.rows - data.train_rows - data.test_rows) and not is_thinned:
-        yield (
-            f"Left {counted(unused, 'row')} unused, so that no group is on both sides of the cut "
-            "in time."
-        )
-
-
 def findings(result: Result) -> list[str]:
     """The conclusion of a comparison comes last."""
     scale = scale_of(result)
@@ -112,14 +51,17 @@ def findings(result: Result) -> list[str]:
     elif result.rows[0].key == "depth":
         lines += _sweep(result, scale)
     lines += part_findings(result)
-    if result.tree and (chosen := result.recommended):
+    is_by_folds = result.tree or (
+        result.command == "boost" and result.config.boost.n_trees != "auto"
+    )
+    if is_by_folds and (chosen := result.recommended):
         lines.append(_choice(result, result.rows, chosen, scale))
     if result.command == "boost":
-        lines += _booster(result, scale)
+        lines += booster_findings(result, scale)
     elif result.forest:
-        lines += _forest(result, scale)
-    lines += [*_threshold(result), *_rare_class(result), *_compared_boosters(result)]
-    lines += _draws(result)
+        lines += forest_findings(result, scale)
+    lines += [*_threshold(result), *_rare_class(result), *compared_boosters(result)]
+    lines += column_draws(result)
     lines += _luck(result, scale)
     if result.verdict:
         lines += _verdict(result, result.verdict, scale)
@@ -294,130 +236,6 @@ def _first_drop(merits: list[float]) -> int | None:
     return next((at for at, (a, b) in enumerate(pairwise(merits), 1) if b < a), None)
 
 
-def _forest(result: Result, scale: Scale) -> Iterator[str]:
-    full, split = result.rows[-1], result.data.split
-    yield (
-        f"{capitalised(row_name(full))} tests at {scale.score(full.test)}, and its average tree at "
-        f"{scale.score(full.mean_tree_test)}."
-    )
-    if full.error_correlation is not None:
-        yield (
-            f"Two trees' errors on the test rows correlate at {full.error_correlation:z.2f} on "
-            "average. Averaging cancels only what the trees do not share, so less is better, "
-            "unless the average tree gets worse for it."
-        )
-    if full.oob is not None:
-        part = "all" if full.oob_rows == result.data.train_rows else f"{count(full.oob_rows)} of"
-        rows = counted(result.data.train_rows, "training row")
-        yield f"Out of bag it scores {scale.score(full.oob)}, over {part} {rows}."
-    elif result.config.forest.bootstrap and (split.group or split.copies or split.time):
-        seen = "later rows" if split.time else "other rows of its group"
-        yield f"There is no out-of-bag score: the trees that missed a row still saw {seen}."
-    field, curve = ("test", "test") if full.oob is None else ("oob", "out-of-bag")
-    if len(result.rows) > 1 and (final := getattr(full, field)) is not None:
-        near = _small_gap(final, scale)
-        scores = [getattr(row, field) for row in result.rows]
-        short = (
-            k
-            for k, s in enumerate(scores, 1)
-            if s is None or scale.metric.sign * (final - s) > near
-        )
-        enough = result.rows[max(short, default=0)]
-        if enough is full:
-            yield f"The {curve} score is still improving, so more trees may help."
-        else:
-            yield (
-                f"From {counted(enough.n_trees or 0, 'tree')} on, more trees improve the {curve} "
-                f"score by no more than {scale.gap(near)}."
-            )
-
-
-def _small_gap(score: float, scale: Scale) -> float:
-    return 0.005 if scale.metric.sign > 0 else 0.01 * score
-
-
-def _booster(result: Result, scale: Scale) -> Iterator[str]:
-    row, last, n_classes = summary_of(result), result.rows[-1], len(result.data.classes)
-    tests = f"tests at {scale.score(row.test)}{' on average' * bool(result.repeats)}"
-    if result.config.boost.n_trees == "auto":
-        whose = "the first repeat's" if result.repeats else "the"
-        yield f"Early stopping on {whose} training rows recommends {row_name(row)}. It {tests}."
-    elif row.recommended:
-        yield _choice(result, result.rows, row, scale)
-        if row != last:
-            yield f"The importances and any confusion matrix are those of {row_name(last)}."
-    else:
-        yield (
-            f"{capitalised(row_name(row))} {tests}. To choose the number of trees without looking "
-            "at the test rows, use --n-trees auto."
-        )
-    yield from _overfitting(result, scale)
-    if last.flipped:
-        before = f"{count(row.memorised)} at {_trees(row)}, and " * (row != last)
-        yield (
-            f"Of the {count(last.flipped)} flipped training labels, it memorises {before}"
-            f"{count(last.memorised)} at {_trees(last)}."
-        )
-    if n_classes > 2:
-        yield f"Trees are counted in rounds, and a round has one for each of {n_classes:,} classes."
-
-
-def _overfitting(result: Result, scale: Scale) -> Iterator[str]:
-    """It starts after the last of the best test scores, if the curve ends clearly below that."""
-    rows, last = result.rows[::-1], result.rows[-1]
-    peak = rows[scale.metric.best(row.test for row in rows) or 0]
-    if len(rows) < 2 or peak.test is None or last.test is None:
-        return
-    sign, near = scale.metric.sign, _small_gap(peak.test, scale)
-    if scale.metric.is_share:  # one test row more or less shows nothing
-        near = max(near, 1.5 / result.data.test_rows)
-    if sign * (peak.test - last.test) > near:
-        yield (
-            f"Overfitting starts after about {_trees(peak)}. From there to {_trees(last)}, the "
-            f"test score goes from {scale.score(peak.test)} to {scale.score(last.test)}, and the "
-            f"training score from {scale.score(peak.train)} to {scale.score(last.train)}."
-        )
-    elif rows[1].test is not None and sign * (last.test - rows[1].test) > near:
-        yield f"The test score is still improving at {_trees(last)}, so more may help."
-    else:
-        yield (
-            f"No overfitting shows up to {_trees(last)}: the test score ends within "
-            f"{scale.gap(near)} of its best."
-        )
-
-
-def _trees(row: Row) -> str:
-    return counted(row.n_trees or 0, "tree")
-
-
-def _compared_boosters(result: Result) -> Iterator[str]:
-    for row in result.rows:
-        if row.model is not None and row.rounds is not None:
-            model = result.config.compared_models.get(row.model)
-            if model and getattr(model.resolve(result.config)[1], "n_trees", None) == "auto":
-                trees = counted(round(row.rounds), "tree") + " on average" * bool(result.repeats)
-                yield f"Early stopping on the training rows gave {row.model} {trees}."
-
-
-def _draws(result: Result) -> Iterator[str]:
-    """What `max_features` came to, for the forests that share each setting."""
-    config, columns = result.config, counted(len(result.data.features), "column")
-    forests: dict[str, list[str]] = {}
-    are_named = result.rows[0].key == "model"
-    if any(key in config.vary for key in _DRAWING_KEYS):
-        return
-    for row in result.rows if are_named else result.rows[-1:]:
-        if row.features_drawn:
-            model = config.compare.get(row.model or "")
-            settings = (model and model.resolve(config)[1]) or config.forest
-            each = "split" if row.has("rounds") else getattr(settings, "feature_sampling", "split")
-            draw = f"{row.features_drawn:,} of {columns} per {each}"
-            forests.setdefault(draw, []).append(row.model or "")
-    for draw, names in forests.items():
-        owners = f" in {listed(names)}" if are_named else ""
-        yield f"The trees{owners} draw {draw}."
-
-
 def _has_fixed_test_rows(result: Result) -> bool:
     return bool(result.data.split.time or result.config.split.test_source)
 
@@ -431,7 +249,7 @@ def _luck(result: Result, scale: Scale) -> Iterator[str]:
     elif luck := result.uncertainty:
         row = result.rows[luck.row]
         name = {"n_trees": "forest", "alpha": "chosen"}.get(row.key, row_name(row))
-        name = _trees(row) if result.command == "boost" else name
+        name = counted(row.n_trees or 0, "tree") if result.command == "boost" else name
         name += "" if row.noise is None or row.settings else f", {rate_label(row.noise)} noise"
         yield (
             f"On {rows}, {scale.score(row.test)} ({name}) is uncertain: 95% interval "

@@ -44,8 +44,9 @@ from trees.shell import assignment, quote
 from trees.text import plain
 
 from .explanation import explanation_findings, importance_table, sample_notice
-from .findings import findings, notices
+from .findings import findings
 from .labels import cell_name, cell_of, depth_label, row_name, rows_by_rate, scale_of, summary_of
+from .notices import notices
 from .tables import TextTable, tables
 
 _NODES_DRAWN = {"wide": 19, "narrow": 7}

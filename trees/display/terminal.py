@@ -8,7 +8,8 @@ from typing import Literal, NamedTuple
 from trees.results.document import Result
 from trees.text import plain, shorten
 
-from .findings import findings, notices
+from .findings import findings
+from .notices import notices
 from .tables import GAP, MARK, WIDTH, Column, TextTable, tables
 
 NARROWEST_TEXT = 12

@@ -5,6 +5,7 @@ from collections.abc import Iterator
 
 import numpy as np
 
+from trees.data.decode import Cell, decode_cell
 from trees.data.schema import Feature
 from trees.models.model import Model, NewRows
 from trees.models.summary import UNBOUNDED, Range, range_of
@@ -13,7 +14,6 @@ from trees.results.evaluation import Drift
 
 _LEAST_SHARE = 0.01
 _DEVIATIONS = 5  # many, since there are many columns and the count has a long tail
-_SECONDS_PER_DAY = 86_400
 
 
 def find_drift(model: Model, rows: NewRows, n_scored: int) -> tuple[list[Drift], list[str]]:
@@ -60,16 +60,6 @@ def _compare(model: Model, rows: NewRows, found: list[Range]) -> Iterator[Drift]
             )
 
 
-def _as_written(
-    bounds: Range, feature: Feature
-) -> tuple[float | str | None, float | str | None] | None:
-    def write(value: float | None) -> float | str | None:
-        if value is not None and feature.kind == "date" and abs(value) < 1e7:
-            moment = np.datetime64(round(value * _SECONDS_PER_DAY), "s")
-            return str(moment).removesuffix("T00:00:00").replace("T", " ")
-        if value is not None and feature.clock and value >= 0:
-            minutes, seconds = divmod(round(value), 60)
-            return f"{minutes // 60:02}:{minutes % 60:02}:{seconds:02}"
-        return value
-
-    return None if bounds == UNBOUNDED else (write(bounds[0]), write(bounds[1]))
+def _as_written(bounds: Range, feature: Feature) -> tuple[Cell, Cell] | None:
+    low, high = (None if end is None else decode_cell(feature, end) for end in bounds)
+    return None if bounds == UNBOUNDED else (low, high)

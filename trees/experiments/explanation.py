@@ -3,7 +3,6 @@
 An `Explanation` holds plain values in the user's own names and units, and is the JSON document.
 """
 
-import math
 from collections.abc import Sequence
 from dataclasses import dataclass
 from numbers import Integral
@@ -12,6 +11,7 @@ import numpy as np
 
 from trees.arrays import Floats, Ints, total
 from trees.config.limits import MAX_ROWS, MAX_SEED
+from trees.data.decode import Cell, decode_cell
 from trees.data.names import Names
 from trees.data.schema import Feature, Kind, Schema
 from trees.data.streams import Purpose, random_stream
@@ -20,11 +20,7 @@ from trees.models.model import Model
 from trees.models.shapley import Progress, Scale, find_shap_values, shap_scale
 from trees.text import listed, quoted
 
-Cell = float | str | None  # a number; a level, a date or a time; or missing
-
-NEW_LEVEL = "(new)"
 MOST_NUMBERS, MOST_LEVELS = 20, 12  # in one column's partial dependence
-_SECONDS_PER_DAY = 86_400
 
 
 @dataclass(frozen=True)
@@ -175,23 +171,6 @@ def explain_rows(
     about = schema.target, schema.classes, label, shap_scale(model)
     counts = len(X), len(sampled), int(choices.seed)
     return Explanation(*about, *counts, importances, dependence, reasons)
-
-
-def decode_cell(feature: Feature, code: float) -> Cell:
-    """An encoded cell, in its column's own terms."""
-    if math.isnan(code):
-        return None
-    if math.isinf(code):
-        return str(code)
-    if feature.kind == "category":
-        return NEW_LEVEL if code % 1 else feature.levels[int(code)]
-    if feature.kind == "date":
-        moment = str(np.datetime64(round(code * _SECONDS_PER_DAY), "s"))
-        return moment.removesuffix("T00:00:00").replace("T", " ")
-    if feature.clock and code >= 0:
-        minutes, seconds = divmod(round(code), 60)
-        return f"{minutes // 60:02}:{minutes % 60:02}:{seconds:02}"
-    return float(code)
 
 
 def _label(schema: Schema, output: int) -> str | None:

@@ -14,10 +14,10 @@ from trees.display.evaluation import (
     evaluation_tables,
     scale_for,
 )
-from trees.errors import TreesError, TreesWarning
+from trees.errors import TreesWarning
 from trees.experiments.evaluation import Request, evaluate_model
 from trees.experiments.labelled import Roles
-from trees.models.model import Model, load_model
+from trees.models.model import as_model
 from trees.models.quantiles import read_levels
 from trees.results import evaluation as document
 from trees.text import counted, plain, shorten
@@ -51,10 +51,7 @@ class Evaluation(document.Evaluation):
 
     def plot(self, path: str | PathLike[str] | None = None, force: bool = False) -> Picture:
         """The figure of `--plot`, which a notebook displays. With `path`, it is saved as well."""
-        figure = _Plot(self)
-        if path is not None:
-            figure.save(path, force=force)
-        return figure
+        return _Plot(self).saved_to(path, force)
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -89,13 +86,7 @@ def evaluate(
     of columns. `target` and `weight` name columns, and are by default those of training. The other
     options are those of `trees evaluate`.
     """
-    fitted = load_model(model) if isinstance(model, str | PathLike) else model
-    fitted = getattr(fitted, "model_", fitted)
-    if not isinstance(fitted, Model):
-        raise TreesError(
-            f"Cannot evaluate a {type(model).__name__}.",
-            "Give a model from trees.fit or trees.load, or a fitted estimator of this package.",
-        )
+    fitted = as_model(model, "evaluate")
     request = Request(
         change_reading(fitted.read_settings, set or {}, "evaluate"),
         Roles(_as_name(target), _as_name(weight), skip_unseen),

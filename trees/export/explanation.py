@@ -18,10 +18,10 @@ from trees.data.readers.summary_rows import check_no_totals
 from trees.display.explanation import explanation_findings, explanation_tables, sample_notice
 from trees.display.tables import WIDTH
 from trees.display.terminal import Line, bullet_lines, table_lines
-from trees.errors import TreesError, TreesWarning
+from trees.errors import TreesWarning
 from trees.experiments import explanation as document
 from trees.experiments.explanation import Choices, explain_rows
-from trees.models.model import Model, load_model
+from trees.models.model import Model, as_model
 from trees.text import counted, plain, shorten
 
 from .notebook import Picture, html_fragment
@@ -55,10 +55,7 @@ class Explanation(document.Explanation):
 
     def plot(self, path: str | PathLike[str] | None = None, force: bool = False) -> Picture:
         """The figure of `--plot`, which a notebook displays. With `path`, it is saved as well."""
-        figure = _Plot(self)
-        if path is not None:
-            figure.save(path, force=force)
-        return figure
+        return _Plot(self).saved_to(path, force)
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -93,10 +90,7 @@ def explain(
     `model` is a `Model`, its file or a fitted estimator. The options are those of `trees explain`.
     A frame's rows count from 1, and a file's as in a spreadsheet.
     """
-    loaded = load_model(model) if isinstance(model, str | PathLike) else model
-    if not isinstance(fitted := getattr(loaded, "model_", loaded), Model):
-        cause = f"Cannot explain a {type(model).__name__}."
-        raise TreesError(cause, "Give a model from trees.load, or a fitted estimator of ours.")
+    fitted = as_model(model, "explain")
     rows = [*row] if isinstance(row, Iterable) else [row]
     columns = [column] if isinstance(column, str | int) else column
     if label is not None:  # it may be as `Model.classes` gives it, such as 1 or True

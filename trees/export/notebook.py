@@ -5,12 +5,13 @@ from abc import ABC, abstractmethod
 from dataclasses import dataclass
 from html import escape
 from os import PathLike
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, Self
 
 import polars as pl
 
-from trees.display.findings import findings, notices
+from trees.display.findings import findings
 from trees.display.labels import figure_title, row_name, scale_of, summary_of
+from trees.display.notices import notices
 from trees.display.tables import MARK, Column, TextTable, tables
 from trees.results.document import Result, Row
 from trees.text import counted, plain, shorten
@@ -100,6 +101,12 @@ class Picture(ABC):
         from .figures import save_figure
 
         save_figure(self.draw, path, force=force)
+
+    def saved_to(self, path: str | PathLike[str] | None, force: bool) -> Self:
+        """Itself, having been saved if there is a path."""
+        if path is not None:
+            self.save(path, force=force)
+        return self
 
     def _repr_png_(self) -> tuple[bytes, dict[str, int]]:
         """PNG, because Jupyter and GitHub show it even in a notebook that is not trusted."""

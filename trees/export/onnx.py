@@ -15,6 +15,7 @@ from trees.arrays import Array, Floats
 from trees.config.limits import MAX_ONNX_DEPTH
 from trees.data.schema import Schema
 from trees.errors import TreesError, require_extra
+from trees.kernels.runtime.arithmetic import LARGEST_EXPONENT
 from trees.models.combiners import Link
 from trees.models.decisions import EVEN, positive_of
 from trees.models.flat import ForestLists, starts_of
@@ -26,7 +27,6 @@ _IR_VERSION = 10
 _AT_MOST, _MEMBER = 0, 6  # TreeEnsemble's codes for its two kinds of question
 _MOST_BYTES = 2**31 - 1  # of a protocol buffer
 _BYTES_PER_NODE = 24
-_LARGEST_EXPONENT = 340.0  # where this package's exponential stops too
 
 
 def to_onnx(model: Model) -> bytes:
@@ -214,7 +214,7 @@ def _apply_link(link: Link, output: str) -> tuple[list[Any], dict[str, Array]]:
         steps.append(_node("Concat", "zeros raw", "both", axis=1))
         return [*steps, _node("Softmax", "both", output, axis=1)], {}
     steps += [_node("Clip", "raw lowest highest", "exponent"), _node("Exp", "exponent", output)]
-    return steps, {"lowest": np.array(-_LARGEST_EXPONENT), "highest": np.array(_LARGEST_EXPONENT)}
+    return steps, {"lowest": np.array(-LARGEST_EXPONENT), "highest": np.array(LARGEST_EXPONENT)}
 
 
 def _decide(model: Model) -> tuple[list[Any], dict[str, Array]]:

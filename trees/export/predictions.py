@@ -13,12 +13,12 @@ import polars as pl
 
 from trees.arrays import Floats, Ints
 from trees.data.date_parts import source_columns
+from trees.data.decode import decode_cell
 from trees.data.names import loosely
 from trees.data.table import holds_single_values
 from trees.display.explanation import Units, write_reason
 from trees.display.tree.rules import Clauses, follow
 from trees.errors import TreesError
-from trees.experiments.explanation import decode_cell
 from trees.files import read_start
 from trees.models.model import Model
 from trees.models.questions import Question, walk_tree

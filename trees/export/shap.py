@@ -4,8 +4,8 @@ from typing import Any
 
 import numpy as np
 
-from trees.errors import TreesError, require_extra
-from trees.models.model import Model
+from trees.errors import require_extra
+from trees.models.model import Model, as_model
 from trees.models.shapley import find_shap_values
 
 
@@ -18,13 +18,8 @@ def shap_values(model: Any, table: object, jobs: int | None = None) -> Any:
     require_extra("shap", "shap_values")
     import shap
 
-    if isinstance(model, Model):
-        X = model.encode(table)
-    elif hasattr(model, "_encode"):
-        X, model = np.asarray(model._encode(table), np.float64), model.model_
-    else:
-        cause = f"Cannot explain a {type(model).__name__}."
-        raise TreesError(cause, "Give a model from trees.load, or an estimator of this package.")
+    encode, model = getattr(model, "_encode", None), as_model(model, "explain")
+    X = np.asarray((encode or model.encode)(table), np.float64)  # an estimator reads its own way
     values, base = find_shap_values(model, X, jobs)
     if len(base) == 1:
         values, base = values[:, :, 0], base[0]

@@ -8,11 +8,10 @@ import numpy as np
 from trees.arrays import Array, Floats, Ints, mean_of_defined, ratio
 from trees.data.schema import Schema
 from trees.errors import TreesError
-from trees.kernels.runtime.arithmetic import log2
+from trees.kernels.runtime.arithmetic import log
 
 from .metric import AveragePrecision, Metric, RocAuc, TalliedMetric, Truth, sum_by_bin, sum_by_class
 
-_LN_2 = 0.6931471805599453
 _SMALLEST_CHANCE = 2.0**-52  # scikit-learn's clip, which keeps log loss finite
 _SMALLEST_NORMAL = 2.0**-1022
 
@@ -23,7 +22,7 @@ def tally_hits(truth: Truth, classes: Array, bins: Ints, n_bins: int) -> Floats:
 
 def _tally_log_loss(truth: Truth, probabilities: Array, bins: Ints, n_bins: int) -> Floats:
     chance = probabilities[np.arange(len(probabilities)), truth.y]
-    loss = -_LN_2 * log2(np.clip(chance, _SMALLEST_CHANCE, 1.0))
+    loss = -log(np.clip(chance, _SMALLEST_CHANCE, 1.0))
     return sum_by_bin(bins, n_bins, truth.weight * loss, truth.weight)
 
 
@@ -47,7 +46,7 @@ def _tally_poisson_deviance(truth: Truth, numbers: Array, bins: Ints, n_bins: in
         )
     means = np.where(numbers > 0, numbers, _SMALLEST_CHANCE * (truth.y > 0))
     quotients = np.fmax(ratio(truth.y, means), _SMALLEST_NORMAL)
-    deviance = 2 * (truth.y * _LN_2 * log2(quotients) - (truth.y - means))
+    deviance = 2 * (truth.y * log(quotients) - (truth.y - means))
     return sum_by_bin(bins, n_bins, truth.weight * deviance, truth.weight)
 
 

@@ -18,12 +18,11 @@ from trees.arrays import Array, Flags, Floats, Ints, total
 from trees.config.model import Criterion, TreeSettings
 from trees.errors import TreesError
 from trees.kernels.grow.criteria import CRITERIA
-from trees.kernels.runtime.arithmetic import log2
+from trees.kernels.runtime.arithmetic import LN_2, log2
 
 from .training import TrainingSet, resolve_criterion
 
 ROWS, WEIGHT, PARTS = 0, 1, slice(2, None)
-_LN2 = 0.6931471805599453
 _TIE = 1e-12  # gains this close, relative to the node's impurity, differ by rounding alone
 
 
@@ -113,7 +112,7 @@ def impurity_of(sums: Floats, criterion: Criterion) -> Floats:
 
 def _convex(y: Floats, criterion: Criterion) -> Floats:
     """A regression's impurity is the mean of this over the rows, less its value at their mean."""
-    return y * log2(np.where(y > 0, y, 1)) * _LN2 if criterion == "poisson" else y * y
+    return y * log2(np.where(y > 0, y, 1)) * LN_2 if criterion == "poisson" else y * y
 
 
 class Search:

@@ -174,6 +174,19 @@ def load_model(path: str | PathLike[str]) -> Model:
     return Model(**vars(read_model(path)))
 
 
+def as_model(given: object, verb: str) -> Model:
+    """From a model, its file or a fitted estimator. `verb` is what was to be done with it."""
+    found = (
+        load_model(given) if isinstance(given, str | PathLike) else getattr(given, "model_", given)
+    )
+    if not isinstance(found, Model):
+        raise TreesError(
+            f"Cannot {verb} a {type(given).__name__}.",
+            "Give a model from trees.fit or trees.load, or a fitted estimator of this package.",
+        )
+    return found
+
+
 def _as_told(feature: Feature, settings: ReadSettings, remembered: ReadSettings) -> Feature:
     """What is set for this file beats what training found."""
     if (settings.decimal, settings.thousands) != (remembered.decimal, remembered.thousands):

@@ -17,7 +17,7 @@ _ROOT_HALF = 0.7071067811865476
 _TWO_OVER_LN2 = 2.8853900817779268
 _SHIFTED_INTEGERS = 2.0**52
 _LN2_HEAD, _LN2_TAIL = 0.6931471803691238, 1.9082149292705877e-10  # the head has 32 bits
-_LARGEST_EXPONENT = 340.0  # e to this is about 1e148, which can still be squared
+LARGEST_EXPONENT = 340.0  # e to this is about 1e148, which can still be squared
 
 
 @inlined
@@ -86,7 +86,7 @@ def exp_lanes(x: Lanes) -> Lanes:
 
     Write x as k ln 2 + r with r near 0. Then e**x = 2**k e**r, and 14 terms of the series will do.
     """
-    x = lesser(greater(x, -_LARGEST_EXPONENT), _LARGEST_EXPONENT)
+    x = lesser(greater(x, -LARGEST_EXPONENT), LARGEST_EXPONENT)
     shifted = x * (_TWO_OVER_LN2 / 2) + PIVOT
     k = shifted - PIVOT
     r = x - k * _LN2_HEAD - k * _LN2_TAIL
