@@ -261,7 +261,9 @@ def test_every_class_has_a_row_and_labels_stay_text():
 
 
 def test_the_manuals_commands_run(trees):
-    lines = re.findall(r"^trees (.*)", (ROOT / "docs" / "decisions.md").read_text("utf-8"), re.M)
+    page = (ROOT / "docs" / "decisions.md").read_text("utf-8")
+    lines = re.findall(r"^trees (.*)", page, re.M)
+    Path("bank.yaml").write_text(re.findall(r"<<'END'\n(.*?)^END", page, re.M | re.S)[0])
     for name, seed in ("bank.csv", 0), ("later.csv", 1):
         table = coin_table(200, seed)
         answers = np.where(table["y"], "yes", "no")

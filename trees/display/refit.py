@@ -116,7 +116,7 @@ class Subject:
         refit = Refit.of_config(loaded.config, tree is not None, all_rows, frame, boost)
         holdout, spec, number = refit.holdout, refit.spec, tree or 0
         if boost:  # early stopping may settle its size, so all of it is fitted
-            model = Model(holdout.fit(spec), holdout.data.schema, spec.combiner)
+            model = holdout.as_model(spec, holdout.fit(spec))
             place, n_trees = number, model.forest.n_trees
             check_tree_number(number, n_trees)
         else:
