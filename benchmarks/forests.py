@@ -1,18 +1,23 @@
 """Fitting and predicting with forests, beside every peer, on every table."""
 
 import sys
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Iterator
 from contextlib import suppress
 from dataclasses import dataclass, field, replace
 from functools import partial
+from itertools import chain, product
 from pathlib import Path
 
 import numpy as np
 from matplotlib.figure import Figure
 
-from .peers import LIBRARIES, Unsupported, ours, scikit_learn
-from .tables import Case
+from trees.arrays import Floats
+
+from .peers import LIBRARIES, Entrant, Unsupported, ours, scikit_learn
+from .tables import Case, numbers
 from .timing import best_in_turns, duration, geometric_mean, markdown, timed
+
+_MOST_ROWS_TO_SCORE = 10_000
 
 
 @dataclass
@@ -112,22 +117,49 @@ def _summarise(name: str, races: list[Race], ratio: Callable[[Race], float]) -> 
 
 
 def compare_scores(cases: Iterable[Case]) -> str:
-    """On the tables with text columns: our sets of levels, against ordinal codes."""
-    rows = []
-    for case in cases:
+    """Our test scores beside scikit-learn's on ordinal codes, over the same random splits."""
+    rows, gains = [], {}
+    for case in map(_shortened, chain(cases, _long_columns())):
+        splits = [replace(case, seed=seed) for seed in range(20 if len(case.y) < 2_000 else 5)]
+        us, them = _score_each(ours, splits), _score_each(scikit_learn, splits)
+        error = np.std(us - them, ddof=1) / np.sqrt(len(splits))
+        sorted_text = "–"
         if case.levels:
-            splits = [replace(case, seed=seed) for seed in range(5)]
-            us, them = (
-                np.mean(
-                    [
-                        split.score((entrant := library(split)).predict(entrant.fit()))
-                        for split in splits
-                    ]
-                )
-                for library in (ours, scikit_learn)
-            )
-            rows.append([case.name, f"{us:.4f}", f"{them:.4f}", f"{us - them:+.4f}"])
-    return markdown(["mean of 5 splits", "trees", "scikit-learn", "difference"], rows)
+            ordered = _score_each(partial(ours, text_splits="ordered"), splits).mean()
+            sorted_text, gains[case.name] = f"{ordered:.4f}", us.mean() - ordered
+        scores = f"{us.mean():.4f}", sorted_text, f"{them.mean():.4f}"
+        rows.append([case.name, len(splits), *scores, f"{np.mean(us - them):+.4f} ± {error:.4f}"])
+        print(*rows[-1], file=sys.stderr)
+    header = ["table", "splits", "trees", "with sorted text", "scikit-learn", "lead ± its error"]
+    worst = min(gains, key=gains.__getitem__)
+    return (
+        f"{markdown(header, rows)}\n\nOn the {len(gains)} tables with text, the default scores "
+        f"{np.mean(list(gains.values())):+.4f} over sorted text on average, and "
+        f"{gains[worst]:+.4f} at worst ({worst})."
+    )
+
+
+def _score_each(library: Callable[[Case], Entrant], splits: list[Case]) -> Floats:
+    entrants = zip(splits, map(library, splits), strict=True)
+    return np.array([split.score(entrant.predict(entrant.fit())) for split, entrant in entrants])
+
+
+def _shortened(case: Case) -> Case:
+    rows = np.random.RandomState(0).permutation(len(case.y))[:_MOST_ROWS_TO_SCORE]
+    weight = None if case.weight is None else case.weight[rows]
+    return replace(case, X=case.X[rows], y=case.y[rows], weight=weight)
+
+
+def _long_columns() -> Iterator[Case]:
+    """Five columns of numbers, and one of text whose levels shift the target or do not."""
+    for count, use in product((50, 500, 5_000), ("informative", "useless")):
+        random, (X, y) = np.random.RandomState(count), numbers(_MOST_ROWS_TO_SCORE, 6)
+        chances = random.permutation(1 / (np.arange(count) + count / 50))  # most levels are rare
+        X[:, 5] = codes = random.choice(count, len(y), p=chances / chances.sum())
+        y += 3 * random.randn(len(y)) + 4 * random.randn(count)[codes] * (use == "informative")
+        levels = {5: tuple(f"level {code:04}" for code in range(count))}
+        for task, target in ("regression", y), ("two classes", (y > np.median(y)).astype(int)):
+            yield Case(f"{count:,} {use} levels, {task}", X, target, n_trees=40, levels=levels)
 
 
 def _draw(races: list[Race], path: Path) -> None:

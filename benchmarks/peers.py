@@ -27,20 +27,20 @@ class Unsupported(Exception):
     """The library cannot do this case itself."""
 
 
-def _estimator(module: Any, case: Case, table: Callable[[Array], Any]) -> Entrant:
+def _estimator(module: Any, case: Case, table: Callable[[Array], Any], **own: Any) -> Entrant:
     kind = module.RandomForestRegressor if case.is_regression else module.RandomForestClassifier
     settings = {"max_features": case.max_features, "n_jobs": THREADS, "random_state": case.seed}
     settings |= {"criterion": case.criterion} if case.criterion else {}  # type: ignore[dict-item]
     X, y, X_test = table(case.train), case.y[case.train], table(case.test)
     weight = None if case.weight is None else case.weight[case.train]
     return Entrant(
-        lambda: kind(case.n_trees, **settings).fit(X, y, sample_weight=weight),
+        lambda: kind(case.n_trees, **settings, **own).fit(X, y, sample_weight=weight),
         lambda model: model.predict(X_test),
     )
 
 
-def ours(case: Case) -> Entrant:
-    return _estimator(trees, case, case.as_text)
+def ours(case: Case, text_splits: str = "auto") -> Entrant:
+    return _estimator(trees, case, case.as_text, text_splits=text_splits)
 
 
 def scikit_learn(case: Case) -> Entrant:

@@ -65,6 +65,7 @@ KINDS = {
         {"tree": {"max_depth": 4}, "forest": FEW | {"voting": "majority"}},
     ),
     "ordered text": ("passed", {"tree": {"text_splits": "ordered"}, "forest": FEW}),
+    "an order for each tree": ("grade", {"tree": {"text_splits": "auto"}, "forest": FEW}),
     "weighted classes": ("grade", {"dataset": {"weight": "weight"}, "tree": {"max_depth": 6}}),
     "weighted quantiles": (
         "amount",

@@ -9,6 +9,7 @@ from engine_helpers import fit_forest, messy_table
 
 from trees.errors import TreesError
 from trees.models import twigs, walker
+from trees.models.forest import Forest
 
 ROWS = 3000
 
@@ -81,6 +82,26 @@ def test_sets_of_every_length(always_twigs, count):
     forest = fit_forest(X, random.randn(ROWS), 0, levels=[count, 0], tree=sets, n_trees=3)
     assert forest.nodes.is_set.any()
     assert_same_as_few_at_a_time(forest, with_awkward_cells(forest, X, gaps=True))
+
+
+@pytest.mark.parametrize("count", [63, 64, 900, 40_000])
+@pytest.mark.parametrize("splitter", ["best", "random"])
+def test_orders_of_every_length(always_twigs, count, splitter):
+    random = np.random.RandomState(2)
+    X = np.column_stack([random.randint(0, count, ROWS), random.randint(0, 70, ROWS)]) * 1.0
+    X[random.rand(ROWS) < 0.05, 0] = np.nan
+    tree = {"splitter": splitter}
+    forest = fit_forest(X, random.randn(ROWS), 0, levels=[count, 70], tree=tree, n_trees=3)
+    awkward = with_awkward_cells(forest, X, gaps=True)
+    assert_same_as_few_at_a_time(forest, awkward, has_twigs=count < 40_000)
+
+
+def test_trees_with_sets_beside_trees_with_orders(always_twigs):
+    X, y, levels = messy_table(3, ROWS, 2, text=True)
+    rules = {"text_splits": "sets"}, {}
+    parts = [fit_forest(X, y, levels=levels, tree=tree, n_trees=3) for tree in rules]
+    forest = Forest.concatenate(parts, 6)
+    assert_same_as_few_at_a_time(forest, with_awkward_cells(forest, X, gaps=False))
 
 
 @pytest.mark.parametrize("columns", [1, 8, 9, 33, 64, 65])

@@ -62,7 +62,7 @@ def test_the_crown(tree):
 def test_the_twig(tree):
     crowns = build_crowns(tree.walker.trees, tree.leaves.rows, False, 1)
     crowns.sizes[0], crowns.exits[0] = 0, 1  # an empty crown, whose one exit is the root
-    grading = Grading(np.array([10.0]), np.zeros(1), np.zeros(1, np.int64), 1, 1)
+    grading = Grading(np.array([10.0]), np.zeros(1), np.zeros(1, np.int64), np.full(1, -1), 0, 1, 1)
     data = twigs._cut(tree.walker.trees, crowns, grading, 1, False, 1).data
     twig = data[ZEROS + 8 :]
     assert twig[:14].view(np.int16).tolist() == [50, 30, 0x100, 0x100, 0b11, 0b01, 0b00]

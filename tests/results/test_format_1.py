@@ -5,7 +5,9 @@ from pathlib import Path
 
 import pytest
 
+from trees.config.load import load_config
 from trees.results.files import read_result
+from trees.results.migrate import with_old_models
 
 STORED = Path(__file__).parents[1] / "stored" / "format_1"
 SOUND = sorted({path.name for path in STORED.glob("*.json")} - {"regions-sweep.json"})
@@ -26,7 +28,15 @@ def test_the_old_choices_are_written_out():
     )
     assert (config.dataset.task, config.dataset.positive) == ("classification", "legit")
     assert (config.dataset.date_parts, config.threshold) == ("none", 0.5)
+    assert config.tree.text_splits == "sets_unless_rare"
     assert read_result(STORED / "counts-sweep.json").config.dataset.task == "classification"
+
+
+def test_a_compared_forest_keeps_the_old_rule_for_text():
+    models = {"own": {"n_trees": 3, "text_splits": "auto"}, "shared": {"n_trees": 3}}
+    config = with_old_models(load_config("iris", {"compare": models}).config)
+    rules = {model.resolve(config)[0].text_splits for model in config.compare.values()}
+    assert rules == {"sets_unless_rare"}
 
 
 def test_a_result_that_was_a_fault_fails_and_says_why(trees):

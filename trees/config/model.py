@@ -43,7 +43,7 @@ class TreeSettings(Settings):
     confidence: float | None = Field(default=0.25, ge=1e-9, le=0.5)  # of C4.5's pruning
     class_weight: ClassWeight | None = None
     monotonic: ByName[Literal[-1, 0, 1]] | None = None
-    text_splits: Literal["auto", "sets", "ordered"] = "auto"
+    text_splits: Literal["auto", "sets", "ordered", "sets_unless_rare"] = "auto"
 
 
 class ForestSettings(Settings):

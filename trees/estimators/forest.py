@@ -142,7 +142,8 @@ class RandomForest(Estimator):
 class RandomForestClassifier(Classifier, RandomForest):
     """A forest that predicts classes, with the parameters of scikit-learn's.
 
-    `n_jobs=None` uses every core. `text_splits` is as in `DecisionTreeClassifier`.
+    `n_jobs=None` uses every core. `text_splits` is as in `DecisionTreeClassifier`, but under `auto`
+    each tree puts a text column's levels in an order of its own.
     """
 
     _tree_type = DecisionTreeClassifier
@@ -152,7 +153,7 @@ class RandomForestClassifier(Classifier, RandomForest):
 class RandomForestRegressor(Regressor, RandomForest):
     """A forest that predicts numbers, with the parameters of scikit-learn's.
 
-    `n_jobs=None` uses every core. `text_splits` is as in `DecisionTreeRegressor`.
+    `n_jobs=None` uses every core. `text_splits` is as in `RandomForestClassifier`.
     """
 
     max_features: float | str | None = 1.0

@@ -19,6 +19,8 @@ What does not fit in `value` goes in the *pool*, one array of floats for the who
                            levels 0 and 2 are 0b1010
     IS_SET and POOLED      where the pool lists those bits' numbers, after their count:
                            levels 0 and 99 are 2, 1, 100
+    IS_CUT                 see `pack_cut`. The pool has a tree's order of a column's levels once:
+                           after their count, the place of each bit number, or 0 if it has none
     a leaf                 its mean target, or its only class
     a POOLED leaf          where the pool lists its classes and shares, after their count:
                            a quarter class 0 and the rest class 3 is 2, 0, 0.25, 3, 0.75
@@ -28,8 +30,9 @@ from typing import NamedTuple
 
 import numpy as np
 
-from trees.arrays import Array, Ints
+from trees.arrays import Array, Flags, Floats, Ints
 from trees.kernels.runtime.jit import inlined
+from trees.kernels.runtime.lanes import where
 from trees.kernels.runtime.spans import Span
 
 NODE = np.dtype([("value", "f8"), ("question", "u4"), ("child", "u4")], align=True)
@@ -38,10 +41,13 @@ NODE = np.dtype([("value", "f8"), ("question", "u4"), ("child", "u4")], align=Tr
 POOLED = 1
 IS_SET = 2
 MISSING_LEFT = 4
+IS_CUT = IS_SET | POOLED | MISSING_LEFT  # a set that is one end of an order of the levels
 _COLUMN_SHIFT = 3
 
 # The most levels whose bits fit in `value`, beside the bit for "missing".
 MASK_LEVELS = 63
+# The most levels for which `pack_cut` is exact as a float.
+CUT_LEVELS = 2**20 - 2
 
 
 class Trees(NamedTuple):
@@ -92,6 +98,44 @@ def question_cell(question: int, has_missing: bool) -> int:
     the highest flag, so either is a single shift.
     """
     return question >> _COLUMN_SHIFT - has_missing
+
+
+@inlined
+def level_rank(code: float, levels: int) -> int:
+    """A level's bit number in a set: 0 for missing, else code + 1, or -1 for an unknown level."""
+    known = (code >= 0) & (code < levels)
+    whole = int(where(known, code, 0.0))
+    return where(code != code, 0, where(known & (whole == code), whole + 1, -1))
+
+
+@inlined
+def is_cut(question: int) -> bool:
+    return question & IS_CUT == IS_CUT
+
+
+@inlined
+def pack_cut(address: int, cut: int, high_left: bool) -> int:
+    """To the left go the places from 1 to `cut`, or if `high_left`, those above it.
+
+    The order's address is in the low bits, so that it moves with the pool as any address does.
+    """
+    return (2 * cut + high_left) << 32 | address
+
+
+@inlined
+def unpack_cut(packed: int) -> tuple[int, int, bool]:
+    return packed & 0xFFFFFFFF, packed >> 33, packed >> 32 & 1 == 1
+
+
+def pack_cuts(addresses: Ints, cuts: Ints, high_left: Flags) -> Ints:
+    """`pack_cut` for NumPy arrays."""
+    return (2 * cuts.astype(np.int64) + high_left) << 32 | addresses
+
+
+def unpack_cuts(values: Floats) -> tuple[Ints, Ints, Flags]:
+    """`unpack_cut` for a NumPy array of nodes' values."""
+    packed = values.astype(np.int64)
+    return packed & 0xFFFFFFFF, packed >> 33, packed >> 32 & 1 == 1
 
 
 def pack_questions(columns: Ints, flags: Array) -> Array:

@@ -19,11 +19,13 @@ import numpy as np
 
 from trees.arrays import Array, Flags, Floats, Ints
 from trees.data.schema import Feature, Schema
+from trees.kernels.nodes import CUT_LEVELS, MASK_LEVELS
 
 # Room for rounding in the shares of a leaf's classes.
 _SHARE_TOLERANCE = 1e-9
 _MOST_DAYS = 100_000_000  # from 1970: about as far as a count of microseconds goes
 LARGEST_NUMBER = 1e150
+_NONE = np.empty(0, np.uint8)
 
 
 class ForestLists(NamedTuple):
@@ -50,6 +52,14 @@ class ForestLists(NamedTuple):
     class_counts: Ints
     class_members: Ints
     class_shares: Floats
+    # For each tree, if any: for how many columns it has an order of levels, and which, ascending.
+    order_counts: Ints = _NONE
+    order_columns: Ints = _NONE
+    # For each order: the place of "missing" and then of each level, from 1. 0 is no place.
+    order_places: Ints = _NONE
+    # A split on such a column has no set. It sends left the places from 1 to `cut`, or those above.
+    cut: Ints = _NONE
+    high_left: Flags = _NONE.astype(bool)
 
 
 class Damage(Exception):
@@ -69,6 +79,17 @@ def starts_of(sizes: Ints) -> Ints:
 def places_in_runs(sizes: Ints) -> Ints:
     """Each item's place within its run: sizes 2, 3 give 0, 1, 0, 1, 2."""
     return np.arange(sizes.sum(dtype=np.int64)) - np.repeat(starts_of(sizes), sizes)
+
+
+def find_orders(lists: ForestLists) -> Ints:
+    """For each split, the number of the order of levels that it cuts, or -1."""
+    if not len(lists.order_columns):
+        return np.full(len(lists.column), -1)
+    trees = np.arange(len(lists.tree_sizes), dtype=np.int64) << 32
+    orders = np.repeat(trees, lists.order_counts) + lists.order_columns
+    splits = np.repeat(trees, lists.tree_sizes // 2) + lists.column
+    found = np.searchsorted(orders[:-1], splits)
+    return np.where(orders[found] == splits, found, -1)
 
 
 def check_lists(lists: ForestLists, schema: Schema, uses_sets: Flags, n_classes: int) -> None:
@@ -108,8 +129,25 @@ def _check_questions(lists: ForestLists, schema: Schema, uses_sets: Flags) -> No
     require(len(threshold) == len(asked), "the thresholds")
     in_range = (lowest[asked] <= threshold) & (threshold < limit[asked])
     require((in_range | (threshold == np.inf)).all(), "the thresholds")
+    is_set &= ~_check_orders(lists, level_counts * uses_sets)
     _check_runs(lists.set_sizes, lists.set_members, level_counts[column[is_set]], "the sets")
     require(((lists.set_sizes > 0) | lists.missing_left[is_set]).all(), "the sets")
+
+
+def _check_orders(lists: ForestLists, set_levels: Ints) -> Flags:
+    """Returns which splits are cuts."""
+    what, counts = "the orders of levels", lists.order_counts
+    limits = np.full(len(lists.tree_sizes) if len(counts) else 0, len(set_levels))
+    _check_runs(counts, lists.order_columns, limits, what)
+    levels = set_levels[lists.order_columns]
+    require(((levels > MASK_LEVELS) & (levels <= CUT_LEVELS)).all(), what)
+    require(len(lists.order_places) == (levels + 1).sum(), what)
+    require((lists.order_places <= np.repeat(levels + 1, levels + 1)).all(), what)
+    orders = find_orders(lists)
+    is_cut: Flags = orders >= 0
+    require(len(lists.cut) == len(lists.high_left) == is_cut.sum(), what)
+    require(((lists.cut > 0) & (lists.cut <= levels[orders[is_cut]])).all(), what)
+    return is_cut
 
 
 def _find_range(feature: Feature) -> tuple[float, float]:

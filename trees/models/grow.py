@@ -15,10 +15,12 @@ from trees.kernels.grow.state import (
     BRANCH,
     MAX_BINS,
     PROGRESS,
+    SAMPLED,
     SMALL_NODE,
     SPLIT,
     TALLY,
     Extras,
+    Orders,
     Output,
     Rules,
     TrainingData,
@@ -258,4 +260,10 @@ def _allocate_work(data: TrainingData, is_random: bool) -> Work:
         held_cells=np.empty(bins * channels, np.int64),
         seen=np.zeros(levels, np.uint8),
         sorting=empty_lanes((2 * rows + (1 << DIGIT_BITS)) // LANES + 4, np.int64),
+        orders=Orders(
+            places=np.zeros(len(data.is_trained), np.int32),
+            addresses=np.empty(columns, np.int64),
+            sample=np.empty(rows, SAMPLED),
+            levels=np.empty(levels, SAMPLED),
+        ),
     )

@@ -9,7 +9,7 @@ from trees.arrays import Array, Flags, Floats, Ints
 from trees.config.model import Criterion
 from trees.kernels.analyze.node_sums import measure_gaps, sum_downwards, sum_upwards
 from trees.kernels.grow.criteria import CRITERIA, POISSON, SQUARED, deviances
-from trees.kernels.nodes import IS_SET, MISSING_LEFT, POOLED, question_columns
+from trees.kernels.nodes import IS_CUT, IS_SET, MISSING_LEFT, POOLED, question_columns, unpack_cuts
 
 from .flat import places_in_runs
 
@@ -22,7 +22,7 @@ class Leaves(NamedTuple):
     variance: Array  # or half the mean deviance, under Poisson; empty for classes
 
 
-def find_in_pool(pool: Floats, addresses: Floats, width: int) -> tuple[Ints, Ints]:
+def find_in_pool(pool: Floats, addresses: Array, width: int) -> tuple[Ints, Ints]:
     """For the lists at these addresses: their lengths, and the address of each of their items."""
     starts = addresses.astype(np.intp)
     counts = pool[starts].astype(np.intp)
@@ -43,12 +43,26 @@ def read_sets(questions: Array, pool: Floats) -> tuple[Ints, Ints]:
 
     "Missing" is member 0.
     """
-    is_long = questions["question"] & POOLED > 0
-    masks = np.where(is_long, 0, questions["value"].view(np.uint64)).astype("<u8")
+    flags = questions["question"] & IS_CUT
+    is_long, cuts = flags == IS_SET | POOLED, np.flatnonzero(flags == IS_CUT)
+    masks = np.where(flags & POOLED, 0, questions["value"].view(np.uint64)).astype("<u8")
     bits = np.flatnonzero(np.unpackbits(masks.view(np.uint8), bitorder="little").view(bool))
     counts, places = find_in_pool(pool, questions["value"][is_long], width=1)
     owners = np.append(bits >> 6, np.repeat(np.flatnonzero(is_long), counts))
-    return owners, np.append(bits & 63, pool[places].astype(np.intp))
+    members = np.append(bits & 63, pool[places].astype(np.intp))
+    if not len(cuts):
+        return owners, members
+    counts, _ = find_in_pool(pool, unpack_cuts(questions["value"][cuts])[0], width=1)
+    cuts, ranks = np.repeat(cuts, counts), places_in_runs(counts)
+    left = _cuts_send_left(questions["value"][cuts], ranks, pool)
+    return np.append(owners, cuts[left]), np.append(members, ranks[left])
+
+
+def _cuts_send_left(values: Floats, ranks: Ints | int, pool: Floats) -> Flags:
+    """Whether each cut, given by its node's value, has that member in its set."""
+    addresses, cuts, high_left = unpack_cuts(values)
+    places = pool[addresses + 1 + ranks]
+    return np.asarray((places > 0) & ((places > cuts) == high_left))
 
 
 class NodeTable:
@@ -85,6 +99,11 @@ class NodeTable:
         return np.asarray(self._packed["question"] & IS_SET > 0)
 
     @cached_property
+    def is_cut(self) -> Flags:
+        """Whether its set is stored as a cut in its tree's order of the levels."""
+        return np.asarray(self._packed["question"] & IS_CUT == IS_CUT)
+
+    @cached_property
     def threshold(self) -> Floats:
         """Values up to it go left. It is infinite where the split is just "is it missing?"."""
         return np.where(self.is_leaf | self.is_set, np.nan, self._packed["value"])
@@ -93,8 +112,9 @@ class NodeTable:
     def missing_left(self) -> Flags:
         question, value = self._packed["question"], self._packed["value"]
         left = np.where(self.is_set, value.view(np.int64) & 1, question & MISSING_LEFT) > 0
-        pooled = self.is_set & (question & POOLED > 0)
+        pooled = question & IS_CUT == IS_SET | POOLED
         left[pooled] = self._pool[value[pooled].astype(np.intp) + 1] == 0
+        left[self.is_cut] = _cuts_send_left(value[self.is_cut], 0, self._pool)
         return left
 
     def left_levels(self, node: int) -> list[int]:

@@ -4,11 +4,21 @@ import numpy as np
 
 from trees.arrays import Array, Flags, Floats, Ints
 from trees.config.model import Criterion
-from trees.kernels.nodes import IS_SET, MASK_LEVELS, MISSING_LEFT, NODE, POOLED, pack_questions
+from trees.kernels.nodes import (
+    IS_CUT,
+    IS_SET,
+    MASK_LEVELS,
+    MISSING_LEFT,
+    NODE,
+    POOLED,
+    pack_cuts,
+    pack_questions,
+    unpack_cuts,
+)
 
-from .flat import ForestLists, starts_of
+from .flat import ForestLists, find_orders, starts_of
 from .forest import Forest
-from .nodes import Leaves, read_sets, read_shares
+from .nodes import Leaves, find_in_pool, read_sets, read_shares
 
 
 def pack_forest(
@@ -27,8 +37,12 @@ def pack_forest(
     packed["child"][inner] = lists.child
     packed["question"][inner] = pack_questions(lists.column, flags)
     packed["value"][inner[~is_set]] = lists.threshold
+    orders = find_orders(lists)
+    is_cut = orders >= 0
+    is_set &= ~is_cut
     is_long = set_levels[lists.column[is_set]] > MASK_LEVELS
     pool = _pack_sets(packed, inner[is_set], lists, lists.missing_left[is_set], is_long)
+    pool = _pack_cuts(packed, pool, inner[is_cut], orders[is_cut], lists, set_levels)
     if n_classes:
         shares = lists.class_counts, lists.class_members, lists.class_shares
         pool = _pack_classes(packed, pool, leaves, *shares)
@@ -82,6 +96,16 @@ def _pack_sets(
     return _add_to_pool(packed, np.empty(0), nodes[is_long], counts[is_long], listed, width=1)
 
 
+def _pack_cuts(
+    packed: Array, pool: Floats, nodes: Ints, orders: Ints, lists: ForestLists, set_levels: Ints
+) -> Floats:
+    counts = set_levels[lists.order_columns] + 1
+    addresses = len(pool) + starts_of(counts + 1)
+    packed["question"][nodes] |= IS_CUT
+    packed["value"][nodes] = pack_cuts(addresses[orders], lists.cut, lists.high_left)
+    return np.append(pool, np.insert(lists.order_places.astype(float), starts_of(counts), counts))
+
+
 def _add_to_pool(
     packed: Array, pool: Floats, nodes: Ints, counts: Ints, items: Floats, width: int
 ) -> Floats:
@@ -108,8 +132,8 @@ def narrowed(numbers: Array) -> Array:
 def _unpack_trees(forest: Forest) -> ForestLists:
     nodes = forest.nodes
     inner, leaves = np.flatnonzero(~nodes.is_leaf), np.flatnonzero(nodes.is_leaf)
-    is_set = nodes.is_set[inner]
-    set_sizes, set_members = _unpack_sets(forest.packed.take(inner[is_set]), forest.pool)
+    is_set, is_cut = nodes.is_set[inner], nodes.is_cut[inner]
+    set_sizes, set_members = _unpack_sets(forest.packed.take(inner[is_set & ~is_cut]), forest.pool)
     classed = forest.packed.take(leaves if forest.n_classes else leaves[:0])
     class_counts, class_members, class_shares = _unpack_classes(classed, forest.pool)
     lists = ForestLists(
@@ -128,6 +152,7 @@ def _unpack_trees(forest: Forest) -> ForestLists:
         class_counts=class_counts,
         class_members=class_members,
         class_shares=class_shares,
+        **_unpack_cuts(forest, inner[is_cut]),
     )
     return ForestLists(*map(narrowed, lists))
 
@@ -136,6 +161,21 @@ def _unpack_sets(questions: Array, pool: Floats) -> tuple[Ints, Ints]:
     owners, ranks = read_sets(questions, pool)
     owners, levels = owners[ranks > 0], ranks[ranks > 0] - 1
     return np.bincount(owners, minlength=len(questions)), levels[owners.argsort(kind="stable")]
+
+
+def _unpack_cuts(forest: Forest, nodes: Ints) -> dict[str, Array]:
+    """Only the orders that these nodes cut: pruning may have left others in the pool."""
+    trees, columns = forest.roots.searchsorted(nodes, "right") - 1, forest.nodes.feature[nodes]
+    addresses, cuts, high_left = unpack_cuts(forest.packed["value"][nodes])
+    _, firsts = np.unique(trees * forest.n_features + columns, return_index=True)
+    _, places = find_in_pool(forest.pool, addresses[firsts], width=1)
+    return {
+        "order_counts": np.bincount(trees[firsts], minlength=forest.n_trees),
+        "order_columns": columns[firsts],
+        "order_places": forest.pool[places].astype(np.intp),
+        "cut": cuts,
+        "high_left": high_left,
+    }
 
 
 def _unpack_classes(leaves: Array, pool: Floats) -> tuple[Ints, Ints, Floats]:

@@ -14,6 +14,7 @@ from trees.data.schema import Schema
 from trees.errors import TreesError
 from trees.kernels.grow.criteria import CRITERIA
 from trees.kernels.grow.state import SLOT_BITS, TrainingData, Urn
+from trees.kernels.nodes import CUT_LEVELS
 from trees.text import listed, quoted
 
 from .ranks import RankedTable
@@ -63,7 +64,15 @@ class TrainingSet:
 
     def for_grower(self, tree: TreeSettings, forest: ForestSettings | None = None) -> TrainingData:
         """The training set as the grower kernel takes it, under these settings."""
-        ranked, levels = self.ranked, self.set_levels(tree.text_splits)
+        ranked = self.ranked
+        order_starts, trained = np.zeros(len(ranked.level_counts), np.int32), [np.zeros(1, bool)]
+        if forest is not None and tree.text_splits == "auto":
+            levels = ranked.level_counts * (ranked.level_counts <= CUT_LEVELS)
+            for column in np.flatnonzero(levels):
+                order_starts[column] = sum(map(len, trained))
+                trained.append(self._count_levels(column) > 0)
+        else:
+            levels = self.set_levels(tree.text_splits)
         urn, weights = self.sampling(tree, forest)
         return TrainingData(
             ranks=ranked.packed,
@@ -71,6 +80,8 @@ class TrainingSet:
             n_rows=len(self.targets),
             levels=levels,
             gaps=(ranked.has_gaps & (levels == 0)).view(np.uint8),
+            order_starts=order_starts,
+            is_trained=np.concatenate(trained).view(np.uint8),
             rows=self.rows,
             targets=self.targets,
             weights=np.empty(0) if weights is None else weights,
@@ -188,16 +199,20 @@ class TrainingSet:
         return self.weight
 
     def set_levels(self, text_splits: str) -> Ints:
-        """Per column, its number of levels if it splits into sets, else 0."""
+        """Per column, its number of levels if each node chooses a set of them, else 0."""
         levels = self.ranked.level_counts * (text_splits != "ordered")
-        if text_splits == "auto":
+        if text_splits in ("auto", "sets_unless_rare"):
             for column in np.flatnonzero(levels > MANY_LEVELS):
-                codes = self.ranked.X[self.rows, column]
-                codes = codes[~np.isnan(codes)].astype(np.intp)
-                seen = np.count_nonzero(np.bincount(codes))
-                if seen > MANY_LEVELS and len(codes) < FEW_ROWS_PER_LEVEL * seen:
+                counts = self._count_levels(column)[1:]
+                seen = np.count_nonzero(counts)
+                if seen > MANY_LEVELS and counts.sum() < FEW_ROWS_PER_LEVEL * seen:
                     levels[column] = 0
         return levels
+
+    def _count_levels(self, column: int) -> Ints:
+        """How many training rows are missing in a text column, then how many have each level."""
+        ranks = np.fmax(self.ranked.X[self.rows, column] + 1, 0).astype(np.intp)
+        return np.bincount(ranks, minlength=self.ranked.level_counts[column] + 1)
 
 
 def balances_each_tree(tree: TreeSettings, forest: ForestSettings | None) -> bool:

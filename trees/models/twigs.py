@@ -3,9 +3,9 @@
 import numpy as np
 
 from trees.arrays import Array, Floats
-from trees.kernels.nodes import IS_SET, Rows, Trees, question_columns
+from trees.kernels.nodes import IS_CUT, IS_SET, MASK_LEVELS, POOLED, Rows, Trees, question_columns
 from trees.kernels.predict.crown import Crowns
-from trees.kernels.predict.grades import MIDDLE, Grading
+from trees.kernels.predict.grades import MIDDLE, MOST_PLACES, Grading
 from trees.kernels.predict.twig_cutting import BRANCH, LEAST_BYTES, MOST_OUTPUTS, Draft, cut_twigs
 from trees.kernels.predict.twigs import MOST_BYTES, Steps, Twigs, vote_by_twigs
 from trees.kernels.predict.walk import WALKS
@@ -19,6 +19,7 @@ from .memory import make_walks
 
 _MOST_LEFT_OVER = 1 / 8  # beyond this share of walks, the plain walk alone is quicker
 _SAMPLES_PER_COLUMN = 300  # nodes sampled to find where a column's thresholds lie
+_SAMPLES_OF_LEAVES = 2_000  # nodes sampled to find how many leaves mix classes
 
 
 def build_twigs(
@@ -45,6 +46,7 @@ def vote_block(trees: Trees, twigs: Twigs, rows: Rows, exit_codes: Array, sums: 
     """Add the rows' votes to `sums`. Returns how many walks were left to the plain walk."""
     steps = Steps(
         grades=np.zeros(2 * ((rows.number + LANES) * twigs.grading.n_cells + SHORTS), np.uint8),
+        ranks=np.empty(rows.number * twigs.grading.n_orders, np.int32),
         reached=np.zeros(4 * WALKS, np.uint8),
         at_twigs=np.empty(WALKS, np.uint32),
         failed=np.empty(WALKS, np.uint32),
@@ -62,7 +64,8 @@ def _count_stored_outputs(trees: Trees) -> int:
     """
     if not trees.n_classes:
         return 1
-    is_mixed = len(trees.pool) >= len(trees.nodes) / 4
+    sample = trees.nodes["question"][:: len(trees.nodes) // _SAMPLES_OF_LEAVES | 1]
+    is_mixed = 10 * np.count_nonzero(sample == POOLED) >= np.count_nonzero(sample <= POOLED)
     return trees.n_classes if is_mixed and trees.n_classes <= MOST_OUTPUTS else 0
 
 
@@ -72,7 +75,8 @@ def _cut(
     sizes = np.diff(trees.roots)
     room = np.minimum(LEAST_BYTES + sizes * (8 + 4 * n_outputs), MOST_BYTES)
     starts = np.append(0, room.cumsum())
-    twigs = Twigs(np.empty(starts[-1], np.uint8), starts, grading, n_outputs, majority)
+    addresses = np.full(len(sizes) * grading.n_orders, -1)
+    twigs = Twigs(np.empty(starts[-1], np.uint8), starts, grading, addresses, n_outputs, majority)
 
     def cut_some(first: int, last: int) -> None:
         asked, needs, cells, flags = np.zeros((4, 2 * (SHORTS + MOST_CHOICES)), np.uint8)
@@ -99,7 +103,12 @@ def _choose_grading(trees: Trees) -> Grading | None:
     Any scale gives exact results, and a good one leaves few rows undecided. Each is a power of ten
     times 1, 2, 4 or 8, so that round decimals get even grades. None if rows need too many cells.
     """
-    widths = trees.levels // SHORTS + 1
+    has_orders = np.zeros(len(trees.levels), bool)
+    if trees.most_levels > MASK_LEVELS:
+        questions = trees.nodes["question"]
+        has_orders[question_columns(questions[questions & IS_CUT == IS_CUT])] = True
+    is_graded = (trees.levels == 0) | has_orders & (trees.levels < MOST_PLACES)
+    widths = np.where(is_graded, 1, trees.levels // SHORTS + 1)
     if widths.sum() > MOST_CHOICES:
         return None
     low, high = _find_usual_thresholds(trees)
@@ -108,11 +117,18 @@ def _choose_grading(trees: Trees) -> Grading | None:
     most = MIDDLE / 2 / np.clip(np.maximum(reach, abs(middle) * 1e-8), 1e-300, 1e300)
     decimal = 10 ** np.floor(np.log10(most))
     scales = decimal * 2 ** np.floor(np.log2(most / decimal))
-    order = np.argsort(trees.levels > 0, kind="stable")
+    order = np.argsort(~is_graded, kind="stable")
     cells = np.empty_like(widths)
     cells[order] = starts_of(widths[order])
-    n_numbers = int(np.count_nonzero(trees.levels == 0))
-    return Grading(scales, np.rint(middle * scales), cells, n_numbers, int(widths.sum()))
+    return Grading(
+        scales=scales,
+        centres=np.rint(middle * scales),
+        cells=cells,
+        order_numbers=np.where(has_orders, has_orders.cumsum() - 1, -1),
+        n_orders=int(has_orders.sum()),
+        n_numbers=int(is_graded.sum()),
+        n_cells=int(widths.sum()),
+    )
 
 
 def _find_usual_thresholds(trees: Trees) -> tuple[Floats, Floats]:

@@ -19,6 +19,7 @@ PINNED = {
     "dataset.positive",
     "split.group",
     "split.time",
+    "tree.text_splits",
     "forest.row_sampling",
     "threshold",
 }
@@ -42,7 +43,7 @@ def name_old_columns(document: dict[str, Any]) -> None:
 
 def from_format_1(result: Result) -> Result:
     """`format` stays 1, which tells `diff` what the file could not have held."""
-    config, data = result.config, result.data
+    config, data = _with_old_text_splits(result.config), result.data
     if result.command == "compare":
         config = with_old_models(config)
     dataset, kinds = config.dataset, data.reading.kinds if data.reading else {}
@@ -89,4 +90,17 @@ def with_old_defaults(config: Config, old: Result) -> Config:
 def with_old_models(config: Config) -> Config:
     """In format 1, the usual models of `compare` had no booster."""
     usual = {name: model for name, model in config.compared_models.items() if not model.boost}
-    return config.model_copy(update={"compare": config.compare or usual})
+    return _with_old_text_splits(config.model_copy(update={"compare": config.compare or usual}))
+
+
+def _with_old_text_splits(config: Config) -> Config:
+    """In format 1, `auto` meant for forests too what it still means for single trees."""
+    old = {"text_splits": "sets_unless_rare"}
+    tree = config.tree.model_copy(update=old) if config.tree.text_splits == "auto" else config.tree
+    compare = {
+        name: model.model_copy(update=old)
+        if "text_splits" in model.model_fields_set and model.text_splits == "auto"
+        else model
+        for name, model in config.compare.items()
+    }
+    return config.model_copy(update={"tree": tree, "compare": compare})

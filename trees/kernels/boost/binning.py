@@ -6,7 +6,7 @@ bin     0     1   1     2   3
 
 import numpy as np
 
-from trees.kernels.grow.split import _halfway as halfway
+from trees.kernels.grow.split import halfway
 from trees.kernels.nodes import Rows, read_cell
 from trees.kernels.runtime.jit import helper, inlined, kernel
 from trees.kernels.runtime.lanes import greater, lesser, where

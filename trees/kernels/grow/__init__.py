@@ -1,6 +1,7 @@
 """Growing a tree by an exact split search.
 
-`ranking.py` replaces values by ranks, once for a table. Then `grow.py` takes each node through:
+`ranking.py` replaces values by ranks, once for a table. In a forest, `orders.py` puts each
+category's levels in order, once for a tree. Then `grow.py` takes each node through:
 
     tally.py      turn its weights and targets into integers
     search.py     draw columns, and for four at a time:

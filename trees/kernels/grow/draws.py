@@ -14,6 +14,7 @@ from .state import SLOT_BITS, Urn
 
 # Counters that derive one key from another. They are negative, since draws count up from zero.
 LEFT_CHILD, RIGHT_CHILD, BOOTSTRAP, TREE_COLUMNS, THRESHOLDS = -1, -2, -3, -4, -5
+LEVEL_SAMPLE, LEVEL_TIES = -6, -7
 
 
 @inlined

@@ -8,6 +8,7 @@ from trees.kernels.runtime.spans import Record, spans
 from .criteria import TIE, weighted_decrease
 from .draws import TREE_COLUMNS, derive, draw_bootstrap, draw_column, tree_key
 from .limits import set_limits
+from .orders import draw_orders
 from .search import find_split
 from .split import split, write_leaf
 from .state import Output, Rules, TrainingData, Work
@@ -50,7 +51,7 @@ def grow_trees(
 
 @helper
 def _start_tree(data: TrainingData, rules: Rules, work: Work, key: int) -> None:
-    """Draw a tree's rows and columns, and put its root on the stack."""
+    """Draw a tree's rows, columns and orders of levels, and put its root on the stack."""
     n_rows, n_columns = len(data.rows), len(data.levels)
     for i in range(n_rows):
         work.draws[i] = not rules.bootstrap
@@ -67,6 +68,8 @@ def _start_tree(data: TrainingData, rules: Rules, work: Work, key: int) -> None:
     if rules.tree_columns < n_columns:
         for drawn in range(rules.tree_columns):
             draw_column(work.columns, derive(key, TREE_COLUMNS), drawn, n_columns)
+    if len(data.is_trained) > 1:
+        draw_orders(data, work, key, size)
 
     progress, root = work.progress[0], work.stack[0]
     root.node, root.size, root.key = progress.nodes, size, key

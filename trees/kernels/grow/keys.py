@@ -12,8 +12,19 @@ the rows up to some key go left. A key starts as the row's rank. For a node of f
 import numpy as np
 
 from trees.kernels.runtime.jit import helper, inlined
-from trees.kernels.runtime.lanes import LANES, Lanes, greater, lanes_of, lesser, spread, where
-from trees.kernels.runtime.spans import Record, flat, read_int32
+from trees.kernels.runtime.lanes import (
+    LANES,
+    Lanes,
+    greater,
+    lane_bits,
+    lanes_of,
+    lesser,
+    narrow,
+    spread,
+    where,
+    widen,
+)
+from trees.kernels.runtime.spans import Record, flat, pick, read_int32
 
 from .ranking import rank_mask
 from .sort import pack_tagged, sort_key_of, sort_tagged, tag_of
@@ -47,6 +58,7 @@ def gather_ranks(
 ) -> tuple[Lanes, Lanes, Lanes]:
     """Copy the node's ranks in four columns to `work.keys`, from index `keys` on.
 
+    A level that the tree has put in order gets its place instead.
     Returns each lane's lowest rank, its lowest rank that is not missing, and its highest.
     """
     start, size, width = branch.start, branch.size, data.rank_bytes
@@ -56,6 +68,8 @@ def gather_ranks(
         starts = columns * width + data.n_rows * row_step
     a, b, c, d = starts[0], starts[1], starts[2], starts[3]
     ranks, mask = data.ranks, rank_mask(width)
+    orders = widen(pick(data.order_starts, columns))
+    has_orders = lane_bits(orders > 0)
     low, below_present, high = spread(_NO_KEY), spread(_NO_KEY), spread(np.int32(0))
     for i in range(size):
         at = entry_row(work.entries[start + i]) * row_step
@@ -65,6 +79,9 @@ def gather_ranks(
             read_int32(ranks, c + at),
             read_int32(ranks, d + at),
         )
+        if has_orders:
+            places = pick(work.orders.places, where(orders > 0, orders + widen(key), 0))
+            key = where(orders > 0, narrow(places), key)
         work.keys[keys + i] = key
         low, high = lesser(low, key), greater(high, key)
         below_present = lesser(below_present, key - 1 & _NO_KEY)  # a missing 0 wraps to the top

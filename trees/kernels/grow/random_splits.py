@@ -1,15 +1,16 @@
 """The splits of extremely randomised trees: each candidate gets one threshold, drawn at random.
 
 It is uniform between the column's lowest and highest value in the node, so this search reads the
-table's values, not their ranks. A category's levels are first given random values, which makes a
-random set of them go left. That gives two bins, and `edges.py` scores the edge between them.
+table's values, not their ranks. That gives two bins, and `edges.py` scores the edge between them.
+A level's value is its place in the tree's order. If there is none, it is drawn anew at each node,
+which makes a random set of levels go left.
 """
 
 import sys
 
 import numpy as np
 
-from trees.kernels.runtime.arithmetic import PIVOT
+from trees.kernels.runtime.arithmetic import PIVOT, to_floats
 from trees.kernels.runtime.jit import helper, inlined
 from trees.kernels.runtime.lanes import (
     LANES,
@@ -58,7 +59,8 @@ def _gather_values(
     """
     cells, row_step, start = rules.extras.cells, rules.extras.row_step, branch.start
     columns, key = pick(work.columns, candidate_place(candidates)), derive(branch.key, THRESHOLDS)
-    starts, is_set = columns * rules.extras.column_step, pick(data.levels, columns) > 0
+    starts, orders = columns * rules.extras.column_step, widen(pick(data.order_starts, columns))
+    is_set, has_orders = (pick(data.levels, columns) > 0) & (orders == 0), lane_bits(orders > 0)
     a, b, c, d = starts[0], starts[1], starts[2], starts[3]
     has_sets, has_gaps = lane_bits(is_set), lane_bits(pick(data.gaps, columns) > 0)
     if_missing = where(candidate_missing_left(candidates), spread(-np.inf), np.nan)
@@ -66,9 +68,13 @@ def _gather_values(
     for i in range(branch.size):
         at = entry_row(work.entries[start + i]) * row_step
         value = lanes_of(cells[a + at], cells[b + at], cells[c + at], cells[d + at])
-        if has_sets:  # counter 0 is the threshold's, and 1 is for "missing"
-            levels = as_bits(where(value == value, value + 2.0, 1.0) + PIVOT) - as_bits(PIVOT)
-            value = where(is_set, _draw_shares(key, columns, levels), value)
+        if has_sets | has_orders:
+            ranks = as_bits(where(value == value, value + 1.0, 0.0) + PIVOT) - as_bits(PIVOT)
+            if has_orders:
+                places = pick(work.orders.places, where(orders > 0, orders + ranks, 0))
+                value = where(orders > 0, to_floats(widen(places)), value)
+            if has_sets:  # counter 0 is the threshold's
+                value = where(is_set, _draw_shares(key, columns, ranks + 1), value)
         low, high = lesser(value, low), greater(value, high)  # in this order, they pass over NaN
         if has_gaps:
             missing += widen(value == value) ^ 1

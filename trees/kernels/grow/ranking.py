@@ -13,7 +13,9 @@ import numpy as np
 
 from trees.kernels.runtime.jit import inlined, kernel
 from trees.kernels.runtime.lanes import lesser, where
-from trees.kernels.runtime.spans import Span, spans, write_int32
+from trees.kernels.runtime.spans import Span, read_int32, spans, write_int32
+
+from .state import TrainingData
 
 # What ranking finds out about a column. `spacing` is the least difference between two values.
 FACTS = np.dtype([("highest_rank", "i8"), ("spacing", "f8"), ("has_gaps", "?")], align=True)
@@ -71,3 +73,9 @@ def pack_ranks(by_column: Span, n_rows: int, width: int, out: Span) -> None:
 def rank_mask(width: int) -> int:
     """Ranks are read four bytes at a time. This mask keeps the `width` bytes of the first."""
     return (1 << 8 * width) - 1
+
+
+@inlined
+def read_rank(data: TrainingData, column: int, row: int) -> int:
+    width = data.rank_bytes
+    return read_int32(data.ranks, (column * data.n_rows + row) * width) & rank_mask(width)

@@ -58,7 +58,7 @@ def _try_candidates(
     if not lane_bits(low < high):
         return
 
-    is_set = pick(data.levels, columns) > 0
+    is_set = (pick(data.levels, columns) > 0) & (pick(data.order_starts, columns) == 0)
     gaps = lane_bits((low == 0) & (low < high)) & ~lane_bits(is_set)
     if gaps:
         missing_left = candidate_missing_left(candidates) | is_set

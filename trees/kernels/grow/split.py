@@ -3,10 +3,12 @@
 import numpy as np
 
 from trees.kernels.nodes import (
+    IS_CUT,
     IS_SET,
     MASK_LEVELS,
     MISSING_LEFT,
     POOLED,
+    pack_cut,
     pack_question,
     question_column,
 )
@@ -14,13 +16,14 @@ from trees.kernels.runtime.bits import high_half, low_half, pack_pair
 from trees.kernels.runtime.jit import helper, inlined, kernel
 from trees.kernels.runtime.lanes import LANES, as_bits, as_float, greater, lesser, where
 from trees.kernels.runtime.optional import either, skip
-from trees.kernels.runtime.spans import Record, Span, flat, read_int32, spans
+from trees.kernels.runtime.spans import Record, Span, flat, spans
 
 from .criteria import POISSON, deviance
 from .draws import LEFT_CHILD, RIGHT_CHILD, derive
 from .limits import divide_range
+from .orders import place_of_row
 from .random_splits import partition_values
-from .ranking import rank_mask
+from .ranking import read_rank
 from .sort import pack_tagged, sort_key_of, sort_tagged
 from .state import Output, Rules, TrainingData, Work
 from .words import (
@@ -67,8 +70,13 @@ def split(data: TrainingData, rules: Rules, work: Work, output: Output, column: 
     # list to the right, so the lighter child becomes the left one.
     if data.levels[column]:
         low.node, high.node = progress.nodes + low_is_heavier, progress.nodes + 1 - low_is_heavier
-        lighter = work.stack[top + (low_first != low_is_heavier)]
-        _write_set(data, work, output, index, column, lighter)
+        if data.order_starts[column] and data.levels[column] > MASK_LEVELS:
+            cut = place_of_row(data, work, column, below) + place_of_row(data, work, column, above)
+            cut = either(rules.extras, _cut_if_drawn, skip)(cut >> 1, rules, best)
+            _write_cut(data, work, output, index, column, cut, low_is_heavier)
+        else:
+            lighter = work.stack[top + (low_first != low_is_heavier)]
+            _write_set(data, work, output, index, column, lighter)
     else:
         low.node, high.node = progress.nodes, progress.nodes + 1
         as_tried = candidate_missing_left(choice_candidate(best.choice))
@@ -78,6 +86,11 @@ def split(data: TrainingData, rules: Rules, work: Work, output: Output, column: 
     output.nodes[index].child = progress.nodes - index
     progress.nodes += 2
     progress.waiting += 1
+
+
+@inlined
+def _cut_if_drawn(cut: int, rules: Rules, best: Record) -> int:
+    return int(best.threshold) if rules.extras.is_random else cut
 
 
 @inlined
@@ -190,8 +203,7 @@ def _write_set(
     seen, listed, width = work.seen, flat(work.sorting), data.rank_bytes
     mask = count = 0
     for i in range(left.start, left.start + left.size):
-        cell = column * data.n_rows + entry_row(work.entries[i])
-        rank = read_int32(data.ranks, cell * width) & rank_mask(width)
+        rank = read_rank(data, column, entry_row(work.entries[i]))
         if data.levels[column] <= MASK_LEVELS:
             mask |= 1 << rank
         elif not seen[rank]:
@@ -208,6 +220,29 @@ def _write_set(
         progress.pooled += 1 + count
 
 
+@helper
+def _write_cut(
+    data: TrainingData,
+    work: Work,
+    output: Output,
+    index: int,
+    column: int,
+    cut: int,
+    high_left: bool,
+) -> None:
+    """Write a split of the tree's order of levels. The first on a column puts that in the pool."""
+    orders, progress, node = work.orders, work.progress[0], output.nodes[index]
+    start, count = data.order_starts[column], data.levels[column] + 1
+    if orders.addresses[column] < 0:
+        at = orders.addresses[column] = progress.pooled
+        output.pool[at] = count
+        for rank in range(count):
+            output.pool[at + 1 + rank] = orders.places[start + rank]
+        progress.pooled += 1 + count
+    node.question = pack_question(column, IS_CUT)
+    node.value = pack_cut(orders.addresses[column], cut, high_left)
+
+
 @inlined
 def _write_threshold(node: Record, column: int, missing_left: bool, below: int, above: int) -> None:
     """Write a split whose value is, for now, the two rows next to it. See `finish_trees`."""
@@ -216,7 +251,7 @@ def _write_threshold(node: Record, column: int, missing_left: bool, below: int, 
 
 
 @inlined
-def _halfway(below: float, above: float) -> float:
+def halfway(below: float, above: float) -> float:
     """The midpoint, kept to below <= threshold < above. Infinity if `above` is missing."""
     if above != above:
         return np.inf
@@ -245,5 +280,5 @@ def finish_trees(
         elif not (are_drawn or node.question & IS_SET):
             first, rows = question_column(node.question) * column_step, as_bits(node.value)
             below, above = high_half(rows) * row_step, low_half(rows) * row_step
-            node.value = _halfway(values[first + below], values[first + above])
+            node.value = halfway(values[first + below], values[first + above])
     return leaves

@@ -2,23 +2,15 @@
 
 from typing import Any, NamedTuple
 
-import numpy as np
-
-from trees.kernels.runtime.spans import Span
+from trees.kernels.runtime.spans import Span, record
 
 SLOT_BITS = 24  # see `Urn`
 MAX_BINS = 4096
 SMALL_NODE = 40  # rows; up to here, every distinct value gets its own bin
 
-
-def _record(integers: str, floats: str = "") -> np.dtype[np.void]:
-    fields = [(name, "i8") for name in integers.split()] + [(name, "f8") for name in floats.split()]
-    return np.dtype(fields, align=True)
-
-
 # How far the grower has come, so that it can return to Python and carry on later: the trees begun,
 # the branches on the stack, and how much of the output's nodes and pool is in use.
-PROGRESS = _record("trees waiting nodes pooled", "root_weight")
+PROGRESS = record("trees waiting nodes pooled", "root_weight")
 
 # A node that waits to be grown.
 #   node          its index in the output
@@ -27,7 +19,7 @@ PROGRESS = _record("trees waiting nodes pooled", "root_weight")
 #   constant      a bit for each of the first 63 columns known to have one value here
 #   complete      likewise for those known to have no missing value here
 #   lower, upper  the range of its means: see `limits.py`
-BRANCH = _record("node start size depth key constant complete", "lower upper")
+BRANCH = record("node start size depth key constant complete", "lower upper")
 
 # The current node's totals, as `tally.py` leaves them.
 #   channels      cells per bin of the histogram
@@ -41,7 +33,7 @@ BRANCH = _record("node start size depth key constant complete", "lower upper")
 # `limits.py` adds these, in the same units:
 #   is_limited    whether the children's means have limits: `lowest` and `highest`
 #   clearance     how far a mean stays from a limit, and `rounding` how far a sum does
-TALLY = _record(
+TALLY = record(
     "size channels row_bits one_part least_weight is_limited",
     "weight unit scale mean steepest_up steepest_down slack origin "
     "lowest highest clearance rounding",
@@ -51,7 +43,10 @@ TALLY = _record(
 #   keys          where in `Work.keys` its candidate's keys are
 #   missing_seen  whether any of the node's rows is missing in its column
 #   threshold     if it was drawn at random; `left_part` is then known too
-SPLIT = _record("choice left_mass keys missing_seen", "gain threshold left_part")
+SPLIT = record("choice left_mass keys missing_seen", "gain threshold left_part")
+
+# A row of the sample that puts levels in order, or the sums of one level's rows in it.
+SAMPLED = record("row", "target weight")
 
 
 class Urn(NamedTuple):
@@ -78,6 +73,8 @@ class TrainingData(NamedTuple):
     n_rows: int  # in the whole table
     levels: Span  # per column: how many levels it has if it splits into sets, else 0
     gaps: Span  # per column: 1 if it splits at thresholds and has missing values
+    order_starts: Span  # per column: where it starts in `Orders.places`, or 0 if it has no order
+    is_trained: Span  # laid out as `Orders.places`: whether any training row has the level
     rows: Span  # the training rows
     targets: Span
     weights: Span  # empty if every row weighs 1
@@ -110,6 +107,15 @@ class Rules(NamedTuple):
     tree_columns: int  # how many columns a tree may use
     node_columns: int  # how many of those a node tries
     extras: Any  # Extras, or None
+
+
+class Orders(NamedTuple):
+    """The current tree's orders of levels. See `orders.py`."""
+
+    places: Span  # one unused item, then column by column, a place for each rank
+    addresses: Span  # per column: where the pool holds its order, or -1 until a split needs it
+    sample: Span  # SAMPLED rows
+    levels: Span  # a SAMPLED for each rank of one column
 
 
 class Work(NamedTuple):
@@ -146,6 +152,7 @@ class Work(NamedTuple):
     held_cells: Span  # one lane of the histogram, while its levels are put in order
     seen: Span  # per level: zero between uses
     sorting: Span  # room for `sort_tagged`
+    orders: Orders
 
 
 class Output(NamedTuple):

@@ -24,10 +24,10 @@ from typing import NamedTuple
 
 import numpy as np
 
-from trees.kernels.nodes import Rows, Trees, read_cell
+from trees.kernels.nodes import MASK_LEVELS, Rows, Trees, level_rank, read_cell
 from trees.kernels.runtime.jit import helper, inlined, kernel
 from trees.kernels.runtime.lanes import LANES, lane_bits, lanes_of, lesser, spread, where
-from trees.kernels.runtime.spans import Span, flat, spans
+from trees.kernels.runtime.spans import Span, flat, record, spans
 from trees.kernels.runtime.wide import WIDE, read_wide
 
 BLOCK = 512  # rows at a time
@@ -45,6 +45,13 @@ QUESTION = np.dtype([("cut", "u4"), ("own", "u2"), ("left", "u2"), ("right", "u2
 # The union is built in the slot of `Sets.passing` that has the question's number.
 TERM = np.dtype([("cut", "u4"), ("question", "u1"), ("continues", "u1")], align=True)
 _NO_ROWS = EXITS  # the slot after those unions, always empty
+
+# The questions that cut a tree's order of levels part it into `n_bands` *bands*, numbered from 1;
+# band 0 has the levels with no place. From `slot` on, band b has two slots: 2b for the rows of
+# bands 1 to b, and 2b + 1 for those of later bands. `address` is the order's, in the pool.
+ORDER = record("column address slot n_bands")
+FIRST_BAND_SLOT = _NO_ROWS + 1
+FIRST_CUT_SLOT = FIRST_BAND_SLOT + 6 * EXITS  # a question adds at most three bands
 
 
 class Crowns(NamedTuple):
@@ -66,6 +73,9 @@ class Crowns(NamedTuple):
     levels: Span  # per column: above 0 if it splits into sets
     terms: Span
     term_starts: Span  # per tree
+    orders: Span
+    order_starts: Span  # per tree
+    bands: Span  # laid out as the pool: a level's band lies where its place does
 
 
 class Sets(NamedTuple):
@@ -73,8 +83,9 @@ class Sets(NamedTuple):
 
     values: Span  # per row of one column, lanes
     first_cuts: Span  # per row, lanes: the first cut that it passes
-    slot_of_cut: Span  # per cut: its slot in `passing`. Then the same for each question's union.
+    slot_of_cut: Span  # per cut: its slot in `passing`. Then the slots of unions and bands.
     passing: Span  # per slot: the rows that pass a cut. Many cuts share a slot.
+    ranks: Span  # per column that may have orders, and row: `level_rank` + 1
     beyond: Span
     bits: Span  # per bit of the Gray code
 
@@ -173,6 +184,27 @@ def _find_passing_rows(crowns: Crowns, sets: Sets, column: int, count: int, slot
     return slot + 1
 
 
+@helper
+def _fill_bands(crowns: Crowns, sets: Sets, tree: int, count: int) -> None:
+    """Find the rows on each side of every cut that a tree makes in its orders of levels."""
+    passing, words = sets.passing, flat(sets.passing)
+    for k in range(crowns.order_starts[tree], crowns.order_starts[tree + 1]):
+        order = crowns.orders[k]
+        slot, address, ranks = order.slot, order.address, order.column * BLOCK
+        first, last = HALVES * slot, HALVES * (slot + 2 * order.n_bands)
+        for at in range(first, last + HALVES):
+            passing[at] = spread(0)
+        for row in range(count):
+            own, bit = slot + 2 * crowns.bands[address + sets.ranks[ranks + row]], _bit_of_row(row)
+            words[_WORDS * own + (bit >> 6)] |= 1 << (bit & 63)
+        for half in range(HALVES):
+            low = spread(0)
+            for at in range(first + 2 * HALVES + half, last + HALVES, 2 * HALVES):
+                passing[at] = low = low | passing[at]
+            for at in range(first + 2 * HALVES + half, last, 2 * HALVES):
+                passing[at + HALVES] = low ^ passing[at]
+
+
 @inlined
 def _transpose(bits: Span) -> None:
     """Turn eight sets of rows into a byte for each row, by transposing 8 × 8 blocks of bits."""
@@ -225,8 +257,12 @@ def cross_crowns(forest: Crowns, block: Rows, scratch: Sets, out: Span) -> None:
     per_tree = len(codes) // n_trees
     sets.passing[HALVES * _NO_ROWS] = sets.passing[HALVES * _NO_ROWS + 1] = spread(0)
     for first in range(0, rows.number, BLOCK):
-        count, slot = lesser(rows.number - first, BLOCK), _NO_ROWS + 1
+        count, slot = lesser(rows.number - first, BLOCK), FIRST_CUT_SLOT
         for column in range(len(crowns.column_starts) - 1):
+            if len(crowns.orders) and crowns.levels[column] > MASK_LEVELS:
+                for row in range(count):
+                    rank = level_rank(read_cell(rows, first + row, column), crowns.levels[column])
+                    sets.ranks[column * BLOCK + row] = rank + 1
             n_cuts = crowns.column_starts[column + 1] - crowns.column_starts[column]
             if n_cuts * BLOCK > _FEW_CUTS * count:
                 for row in range(count):
@@ -237,6 +273,7 @@ def cross_crowns(forest: Crowns, block: Rows, scratch: Sets, out: Span) -> None:
                     flat(sets.values)[_bit_of_row(row)] = read_cell(rows, first + row, column)
                 slot = _try_each_cut(crowns, sets, column, slot)
         for tree in range(n_trees):
+            _fill_bands(crowns, sets, tree, count)
             _find_exits(crowns, sets, tree)
             for k in range(8 * HALVES):
                 codes[tree * per_tree + (first >> 5) + k] = sets.bits[k]

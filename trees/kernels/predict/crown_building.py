@@ -4,18 +4,28 @@ from typing import NamedTuple
 
 import numpy as np
 
-from trees.kernels.nodes import IS_SET, MISSING_LEFT, POOLED, Trees, question_column
+from trees.kernels.nodes import (
+    IS_CUT,
+    IS_SET,
+    MISSING_LEFT,
+    POOLED,
+    Trees,
+    is_cut,
+    question_column,
+    unpack_cut,
+)
 from trees.kernels.runtime.bits import pop_bit
 from trees.kernels.runtime.jit import helper, inlined, kernel
 from trees.kernels.runtime.lanes import as_bits, lesser, where
 from trees.kernels.runtime.spans import Record, Span, spans
 
-from .crown import EXITS, Crowns, gray_code, pack_exit
+from .crown import EXITS, FIRST_BAND_SLOT, Crowns, gray_code, pack_exit
 
 SIZES = 512  # buckets of node size; the last is for nodes with a sixteenth of the rows or more
 LONGEST_SET = 256  # levels; a longer set costs more here than in the walk
 
 # A question as it is first met. `rank` is its threshold's place among those of its column.
+# For a cut in an order of levels, it is the slot of the rows that go left.
 DRAFTED = np.dtype(
     [("node", "u4"), ("rank", "u4"), ("left", "u2"), ("right", "u2"), ("depth", "u4")]
 )
@@ -82,8 +92,7 @@ def choose_crowns(
         while True:
             node = nodes[at]
             is_long = (
-                node.question & IS_SET
-                and node.question & POOLED
+                node.question & IS_CUT == IS_SET | POOLED
                 and trees.pool[int(node.value)] > LONGEST_SET
             )
             if node.child and not is_long and room[at - root] >= least and size < EXITS - 1:
@@ -116,6 +125,7 @@ def list_cuts(
     n_cuts, terms = crowns.column_starts[len(trees.levels)], 0
     for tree in range(len(crowns.sizes)):
         first, size = crowns.starts[tree], crowns.sizes[tree]
+        _list_orders(trees, draft, crowns, tree, room)
         for depth in range(size + 1):  # a counting sort by depth
             room[depth] = 0
         for k in range(size):
@@ -148,7 +158,7 @@ def _number_cuts(trees: Trees, draft: Draft, order: Span, crowns: Crowns, counts
         counts[column], cuts[column] = -1, np.nan  # for now, the last threshold met
     for k in range(len(order)):
         drafted, threshold = draft.questions[order[k]], draft.thresholds[order[k]]
-        if drafted.right:
+        if drafted.right and not is_cut(trees.nodes[drafted.node].question):
             column = question_column(trees.nodes[drafted.node].question)
             counts[column] += threshold != cuts[column]
             drafted.rank, cuts[column] = counts[column], threshold
@@ -167,6 +177,41 @@ def _number_cuts(trees: Trees, draft: Draft, order: Span, crowns: Crowns, counts
             cuts[starts[question_column(node.question)] + drafted.rank] = node.value
 
 
+@helper
+def _list_orders(trees: Trees, draft: Draft, crowns: Crowns, tree: int, bands: Span) -> None:
+    """List the orders that a crown cuts, with their bands. `bands` has room for every place."""
+    first, last = crowns.starts[tree], crowns.starts[tree] + crowns.sizes[tree]
+    listed, slot = crowns.order_starts[tree], FIRST_BAND_SLOT
+    for k in range(first, last):
+        node = trees.nodes[draft.questions[k].node]
+        if not is_cut(node.question) or draft.questions[k].rank:
+            continue
+        address, _, _ = unpack_cut(int(node.value))
+        count = int(trees.pool[address])
+        for place in range(count + 1):
+            bands[place] = place == 1
+        for later in range(k, last):
+            other = trees.nodes[draft.questions[later].node]
+            if other.question == node.question:
+                _, cut, _ = unpack_cut(int(other.value))
+                bands[cut + 1] = 1
+        for place in range(count):
+            bands[place + 1] += bands[place]
+        for later in range(k, last):
+            other = trees.nodes[draft.questions[later].node]
+            if other.question == node.question:
+                _, cut, high_left = unpack_cut(int(other.value))
+                draft.questions[later].rank = slot + 2 * bands[cut] + high_left
+        crowns.bands[address] = 0  # for unknown levels
+        for at in range(address + 1, address + 1 + count):
+            crowns.bands[at] = bands[int(trees.pool[at])]
+        order = crowns.orders[listed]
+        order.column, order.address = question_column(node.question), address
+        order.slot, order.n_bands = slot, bands[count]
+        listed, slot = listed + 1, slot + 2 * (bands[count] + 1)
+    crowns.order_starts[tree + 1] = listed
+
+
 @inlined
 def _list_terms(trees: Trees, crowns: Crowns, drafted: Record, has_missing: bool, at: int) -> int:
     """Write the cuts whose union is a question, from `crowns.terms[at]` on. Returns their end."""
@@ -176,6 +221,9 @@ def _list_terms(trees: Trees, crowns: Crowns, drafted: Record, has_missing: bool
     if not node.question & IS_SET:
         terms[at].cut, terms[at + 1].cut = first + drafted.rank, missing
         return at + 1 + (has_missing and node.question & MISSING_LEFT != 0)
+    if is_cut(node.question):
+        terms[at].cut = crowns.column_starts[len(trees.levels)] + drafted.rank
+        return at + 1
     if node.question & POOLED:
         start = int(node.value)
         for k in range(int(trees.pool[start])):

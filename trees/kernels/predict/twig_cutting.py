@@ -4,7 +4,15 @@ from typing import NamedTuple
 
 import numpy as np
 
-from trees.kernels.nodes import IS_SET, MISSING_LEFT, POOLED, Trees, question_column
+from trees.kernels.nodes import (
+    IS_SET,
+    MISSING_LEFT,
+    POOLED,
+    Trees,
+    is_cut,
+    question_column,
+    unpack_cut,
+)
 from trees.kernels.runtime.bits import high_half, low_half, pack_pair
 from trees.kernels.runtime.jit import helper, inlined, kernel
 from trees.kernels.runtime.lanes import as_bits, lesser, where
@@ -12,7 +20,7 @@ from trees.kernels.runtime.shorts import SHORTS, as_choice, read_shorts, write_s
 from trees.kernels.runtime.spans import Record, Span, spans, write_float, write_int16, write_int32
 
 from .crown import EXITS, Crowns, exit_node, gray_code
-from .grades import Grading, grade
+from .grades import Grading, grade, grade_place
 from .twigs import (
     MISSING_PASSES,
     MOST_QUESTIONS,
@@ -65,6 +73,14 @@ def _add_questions(trees: Trees, grading: Grading, node: Record, draft: Draft, n
         write_int16(draft.cells, 2 * n, as_choice(cell))
         write_int16(draft.flags, 2 * n, where(node.question & MISSING_LEFT != 0, MISSING_PASSES, 0))
         return n + 1
+    if is_cut(node.question):
+        _, cut, high_left = unpack_cut(int(node.value))
+        write_int16(draft.asked, 2 * n, grade_place(cut))
+        write_int16(draft.cells, 2 * n, as_choice(cell))
+        write_int16(draft.flags, 2 * n, where(high_left, MISSING_PASSES, 0))
+        return n + 1
+    if grading.order_numbers[column] >= 0:  # a set, on a column whose cell holds places
+        return n
     at = int(node.value) + 1 if node.question & POOLED else 0
     end = at + int(trees.pool[at - 1]) if at else 0
     for part in range(trees.levels[column] // 16 + 1):
@@ -75,6 +91,15 @@ def _add_questions(trees: Trees, grading: Grading, node: Record, draft: Draft, n
         write_int16(draft.cells, 2 * n, as_choice(cell + part))
         n += bits != 0
     return n
+
+
+@inlined
+def _passing_side(node: Record) -> int:
+    """0 if the rows that pass a split go left, or 1 if right."""
+    if is_cut(node.question):
+        _, _, high_left = unpack_cut(int(node.value))
+        return int(high_left)
+    return int(node.question & IS_SET != 0)
 
 
 @helper
@@ -89,8 +114,8 @@ def _draft_twig(trees: Trees, grading: Grading, draft: Draft, root: int, at: int
         node = trees.nodes[root + at]
         more = _add_questions(trees, grading, node, draft, n) if node.child and n < limit else n
         if n < more <= MOST_QUESTIONS:
-            is_set = int(node.question & IS_SET != 0)
-            passing, other = at + node.child + is_set, at + node.child + 1 - is_set
+            side = _passing_side(node)
+            passing, other = at + node.child + side, at + node.child + 1 - side
             branch, top = draft.branches[top], top + 1
             branch.node, branch.needs, branch.limit = other, needs, limit
             share = (limit - more + 2) * draft.leaves[passing] / draft.leaves[at] - 0.5
@@ -152,7 +177,12 @@ def _cut_tree(trees: Trees, crowns: Crowns, twigs: Twigs, draft: Draft, tree: in
     """Link the crown's exits, then make a twig of each waiting node while there is room."""
     data, root, start = twigs.data, trees.roots[tree], twigs.starts[tree]
     for at in range(trees.roots[tree + 1] - root - 1, -1, -1):
-        child = trees.nodes[root + at].child
+        node = trees.nodes[root + at]
+        if twigs.grading.n_orders and is_cut(node.question):
+            address, _, _ = unpack_cut(int(node.value))
+            number = twigs.grading.order_numbers[question_column(node.question)]
+            twigs.addresses[tree * twigs.grading.n_orders + number] = address
+        child = node.child
         draft.leaves[at] = where(
             child == 0, 1, draft.leaves[at + child] + draft.leaves[at + child + 1]
         )

@@ -2,9 +2,10 @@
 
 Deep nodes are rarely in cache, and a twig costs about one wait for memory in place of several. It
 has up to 15 *questions*, which are all put to the row's grades (`grades.py`) at once. A row
-*passes* a threshold by going left, and a set by going right. Each exit *needs* certain questions
-passed, and the row takes the first exit whose needs it meets. An exit's *target* is a leaf's vote
-or another twig. A row that grades cannot decide is *left over* for the plain walk.
+*passes* a threshold by going left, a set by going right, and a cut in an order of levels by lying
+below it. Each exit *needs* certain questions passed, and the row takes the first exit whose needs
+it meets. An exit's *target* is a leaf's vote or another twig. A row that grades cannot decide is
+*left over* for the plain walk.
 
 A twig of n questions is four arrays in a row. The example is the tree of `nodes.py`, at scale 10:
 
@@ -45,7 +46,7 @@ from trees.kernels.runtime.spans import (
 )
 
 from .crown import EXITS
-from .grades import MISSING, Grading, grade_rows
+from .grades import MISSING, Grading, grade_places, grade_rows
 from .walk import WALKS, Walks, copy_row, descend, pack_place, vote
 
 MOST_QUESTIONS = 15
@@ -73,14 +74,16 @@ class Twigs(NamedTuple):
     data: Span  # tree by tree: a target for each exit of its crown, ZEROS, then twigs and outputs
     starts: Span  # per tree: its first byte
     grading: Grading
+    addresses: Span  # per tree and column that has orders: where in the pool, or -1 if never asked
     n_outputs: int  # floats stored for each leaf; 0 if targets hold classes
     majority: bool
 
 
 class Steps(NamedTuple):
-    """Scratch space. `grades` and `left_over` cover a block, and the rest WALKS rows at a time."""
+    """Scratch space. `grades`, `ranks` and `left_over` cover a block, and the rest WALKS rows."""
 
     grades: Span
+    ranks: Span  # see `grade_rows`
     reached: Span  # as bytes, zeros at first: each row's latest target
     at_twigs: Span  # the rows whose target is a twig
     failed: Span  # for those: 16 bits of questions surely failed, then 16 of those possibly failed
@@ -173,7 +176,7 @@ def _ask(twigs: Twigs, steps: Steps, rows: Rows, start: int, first_row: int, cou
         answers = choose_shorts(steps.grades, 2 * n_cells * (first_row + row), n_cells, cells)
         # Clearing the last bit makes an odd grade fail against itself: that is "possibly failed".
         failed = both_lane_bits(answers > asked, answers > asked & -2)
-        if rows.has_missing:
+        if rows.has_missing | (twigs.grading.n_orders > 0):
             passes = (answers == MISSING) & (read_shorts(data, needs_start(at, n)) < 0)
             failed &= ~(lane_bits(passes) * _TWICE)
         if n_numbers < n_cells:
@@ -295,8 +298,10 @@ def vote_by_twigs(
     """Add a block's votes to `sums`, tree by tree. Returns how many walks were left over."""
     trees, twigs, rows, codes = spans(forest), spans(prepared), spans(block), spans(exit_codes)
     steps, walks, totals, all_left = spans(scratch), spans(plain), spans(sums), 0
-    grade_rows(trees, rows, twigs.grading, steps.grades)
+    grade_rows(trees, rows, twigs.grading, steps.grades, steps.ranks)
     for tree in range(len(trees.roots) - 1):
+        if twigs.grading.n_orders:
+            grade_places(trees, twigs.grading, twigs.addresses, tree, steps.ranks, steps.grades)
         n_left = 0
         for row in range(0, rows.number, WALKS):
             first, count = rows.first + row, lesser(WALKS, rows.number - row)

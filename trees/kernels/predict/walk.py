@@ -17,7 +17,19 @@ from typing import NamedTuple
 
 import numpy as np
 
-from trees.kernels.nodes import IS_SET, MASK_LEVELS, POOLED, Rows, Trees, question_cell, read_cell
+from trees.kernels.nodes import (
+    IS_CUT,
+    IS_SET,
+    MASK_LEVELS,
+    POOLED,
+    Rows,
+    Trees,
+    is_cut,
+    level_rank,
+    question_cell,
+    read_cell,
+    unpack_cut,
+)
 from trees.kernels.runtime.bits import high_half, low_half, pack_pair, pop_bit
 from trees.kernels.runtime.jit import helper, inlined, kernel
 from trees.kernels.runtime.lanes import as_bits, as_float, lesser, where
@@ -50,18 +62,10 @@ class Exits(NamedTuple):
 
 
 @inlined
-def level_rank(code: float, levels: int) -> int:
-    """A level's bit number in a set: 0 for missing, else code + 1, or -1 for an unknown level."""
-    known = (code >= 0) & (code < levels)
-    whole = int(where(known, code, 0.0))
-    return where(code != code, 0, where(known & (whole == code), whole + 1, -1))
-
-
-@inlined
 def _level_cell(code: float, levels: int) -> float:
-    """The cell of a category: a mask with the level's bit, or its number if sets are pooled."""
+    """The cell of a category: a mask with the level's bit, or if sets are pooled, its number + 1."""
     rank = level_rank(code, levels)
-    return as_float(where(rank < 0, 0, 1 << (rank & 63))) if levels <= MASK_LEVELS else float(rank)
+    return as_float(where(rank < 0, 0, 1 << (rank & 63)) if levels <= MASK_LEVELS else rank + 1)
 
 
 @inlined
@@ -73,7 +77,7 @@ def copy_row(trees: Trees, rows: Rows, row: int, cells: Span, at: int) -> None:
         value = read_cell(rows, row, column)
         cell = at + (column + 1 << twins)
         if trees.most_levels and trees.levels[column]:
-            cells[cell] = _level_cell(value, trees.levels[column])
+            cells[cell] = cells[cell + twins] = _level_cell(value, trees.levels[column])
         else:
             cells[cell + twins] = where(value != value, -np.inf, value)
             cells[cell] = value
@@ -101,10 +105,19 @@ def _goes_right(trees: Trees, node: Record, cell: float) -> bool:
     """Apply a node's split to a cell. A forest with no sets, or no long ones, skips those tests."""
     if trees.most_levels == 0:
         return not cell <= node.value
-    if trees.most_levels > MASK_LEVELS and node.question & (IS_SET | POOLED) == IS_SET | POOLED:
-        return not _is_listed(trees.pool, int(node.value), cell)
     outside = as_bits(cell) & as_bits(node.value) == 0
-    return where(node.question & IS_SET != 0, outside, not cell <= node.value) != 0
+    goes_right = where(node.question & IS_SET != 0, outside, not cell <= node.value) != 0
+    if trees.most_levels <= MASK_LEVELS or not len(trees.pool):
+        return goes_right
+    if node.question & IS_CUT == IS_SET | POOLED:
+        return not _is_listed(trees.pool, int(node.value), as_bits(cell) - 1.0)
+    # Every node looks up a place, since a branch here would often be mispredicted.
+    if_cut = -np.int64(is_cut(node.question))  # all ones, or zero
+    address, cut, high_left = unpack_cut(int(as_float(as_bits(node.value) & if_cut)))
+    step = as_bits(cell) & if_cut
+    place = int(trees.pool[address + step])
+    is_beyond = (step == 0) | (place == 0) | ((place > cut) != high_left)
+    return (is_beyond & if_cut | goes_right & ~if_cut) != 0
 
 
 @inlined
