@@ -138,14 +138,17 @@ def assert_every_split_is_best(
     reached = forest.apply(X)[0]
     is_limited = criterion == "poisson" or directions is not None
     directions = directions or [0] * X.shape[1]
-    waiting = [(0, np.flatnonzero(weight > 0), (0 if criterion == "poisson" else -np.inf, np.inf))]
+    widest = 0 if criterion == "poisson" else -np.inf, np.inf
+    waiting = [(0, np.flatnonzero(weight > 0), widest)]
     while waiting:
         node, rows, limits = waiting.pop()
         here = y[rows], weight[rows], n_classes
         assert nodes.rows[node] == len(rows)
         targets = np.eye(n_classes)[y[rows]] if n_classes else y[rows, None]
         mean = np.average(targets, axis=0, weights=weight[rows])
-        np.testing.assert_allclose(nodes.value[node], mean, rtol=1e-8, atol=1e-9)
+        np.testing.assert_allclose(nodes.mean[node], mean, rtol=1e-8, atol=1e-9)
+        clipped = np.clip(mean[-1], *limits)
+        np.testing.assert_allclose(nodes.value[node, -1], clipped, rtol=1e-8, atol=1e-9)
         if nodes.depth[node] == max_depth:
             assert nodes.is_leaf[node]
             continue
@@ -155,7 +158,8 @@ def assert_every_split_is_best(
             sides = level_sides(x, *here, optimal) if levels[column] else threshold_sides(x)
             sides = sides[np.minimum(sides.sum(axis=1), (~sides).sum(axis=1)) >= min_leaf]
             if is_limited:
-                sides = sides[keeps_limits(sides, x, *here[:2], limits, directions[column])]
+                own = limits if directions[column] else widest
+                sides = sides[keeps_limits(sides, x, *here[:2], own, directions[column])]
             options.append((sides, drops(sides, *here, criterion)))
         if nodes.is_leaf[node]:
             assert len(set(y[rows])) == 1 or not any(len(sides) for sides, _ in options)
@@ -182,7 +186,9 @@ def assert_every_split_is_best(
         ranges = [limits, limits]
         if is_limited:
             x, direction = X[rows, column], directions[column]
-            assert keeps_limits(left[None], x, *here[:2], limits, direction)
+            assert keeps_limits(
+                left[None], x, *here[:2], limits if direction else widest, direction
+            )
             if direction and np.isfinite(nodes.threshold[node]):
                 middle = np.mean(side_means(left, *here[:2]))
                 ranges = [(limits[0], middle), (middle, limits[1])][::direction]

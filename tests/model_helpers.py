@@ -66,6 +66,8 @@ KINDS = {
     ),
     "ordered text": ("passed", {"tree": {"text_splits": "ordered"}, "forest": FEW}),
     "an order for each tree": ("grade", {"tree": {"text_splits": "auto"}, "forest": FEW}),
+    "monotonic classes": ("passed", {"tree": {"monotonic": {"size": 1}}, "forest": FEW}),
+    "monotonic amounts": ("amount", {"tree": {"monotonic": {"size": 1, "count": -1}}}),
     "weighted classes": ("grade", {"dataset": {"weight": "weight"}, "tree": {"max_depth": 6}}),
     "weighted quantiles": (
         "amount",

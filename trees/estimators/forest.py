@@ -184,6 +184,7 @@ class ExtraTreesRegressor(Regressor, RandomForest):
 
 def _join(old: Forest, new: Forest) -> Forest:
     is_alike = old.criterion == new.criterion and old.leaves.weight.dtype == new.leaves.weight.dtype
+    is_alike &= old.directions == new.directions
     if not (is_alike and np.array_equal(old.set_levels, new.set_levels)):
         raise _cannot_extend()
     return Forest.concatenate([old, new], old.n_trees + new.n_trees)
@@ -191,7 +192,7 @@ def _join(old: Forest, new: Forest) -> Forest:
 
 def _cannot_extend() -> TreesError:
     return TreesError(
-        "warm_start can only add trees, with the same columns, levels, classes, criterion and use "
-        "of weights.",
+        "warm_start can only add trees, with the same columns, levels, classes, criterion, "
+        "monotonic_cst and use of weights.",
         "Raise n_estimators and keep the rest, or set warm_start=False.",
     )

@@ -60,6 +60,8 @@ class ForestLists(NamedTuple):
     # A split on such a column has no set. It sends left the places from 1 to `cut`, or those above.
     cut: Ints = _NONE
     high_left: Flags = _NONE.astype(bool)
+    # For each leaf of monotonic trees: its mean, or its second class's share, before clipping.
+    unclipped: Floats = _NONE.astype(float)
 
 
 class Damage(Exception):
@@ -166,6 +168,9 @@ def _check_leaves(lists: ForestLists, n_classes: int) -> None:
     require(len(mean) == len(variance) == (0 if n_classes else n_leaves), "the leaves' means")
     require((np.abs(mean) <= LARGEST_NUMBER).all(), "the leaves' means")
     require(((variance >= 0) & (variance < np.inf)).all(), "the leaves' variances")
+
+    lowest, highest = (0, 1 + _SHARE_TOLERANCE) if n_classes else (-LARGEST_NUMBER, LARGEST_NUMBER)
+    require(((lowest <= lists.unclipped) & (lists.unclipped <= highest)).all(), "the leaves' means")
 
     counts, shares = lists.class_counts, lists.class_shares
     limits = np.full(n_leaves if n_classes else 0, n_classes)

@@ -35,6 +35,7 @@ class Forest:
     has_gaps: Flags  # per column: whether the table had missing values
     width: int = 1  # how many sums regression trees vote on: tree t adds to sum t % width
     algorithm: Algorithm = "cart"  # the others have a branch for each level
+    directions: tuple[int, ...] = ()  # per column, if leaves are clipped to be monotonic
 
     @property
     def n_sums(self) -> int:
@@ -57,7 +58,8 @@ class Forest:
     def nodes(self) -> NodeTable:
         """Every node in plain arrays, for reading, pruning and drawing."""
         arrays = self.packed, self.roots, self.pool, self.leaves
-        return NodeTable(*arrays, self.n_classes, self.criterion, self.algorithm != "cart")
+        is_many_way = self.algorithm != "cart"
+        return NodeTable(*arrays, self.n_classes, self.criterion, is_many_way, self.directions)
 
     @cached_property
     def leaf_predictions(self) -> Array:

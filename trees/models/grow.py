@@ -34,7 +34,7 @@ from trees.threads import count_threads, ordered_map, stop_if_cancelled
 from .forest import Forest
 from .memory import empty_lanes
 from .nodes import Leaves
-from .pruning import keep_best_leaves, prune
+from .pruning import clip, keep_best_leaves, prune
 from .ranks import RankedTable, flatten
 from .training import TrainingSet, balances_each_tree, count_features, resolve_criterion
 
@@ -134,6 +134,7 @@ def _grow(
     criterion = resolve_criterion(tree.criterion, training.n_classes)
     data = training.for_grower(tree, forest)
     rows, rebalances = len(training.rows), balances_each_tree(tree, forest)
+    directions = tuple(training.directions(tree).tolist())
     growers: dict[int, _Grower] = {}
 
     def grow_batch(batch: range) -> Forest:
@@ -147,7 +148,7 @@ def _grow(
         grown = growers[thread].grow(batch, weights)
         if tree.max_leaf_nodes:
             grown = keep_best_leaves(grown, tree.max_leaf_nodes)
-        return prune(grown, tree.ccp_alpha)
+        return clip(prune(grown, tree.ccp_alpha), directions)
 
     threads = min(count_threads(jobs), len(trees)) if rows * len(trees) >= _ROWS_FOR_THREADS else 1
     size = 1 if rebalances else min(max(1, _ROWS_PER_BATCH // rows), -(-len(trees) // threads))

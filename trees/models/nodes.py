@@ -7,7 +7,7 @@ import numpy as np
 
 from trees.arrays import Array, Flags, Floats, Ints
 from trees.config.model import Criterion
-from trees.kernels.analyze.node_sums import measure_gaps, sum_downwards, sum_upwards
+from trees.kernels.analyze.node_sums import clip_means, measure_gaps, sum_downwards, sum_upwards
 from trees.kernels.grow.criteria import CRITERIA, POISSON, SQUARED, deviances
 from trees.kernels.nodes import IS_CUT, IS_SET, MISSING_LEFT, POOLED, question_columns, unpack_cuts
 
@@ -20,6 +20,7 @@ class Leaves(NamedTuple):
     rows: Array
     weight: Array
     variance: Array  # or half the mean deviance, under Poisson; empty for classes
+    unclipped: Floats = np.empty(0)  # if monotonic: the mean, or the second class's share
 
 
 def find_in_pool(pool: Floats, addresses: Array, width: int) -> tuple[Ints, Ints]:
@@ -80,8 +81,9 @@ class NodeTable:
         n_classes: int,
         criterion: Criterion,
         is_many_way: bool = False,
+        directions: tuple[int, ...] = (),
     ) -> None:
-        self.is_many_way = is_many_way
+        self.is_many_way, self._directions = is_many_way, directions
         self._packed, self._roots, self._pool, self._leaves = packed, roots, pool, leaves
         self._n_classes, self._criterion = n_classes, CRITERIA[criterion]
         self.is_leaf: Flags = packed["child"] == 0
@@ -168,15 +170,31 @@ class NodeTable:
 
     @cached_property
     def value(self) -> Floats:
-        """Class shares, or the mean target: shape (nodes, outputs)."""
-        leaves, weight = self._packed.take(self._outer), self._leaves.weight
+        """What a node predicts: its `mean`, clipped if the trees are monotonic."""
+        if not self._directions:
+            return self.mean
+        # "Is it missing?" puts no values in order.
+        directions = np.array(self._directions)[self.feature] * (self.threshold < np.inf)
+        last, unlimited = self.mean[:, -1].copy(), np.full(len(self), np.inf)
+        clip_means(self.left, directions, -unlimited, unlimited, last)
+        return np.column_stack([1 - last, last] if self._n_classes else [last])
+
+    @cached_property
+    def mean(self) -> Floats:
+        """The training rows' class shares, or their mean target: shape (nodes, outputs)."""
+        leaves, (_, weight, _, unclipped) = self._packed.take(self._outer), self._leaves
         if self._n_classes:
-            owners, labels, outcomes = read_shares(leaves, self._pool)
+            if self._directions:
+                owners, labels = np.divmod(np.arange(2 * len(leaves)), 2)
+                outcomes = np.column_stack([1 - unclipped, unclipped]).ravel()
+            else:
+                owners, labels, outcomes = read_shares(leaves, self._pool)
             sums = outcomes * weight[owners]
             if weight.dtype.kind == "u":
                 sums = np.rint(sums)  # counts, so that classes that tie stay tied
         else:
-            owners, labels, outcomes = np.arange(len(leaves)), np.zeros(1, int), leaves["value"]
+            owners, labels = np.arange(len(leaves)), np.zeros(1, int)
+            outcomes = unclipped if self._directions else leaves["value"]
             sums = outcomes * weight
         value = np.zeros((len(self), max(1, self._n_classes)))
         value[self._outer[owners], labels] = sums
@@ -188,7 +206,7 @@ class NodeTable:
     @cached_property
     def impurity(self) -> Floats:
         if self._criterion.impurity:
-            return self._criterion.impurity(self.value)
+            return self._criterion.impurity(self.mean)
         squares = self._drop.copy()
         squares[self._outer] = self._leaves.variance * self._leaves.weight
         return self.sum_over_subtree(squares) / self.weight
@@ -204,10 +222,10 @@ class NodeTable:
         drop, weight = np.zeros(len(self)), self.weight
         inner, left, right = self._inner, self.left[self._inner], self.right[self._inner]
         if self._criterion.code == SQUARED:  # from the children's means, which avoids cancellation
-            measure_gaps(self.left, self.value.shape[1], self.value.reshape(-1), drop)
+            measure_gaps(self.left, self.mean.shape[1], self.mean.reshape(-1), drop)
             drop[inner] *= weight[left] * weight[right] / weight[inner]
         elif self._criterion.code == POISSON:
-            mean = self.value[:, 0]
+            mean = self.mean[:, 0]
             for side in left, right:
                 drop[inner] += weight[side] * deviances(mean[side], mean[inner])
         else:

@@ -53,7 +53,7 @@ def pack_forest(
         packed=packed,
         roots=np.append(starts_of(lists.tree_sizes), len(packed)),
         pool=pool,
-        leaves=Leaves(lists.rows.astype(np.uint32), weight, lists.variance),
+        leaves=Leaves(lists.rows.astype(np.uint32), weight, lists.variance, lists.unclipped),
         set_levels=set_levels,
         n_classes=n_classes,
         criterion=criterion,
@@ -152,6 +152,7 @@ def _unpack_trees(forest: Forest) -> ForestLists:
         class_counts=class_counts,
         class_members=class_members,
         class_shares=class_shares,
+        unclipped=forest.leaves.unclipped,
         **_unpack_cuts(forest, inner[is_cut]),
     )
     return ForestLists(*map(narrowed, lists))

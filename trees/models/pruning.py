@@ -1,4 +1,7 @@
-"""Smaller trees from grown ones: by depth, by cost and complexity, or by a budget of leaves."""
+"""Smaller trees from grown ones: by depth, by cost and complexity, or by a budget of leaves.
+
+A monotonic tree's new leaves are clipped, as those of a grown one are.
+"""
 
 import heapq
 from dataclasses import replace
@@ -8,6 +11,7 @@ import numpy as np
 from trees.arrays import Flags, Floats
 from trees.errors import TreesError
 from trees.kernels.analyze.weakest_links import find_alphas
+from trees.kernels.nodes import NODE
 
 from .forest import Forest
 from .nodes import Leaves
@@ -60,10 +64,26 @@ def _collapse(forest: Forest, closed: Flags) -> Forest:
     packed, is_leaf = forest.packed[kept], (closed | nodes.is_leaf)[kept]
     packed["child"] = np.where(is_leaf, 0, numbers[nodes.left[kept]] - numbers[kept])
     ends = kept[is_leaf]
-    pool = pack_leaves(packed, forest.pool, nodes.value[ends], forest.n_classes)
+    pool = pack_leaves(packed, forest.pool, nodes.mean[ends], forest.n_classes)
     leaves = Leaves(
         rows=nodes.rows[ends].astype(np.uint32),
         weight=nodes.weight[ends].astype(forest.leaves.weight.dtype),
         variance=np.empty(0) if forest.n_classes else nodes.impurity[ends],
     )
-    return replace(forest, packed=packed, roots=numbers[forest.roots], pool=pool, leaves=leaves)
+    roots = numbers[forest.roots]
+    smaller = replace(forest, packed=packed, roots=roots, pool=pool, leaves=leaves, directions=())
+    return clip(smaller, forest.directions)
+
+
+def clip(forest: Forest, directions: tuple[int, ...]) -> Forest:
+    """Make monotonic the trees that were grown under these directions. Leaves keep their means."""
+    if not any(directions):
+        return forest
+    ends, packed = (
+        np.flatnonzero(forest.nodes.is_leaf),
+        forest.packed.view(np.uint8).copy().view(NODE),
+    )
+    leaves = forest.leaves._replace(unclipped=forest.nodes.mean[ends, -1])
+    forest = replace(forest, leaves=leaves, directions=directions)
+    pool = pack_leaves(packed, forest.pool, forest.nodes.value[ends], forest.n_classes)
+    return replace(forest, packed=packed, pool=pool)

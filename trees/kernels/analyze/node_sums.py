@@ -8,6 +8,7 @@ import numpy as np
 
 from trees.arrays import Floats, Ints
 from trees.kernels.runtime.jit import kernel
+from trees.kernels.runtime.lanes import greater, lesser
 from trees.kernels.runtime.spans import Span, spans
 
 
@@ -91,3 +92,23 @@ def count_ordered_pairs(
             below[place, 0] += positive[group]
             below[place, 1] += negative[group]
             place += place & -place
+
+
+@kernel
+def clip_means(
+    left_children: Span, per_node: Span, floors: Span, ceilings: Span, out: Span
+) -> None:
+    """Bring each node's mean in `out` into its range, as `grow/limits.py` describes it.
+
+    `per_node` is 1 where a split must rise, -1 where it must fall, else 0. Ranges start unlimited.
+    """
+    lefts, directions, means = spans(left_children), spans(per_node), spans(out)
+    lower, upper = spans(floors), spans(ceilings)
+    for node in range(len(lefts)):
+        if lefts[node] >= 0:
+            low, high = lefts[node] + (directions[node] < 0), lefts[node] + (directions[node] >= 0)
+            for child in range(lefts[node], lefts[node] + 2):
+                lower[child], upper[child] = lower[node], upper[node]
+                means[child] = lesser(greater(means[child], lower[node]), upper[node])
+            if directions[node]:
+                upper[low] = lower[high] = (means[low] + means[high]) / 2

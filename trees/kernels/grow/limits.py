@@ -1,10 +1,10 @@
 """Limits on the means of a node's children: monotonic constraints, and Poisson's means above zero.
 
-Each node has a range in which every mean below it must lie. The root's is unlimited. A split on a
-rising column must give its right child the higher mean, and it divides the range halfway between
-the two: children of means 4 and 10 get the ranges up to 7, and from 7. So no node on the left, at
-any depth, predicts more than any on the right. A split whose child would leave the range is not
-offered. Every node thus keeps the true mean of its rows, and any pruned tree is monotonic too.
+Each node has a range in which every prediction below it must lie. The root's is unlimited. A split
+on a rising column must keep both means in the range and give its right child the higher one. It
+divides the range halfway between the two: children of means 4 and 10 get the ranges up to 7, and
+from 7. Splits on other columns are free, and `clip_means` later brings their means into range. So
+no node on the left, at any depth, predicts more than any on the right.
 
 Of two classes, the mean is the share of the first.
 """
@@ -42,8 +42,10 @@ def set_limits(data: TrainingData, rules: Rules, work: Work, branch: Record) -> 
     node.highest = (branch.upper - node.origin) * node.scale - node.clearance
     node.rounding = 4 * node.size if len(data.weights) else 0  # each draw's amount is rounded
     node.is_limited = (len(rules.extras.directions) > 0) | (rules.criterion == POISSON)
+    node.floor = -np.inf
     if rules.criterion == POISSON:
-        node.lowest = greater(node.lowest, -offset * _NEARLY_ONE)
+        node.floor = -offset * _NEARLY_ONE
+        node.lowest = greater(node.lowest, node.floor)
         node.slack = (work.totals[0] + offset * node.weight) * TIE
 
 
@@ -74,12 +76,14 @@ def limits_kept(work: Work, node: Record, part: Lanes, weight: Lanes, directions
     other_part, other_weight = total - part, node.weight - weight
     rise = directions * (total * weight - part * node.weight)
     least_rise = 2 * (node.clearance * weight * other_weight + rounding * node.weight)
+    is_free = directions == 0.0
+    lowest = where(is_free, spread(node.floor), node.lowest)
     return (
-        widen(part - node.lowest * weight >= rounding)
-        | widen(node.highest * weight - part >= rounding) << 1
-        | widen(other_part - node.lowest * other_weight >= rounding) << 2
-        | widen(node.highest * other_weight - other_part >= rounding) << 3
-        | widen((rise >= least_rise) | (directions == 0.0)) << 4
+        widen(part - lowest * weight >= rounding)
+        | widen((node.highest * weight - part >= rounding) | is_free) << 1
+        | widen(other_part - lowest * other_weight >= rounding) << 2
+        | widen((node.highest * other_weight - other_part >= rounding) | is_free) << 3
+        | widen((rise >= least_rise) | is_free) << 4
     )
 
 

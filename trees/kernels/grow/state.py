@@ -31,12 +31,13 @@ BRANCH = record("node start size depth key constant complete", "lower upper")
 #   slack         the absolute rounding error allowed for when gains are compared
 #   origin        the target whose residual is 0
 # `limits.py` adds these, in the same units:
-#   is_limited    whether the children's means have limits: `lowest` and `highest`
+#   is_limited    whether the children's means have limits: `lowest` and `highest` on a
+#                 monotonic column, and `floor` on any
 #   clearance     how far a mean stays from a limit, and `rounding` how far a sum does
 TALLY = record(
     "size channels row_bits one_part least_weight is_limited",
     "weight unit scale mean steepest_up steepest_down slack origin "
-    "lowest highest clearance rounding",
+    "floor lowest highest clearance rounding",
 )
 
 # The current node's best split so far. `words.py` explains a choice and a mass.
