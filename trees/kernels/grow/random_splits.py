@@ -58,29 +58,43 @@ def _gather_values(
     A missing value that is to go left becomes minus infinity. NaN goes right of any threshold.
     """
     cells, row_step, start = rules.extras.cells, rules.extras.row_step, branch.start
-    columns, key = pick(work.columns, candidate_place(candidates)), derive(branch.key, THRESHOLDS)
-    starts, orders = columns * rules.extras.column_step, widen(pick(data.order_starts, columns))
-    is_set, has_orders = (pick(data.levels, columns) > 0) & (orders == 0), lane_bits(orders > 0)
+    columns = pick(work.columns, candidate_place(candidates))
+    starts = columns * rules.extras.column_step
     a, b, c, d = starts[0], starts[1], starts[2], starts[3]
-    has_sets, has_gaps = lane_bits(is_set), lane_bits(pick(data.gaps, columns) > 0)
-    if_missing = where(candidate_missing_left(candidates), spread(-np.inf), np.nan)
     low, high, missing = spread(np.inf), spread(-np.inf), spread(0)
-    for i in range(branch.size):
+    for i in range(branch.size):  # a short loop, so that many of its cache misses overlap
         at = entry_row(work.entries[start + i]) * row_step
         value = lanes_of(cells[a + at], cells[b + at], cells[c + at], cells[d + at])
-        if has_sets | has_orders:
-            ranks = as_bits(where(value == value, value + 1.0, 0.0) + PIVOT) - as_bits(PIVOT)
-            if has_orders:
-                places = pick(work.orders.places, where(orders > 0, orders + ranks, 0))
-                value = where(orders > 0, to_floats(widen(places)), value)
-            if has_sets:  # counter 0 is the threshold's
-                value = where(is_set, _draw_shares(key, columns, ranks + 1), value)
-        low, high = lesser(value, low), greater(value, high)  # in this order, they pass over NaN
-        if has_gaps:
-            missing += widen(value == value) ^ 1
-            value = where(value == value, value, if_missing)
         work.values[first + i] = value
+        low, high = lesser(value, low), greater(value, high)  # in this order, they pass over NaN
+    if lane_bits(pick(data.levels, columns) > 0):
+        low, high = _value_levels(data, work, branch, columns, first)
+    if lane_bits(pick(data.gaps, columns) > 0):
+        if_missing = where(candidate_missing_left(candidates), spread(-np.inf), np.nan)
+        for i in range(first, first + branch.size):
+            value = work.values[i]
+            missing += widen(value == value) ^ 1
+            work.values[i] = where(value == value, value, if_missing)
     return low, high, missing
+
+
+@inlined
+def _value_levels(
+    data: TrainingData, work: Work, branch: Record, columns: Lanes, first: int
+) -> tuple[Lanes, Lanes]:
+    """Replace levels' codes by their values. Returns each lane's lowest and highest."""
+    orders, key = widen(pick(data.order_starts, columns)), derive(branch.key, THRESHOLDS)
+    is_drawn = (pick(data.levels, columns) > 0) & (orders == 0)
+    low, high = spread(np.inf), spread(-np.inf)
+    for i in range(first, first + branch.size):
+        value = work.values[i]
+        ranks = as_bits(where(value == value, value + 1.0, 0.0) + PIVOT) - as_bits(PIVOT)
+        if lane_bits(is_drawn):  # counter 0 is the threshold's
+            value = where(is_drawn, _draw_shares(key, columns, ranks + 1), value)
+        places = pick(work.orders.places, where(orders > 0, orders + ranks, 0))
+        work.values[i] = value = where(orders > 0, to_floats(widen(places)), value)
+        low, high = lesser(value, low), greater(value, high)
+    return low, high
 
 
 @inlined
