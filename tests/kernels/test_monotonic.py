@@ -7,6 +7,7 @@ import pytest
 from engine_helpers import (
     assert_every_split_is_best,
     assert_same_trees,
+    fit_forest,
     fit_tree,
     messy_table,
     suited,
@@ -14,6 +15,9 @@ from engine_helpers import (
 )
 from hypothesis import given, settings
 from hypothesis import strategies as st
+from sklearn.datasets import make_friedman1
+from sklearn.ensemble import RandomForestRegressor
+from sklearn.metrics import r2_score
 
 from trees.config.model import ForestSettings, TreeSettings
 from trees.errors import TreesError
@@ -82,6 +86,14 @@ def test_a_cut_tree_is_the_tree_grown_to_that_depth(n_classes, criterion, splitt
         for depth in (None, 3)
     )
     assert_same_trees(cut(deep, 3), shallow)
+
+
+def test_a_forest_scores_as_scikit_learns_does():
+    X, y = make_friedman1(3000, 6, noise=1, random_state=0)
+    ours = fit_forest(X[:2000], y[:2000], 0, tree={"monotonic": {"x3": 1, "x4": 1}}, n_trees=20)
+    theirs = RandomForestRegressor(20, monotonic_cst=[0, 0, 0, 1, 1, 0], random_state=0)
+    expected = theirs.fit(X[:2000], y[:2000]).score(X[2000:], y[2000:])
+    assert r2_score(y[2000:], ours.predict(X[2000:])) > expected - 0.015
 
 
 @pytest.mark.parametrize("direction", [-1, 1])

@@ -72,7 +72,8 @@ class DecisionTree(Estimator):
 class DecisionTreeClassifier(Classifier, DecisionTree):
     """A tree that predicts classes, with the parameters of scikit-learn's.
 
-    `text_splits` says how text columns split: into `sets` of levels, `ordered`, or `auto`.
+    `text_splits` says how text columns split: into `sets` of levels, or `ordered` as text.
+    `auto` is `sets_unless_rare`, which orders only a column of many rare levels.
     """
 
     def predict(self, X: Any) -> Array:
@@ -86,5 +87,6 @@ class DecisionTreeClassifier(Classifier, DecisionTree):
 class DecisionTreeRegressor(Regressor, DecisionTree):
     """A tree that predicts numbers, with the parameters of scikit-learn's.
 
-    `text_splits` says how text columns split: into `sets` of levels, `ordered`, or `auto`.
+    `text_splits` says how text columns split: into `sets` of levels, or `ordered` as text.
+    `auto` is `sets_unless_rare`, which orders only a column of many rare levels.
     """

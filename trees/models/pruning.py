@@ -11,7 +11,6 @@ import numpy as np
 from trees.arrays import Flags, Floats
 from trees.errors import TreesError
 from trees.kernels.analyze.weakest_links import find_alphas
-from trees.kernels.nodes import NODE
 
 from .forest import Forest
 from .nodes import Leaves
@@ -79,10 +78,7 @@ def clip(forest: Forest, directions: tuple[int, ...]) -> Forest:
     """Make monotonic the trees that were grown under these directions. Leaves keep their means."""
     if not any(directions):
         return forest
-    ends, packed = (
-        np.flatnonzero(forest.nodes.is_leaf),
-        forest.packed.view(np.uint8).copy().view(NODE),
-    )
+    ends, packed = np.flatnonzero(forest.nodes.is_leaf), forest.packed.copy()
     leaves = forest.leaves._replace(unclipped=forest.nodes.mean[ends, -1])
     forest = replace(forest, leaves=leaves, directions=directions)
     pool = pack_leaves(packed, forest.pool, forest.nodes.value[ends], forest.n_classes)

@@ -65,10 +65,11 @@ class TrainingSet:
     def for_grower(self, tree: TreeSettings, forest: ForestSettings | None = None) -> TrainingData:
         """The training set as the grower kernel takes it, under these settings."""
         ranked = self.ranked
+        # Item 0 is unused, so that a start of 0 can mean that a column has no order.
         order_starts, trained = np.zeros(len(ranked.level_counts), np.int32), [np.zeros(1, bool)]
         if forest is not None and tree.text_splits == "auto":
             levels = ranked.level_counts * (ranked.level_counts <= CUT_LEVELS)
-            for column in np.flatnonzero(levels):
+            for column in np.flatnonzero(levels).tolist():
                 order_starts[column] = sum(map(len, trained))
                 trained.append(self._count_levels(column) > 0)
         else:
@@ -202,7 +203,7 @@ class TrainingSet:
         """Per column, its number of levels if each node chooses a set of them, else 0."""
         levels = self.ranked.level_counts * (text_splits != "ordered")
         if text_splits in ("auto", "sets_unless_rare"):
-            for column in np.flatnonzero(levels > MANY_LEVELS):
+            for column in np.flatnonzero(levels > MANY_LEVELS).tolist():
                 counts = self._count_levels(column)[1:]
                 seen = np.count_nonzero(counts)
                 if seen > MANY_LEVELS and counts.sum() < FEW_ROWS_PER_LEVEL * seen:

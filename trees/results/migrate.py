@@ -76,7 +76,8 @@ def with_old_defaults(config: Config, old: Result) -> Config:
     """A config as the release that wrote `old` read it: where it is silent, old defaults hold."""
     if old.format == 1 and config.threshold is None and not config.costs:
         config = config.model_copy(update={"threshold": old.config.threshold})
-    for key in sorted(PINNED - {"threshold"}) if old.format == 1 else ():
+    # `with_old_models` sees to text_splits, whose other values a config could already give.
+    for key in sorted(PINNED - {"threshold", "tree.text_splits"}) if old.format == 1 else ():
         name, setting = key.split(".")
         group, pinned = getattr(config, name), getattr(getattr(old.config, name), setting)
         own = getattr(group, setting)
@@ -88,7 +89,7 @@ def with_old_defaults(config: Config, old: Result) -> Config:
 
 
 def with_old_models(config: Config) -> Config:
-    """In format 1, the usual models of `compare` had no booster."""
+    """In format 1, `compare` had no booster, and forests split text as trees."""
     usual = {name: model for name, model in config.compared_models.items() if not model.boost}
     return _with_old_text_splits(config.model_copy(update={"compare": config.compare or usual}))
 

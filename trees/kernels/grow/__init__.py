@@ -10,7 +10,7 @@ category's levels in order, once for a tree. Then `grow.py` takes each node thro
       levels.py     put a category's bins in order
       edges.py      score the splits between bins, by `criteria.py`
       refine.py     score the splits inside the few bins that could hold a better one
-      limits.py     refuse the splits that break a monotonic constraint
+      limits.py     refuse the splits on a monotonic column that break its constraint
       random_splits.py  or, in place of the search, score one random threshold
     split.py      partition the rows, and write the node
 

@@ -63,7 +63,7 @@ class Exits(NamedTuple):
 
 @inlined
 def _level_cell(code: float, levels: int) -> float:
-    """The cell of a category: a mask with the level's bit, or if sets are pooled, its number + 1."""
+    """The cell of a category: a mask with the level's bit, or that bit's number + 1 if pooled."""
     rank = level_rank(code, levels)
     return as_float(where(rank < 0, 0, 1 << (rank & 63)) if levels <= MASK_LEVELS else rank + 1)
 
