@@ -1,11 +1,13 @@
 """In a forest, each tree puts a text column's levels in order once, and splits it as a number."""
 
 import numpy as np
+import polars as pl
 import pytest
 from engine_helpers import assert_same_trees, fit_forest, goes_left, messy_table, training_set
 
 from trees.config.model import ForestSettings, TreeSettings
 from trees.data.schema import Feature, Schema
+from trees.estimators.tree import DecisionTreeRegressor
 from trees.models.flat import Damage, check_lists
 from trees.models.grow import count_in_bag, grow_forest
 from trees.models.packing import unpack_forest
@@ -56,6 +58,13 @@ def test_what_training_never_saw_follows_the_heavier_child(count):
     stumps = fit_forest(X[:, 2], y, 0, levels=[count + 1], tree={"max_depth": 1}, n_trees=20)
     reached = stumps.apply(np.array([[count], [2.75], [np.nan]]))
     assert (2 * stumps.nodes.weight[reached] >= len(y)).all()
+
+
+def test_a_single_tree_has_no_order_even_if_it_draws_its_columns():
+    X, y = long_column(100, effect=1)
+    frame = pl.DataFrame({"a": X[:, 0], "b": X[:, 1], "c": X[:, 2].astype(str)})
+    nodes = DecisionTreeRegressor(max_features=2, random_state=0).fit(frame, y).model_.forest.nodes
+    assert nodes.is_set.any() and not nodes.is_cut.any()
 
 
 def test_rows_out_of_bag_have_no_say():

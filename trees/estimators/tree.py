@@ -64,6 +64,8 @@ class DecisionTree(Estimator):
         # A tree that draws its columns is a forest of one.
         draws = count_features(drawing.max_features, columns, training.n_classes) < columns
         spec = spec_of(settings, drawing if draws else None)
+        if settings.text_splits == "auto":  # a random order of levels pays only among many trees
+            spec = spec.with_tree(text_splits="sets_unless_rare")
         seed = draw_seed(self.random_state) if draws or settings.splitter == "random" else 0
         return Model(spec.fit(training, seed, jobs=self._count_jobs()), schema)
 
