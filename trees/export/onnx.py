@@ -18,13 +18,13 @@ from trees.errors import TreesError, require_extra
 from trees.kernels.runtime.arithmetic import LARGEST_EXPONENT
 from trees.models.combiners import Link
 from trees.models.decisions import EVEN, positive_of
-from trees.models.flat import ForestLists, starts_of
+from trees.models.flat import ForestLists, find_orders, starts_of
 from trees.models.model import Model
 from trees.models.packing import unpack_forest
 
 _OPSETS = {"": 21, "ai.onnx.ml": 5}
 _IR_VERSION = 10
-_AT_MOST, _MEMBER = 0, 6  # TreeEnsemble's codes for its two kinds of question
+_AT_MOST, _ABOVE, _MEMBER = 0, 3, 6  # TreeEnsemble's codes for kinds of question
 _MOST_BYTES = 2**31 - 1  # of a protocol buffer
 _BYTES_PER_NODE = 24
 
@@ -65,15 +65,18 @@ def to_onnx(model: Model) -> bytes:
     else:
         constants["last_axis"] = np.array([1])
         ending = [_node("Squeeze", "mean last_axis", "prediction")]
-    start = []
+    start, cells = [], "X"
     if forest.set_levels.any():
         constants |= {"uses_sets": forest.set_levels > 0, "no_level": forest.set_levels * 1.0}
-        start = _mark_new_levels()
+        start, cells = _mark_new_levels(), "cells"
+    if len(lists.order_columns):
+        constants |= _tabulate_places(lists, forest.set_levels)
+        start, cells = start + _append_places(), "cells_and_places"
     tensors = {name: _tensor(array, name) for name, array in constants.items()}
     ensemble = _describe_trees(lists, forest.set_levels > 0, leaf_values)
     steps = [
         *start,
-        _node("TreeEnsemble", "cells" if start else "X", "leaves", domain="ai.onnx.ml", **ensemble),
+        _node("TreeEnsemble", cells, "leaves", domain="ai.onnx.ml", **ensemble),
         _node("Shape", "X", "n_rows", end=1),
         _node("Concat", "n_rows width", "shape", axis=0),
         _node("ConstantOfShape", "shape", "zeros", value=_tensor(np.zeros(1))),
@@ -105,7 +108,7 @@ def _describe_columns(schema: Schema) -> dict[str, Any]:
 
 def _check_size(lists: ForestLists, n_outputs: int) -> None:
     numbers = np.count_nonzero(lists.class_counts > 1) * n_outputs
-    numbers += len(lists.set_members) + len(lists.set_sizes)
+    numbers += len(lists.set_members) + len(lists.set_sizes) + len(lists.order_places)
     if _BYTES_PER_NODE * len(lists.is_leaf) + 8 * numbers > _MOST_BYTES:
         raise TreesError(
             "This model would take more than 2 GB, the most that an ONNX file can hold.",
@@ -120,6 +123,33 @@ def _mark_new_levels() -> list[Any]:
         _node("Less", "whole X", "is_fraction"),
         _node("And", "is_fraction uses_sets", "is_new"),
         _node("Where", "is_new no_level X", "cells"),
+    ]
+
+
+def _tabulate_places(lists: ForestLists, set_levels: Array) -> dict[str, Array]:
+    """Each tree's order of levels: missing, each level, then a new one. No place is NaN."""
+    counts = set_levels[lists.order_columns] + 1
+    places = np.insert(lists.order_places, counts.cumsum(), 0)
+    return {
+        "order_columns": lists.order_columns.astype(np.int64),
+        "first_levels": starts_of(counts + 1) + 1,
+        "missing_code": np.array(-1.0),
+        "all_places": np.where(places > 0, places, np.nan),
+    }
+
+
+def _append_places() -> list[Any]:
+    """Each order becomes one more column, of numbers. As sets, its cuts would be far too long."""
+    from onnx import TensorProto
+
+    return [
+        _node("IsNaN", "cells", "is_missing"),
+        _node("Where", "is_missing missing_code cells", "filled"),
+        _node("Gather", "filled order_columns", "codes", axis=1),
+        _node("Cast", "codes", "whole_codes", to=TensorProto.INT64),
+        _node("Add", "whole_codes first_levels", "addresses"),
+        _node("Gather", "all_places addresses", "places"),
+        _node("Concat", "cells places", "cells_and_places", axis=1),
     ]
 
 
@@ -154,7 +184,12 @@ def _describe_trees(lists: ForestLists, uses_sets: Array, leaf_values: Floats) -
         return padded
 
     left = np.flatnonzero(asks) + spread(lists.child)
-    right, is_set = left + is_real, spread(uses_sets[lists.column])
+    orders = find_orders(lists)
+    is_cut = spread(orders >= 0)
+    right, is_set = left + is_real, spread(uses_sets[lists.column]) & ~is_cut
+    thresholds = spread(lists.threshold, is_real & ~is_set & ~is_cut)
+    thresholds[is_set], thresholds[is_cut] = -np.inf, lists.cut
+    modes = np.where(spread(lists.high_left, is_cut), _ABOVE, _AT_MOST)
     # A set with no levels asks only "is it missing?", which a threshold below every level does too.
     has_members = spread(lists.set_sizes > 0, is_set)
     members = lists.set_members.astype(np.float64)
@@ -167,12 +202,10 @@ def _describe_trees(lists: ForestLists, uses_sets: Array, leaf_values: Floats) -
     return {
         "n_targets": len(sizes),
         "tree_roots": question_numbers[roots],
-        "nodes_featureids": spread(lists.column),
-        "nodes_modes": _tensor(np.where(has_members, _MEMBER, _AT_MOST).astype(np.uint8)),
-        "nodes_splits": _tensor(
-            np.where(is_set, -np.inf, spread(lists.threshold, is_real & ~is_set))
-        ),
-        "nodes_missing_value_tracks_true": spread(lists.missing_left),
+        "nodes_featureids": spread(np.where(orders < 0, lists.column, len(uses_sets) + orders)),
+        "nodes_modes": _tensor(np.where(has_members, _MEMBER, modes).astype(np.uint8)),
+        "nodes_splits": _tensor(thresholds),
+        "nodes_missing_value_tracks_true": spread(lists.missing_left) & ~is_cut,
         "nodes_truenodeids": numbers[left],
         "nodes_trueleafs": is_leaf[left],
         "nodes_falsenodeids": false_ids,

@@ -174,6 +174,7 @@ class _Header(Settings):
     criterion: Criterion
     voting: Voting
     algorithm: Algorithm = "cart"
+    directions: tuple[Annotated[int, Field(ge=-1, le=1)], ...] = ()
     link: Link | None = None  # only a booster has one
     log_target: bool = False  # of a tree or a forest; a booster's link says so
     read_settings: ReadSettings
@@ -205,6 +206,7 @@ def save_model(model: StoredModel, path: str | PathLike[str]) -> None:
         criterion=forest.criterion,
         voting=model.combiner.voting,
         algorithm=forest.algorithm,
+        directions=forest.directions,
         link=model.combiner.link if isinstance(model.combiner, Boosted) else None,
         log_target=isinstance(model.combiner, Average) and model.combiner.link == "exp",
         read_settings=model.read_settings,
@@ -308,22 +310,29 @@ def _are_distinct(names: Sequence[str]) -> bool:
 
 def _read_forest(archive: Archive, header: _Header) -> Forest:
     readers: dict[str, Callable[[str], Array]] = {
-        **dict.fromkeys(["is_leaf", "missing_left"], archive.flags),
+        **dict.fromkeys(["is_leaf", "missing_left", "high_left"], archive.flags),
         "weight": archive.numbers,
-        **dict.fromkeys(["threshold", "mean", "variance", "class_shares"], archive.floats),
+        **dict.fromkeys(
+            ["threshold", "mean", "variance", "class_shares", "unclipped"], archive.floats
+        ),
     }
-    lists = ForestLists(
-        **{name: readers.get(name, archive.whole_numbers)(name) for name in ForestLists._fields}
-    )
+    lacking = ForestLists._field_defaults if header.format == 1 else {}
+    names = [name for name in ForestLists._fields if name not in lacking]
+    lists = ForestLists(**{name: readers.get(name, archive.whole_numbers)(name) for name in names})
     uses_sets = archive.flags("uses_sets")
     rounds, left_over = divmod(len(lists.tree_sizes), header.width)
     require(rounds <= MAX_TREES and not left_over, "the number of trees")
     check_lists(lists, header.columns, uses_sets, header.leaf_classes)
     spacing, has_gaps = archive.floats("spacing"), archive.flags("has_gaps")
     require(len(spacing) == len(has_gaps) == len(uses_sets) and (spacing >= 0).all(), "the columns")
+    sizes = len(header.directions), len(lists.unclipped)
+    is_monotonic = header.leaf_classes in (0, 2) and sizes == (len(uses_sets), len(lists.rows))
+    require(is_monotonic or sizes == (0, 0), "the monotonic constraints")
     levels = header.columns.level_counts * uses_sets
     forest = pack_forest(lists, levels, header.leaf_classes, header.criterion, spacing, has_gaps)
-    return replace(forest, width=header.width, algorithm=header.algorithm)
+    return replace(
+        forest, width=header.width, algorithm=header.algorithm, directions=header.directions
+    )
 
 
 def _read_targets(archive: Archive, forest: Forest) -> LeafTargets:
