@@ -10,6 +10,7 @@ from typing import Annotated
 import typer
 
 from . import (
+    boosting,
     cluster,
     experiments,
     explain,
@@ -32,8 +33,8 @@ def main(
     data: Annotated[Path | None, typer.Option(help="A folder of CSV files to add.")] = None,
     write: Annotated[bool, typer.Option(help="Update docs/benchmarks.md and its chart.")] = False,
 ) -> None:
-    """Sections: forests, scores, settings, experiments, grid, commands, models, reading, scale,
-    cluster, explain.
+    """Sections: forests, scores, settings, boosting, defaults, memory, experiments, grid, commands,
+    models, explain, reading, scale, cluster.
     """
 
     def cases() -> Iterator[tables.Case]:
@@ -46,6 +47,11 @@ def main(
         available: dict[str, Callable[[], str]] = {
             "forests": lambda: forests.compare_forests(cases(), chart),
             "scores": lambda: forests.compare_scores(cases()),
+            "boosting": lambda: boosting.compare_speed(cases()),
+            "defaults": lambda: boosting.compare_defaults(
+                tables.real_cases(data) if data else cases()
+            ),
+            "memory": scale.measure_boosting_memory,
             "settings": settings.compare_settings,
             "experiments": experiments.compare_experiments,
             "grid": lambda: grid.compare_grid(folder),

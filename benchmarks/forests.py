@@ -1,7 +1,7 @@
 """Fitting and predicting with forests, beside every peer, on every table."""
 
 import sys
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator, Mapping
 from contextlib import suppress
 from dataclasses import dataclass, field, replace
 from functools import partial
@@ -32,18 +32,26 @@ class Race:
     predict: dict[str, float] = field(default_factory=dict)
     score: dict[str, float] = field(default_factory=dict)
 
+    def fit_cell(self, library: str) -> str:
+        score = f" ({self.score[library]:.3f})" if library in self.score else ""
+        return _cell(self.fit, library) + score
+
+
+def _cell(times: dict[str, float], library: str) -> str:
+    return duration(times[library]) if library in times else "–"
+
 
 def lead(times: dict[str, float]) -> float:
     """How many times as fast we are as the fastest peer."""
     return min(seconds for name, seconds in times.items() if name != "trees") / times["trees"]
 
 
-def race(case: Case) -> Race:
+def race(case: Case, libraries: Mapping[str, Callable[[Case], Entrant]] = LIBRARIES) -> Race:
     outcome = Race(
         case.name, f"{len(case.train):,} × {case.X.shape[1]}, {case.n_trees}", bool(case.levels)
     )
     entrants, models = {}, {}
-    for library, prepare in LIBRARIES.items():
+    for library, prepare in libraries.items():
         with suppress(Unsupported):
             entrant = prepare(case)
             outcome.fit[library], model = timed(entrant.fit)
@@ -66,28 +74,24 @@ def compare_forests(cases: Iterable[Case], chart: Path | None) -> str:
     if chart:
         _draw(races, chart)
 
-    def cell(times: dict[str, float], library: str, score: float | None = None) -> str:
-        text = duration(times[library]) if library in times else "–"
-        return text if score is None else f"{text} ({score:.3f})"
-
     numeric, text = ([one for one in races if one.has_text == wanted] for wanted in (False, True))
     summary = [
-        _summarise("fit", races, lambda one: lead(one.fit)),
-        _summarise(
+        summarise("fit", races, lambda one: lead(one.fit)),
+        summarise(
             "fit, against scikit-learn",
             races,
             lambda one: one.fit["scikit-learn"] / one.fit["trees"],
         ),
-        _summarise("predict", races, lambda one: lead(one.predict)),
-        _summarise("predict, numbers only", numeric, lambda one: lead(one.predict)),
-        _summarise("predict, with text columns", text, lambda one: lead(one.predict)),
-        _summarise("a model's first predict", races, lambda one: lead(one.first_predict)),
+        summarise("predict", races, lambda one: lead(one.predict)),
+        summarise("predict, numbers only", numeric, lambda one: lead(one.predict)),
+        summarise("predict, with text columns", text, lambda one: lead(one.predict)),
+        summarise("a model's first predict", races, lambda one: lead(one.first_predict)),
     ]
     fits = [
         [
             one.name,
             one.shape,
-            *(cell(one.fit, name, one.score.get(name)) for name in LIBRARIES),
+            *map(one.fit_cell, LIBRARIES),
             f"{lead(one.fit):.1f}×",
         ]
         for one in races
@@ -95,7 +99,7 @@ def compare_forests(cases: Iterable[Case], chart: Path | None) -> str:
     predictions = [
         [
             one.name,
-            *(cell(one.predict, name) for name in LIBRARIES),
+            *(_cell(one.predict, name) for name in LIBRARIES),
             f"{lead(one.predict):.1f}×",
             f"{lead(one.first_predict):.1f}×",
         ]
@@ -110,7 +114,7 @@ def compare_forests(cases: Iterable[Case], chart: Path | None) -> str:
     )
 
 
-def _summarise(name: str, races: list[Race], ratio: Callable[[Race], float]) -> list[object]:
+def summarise(name: str, races: list[Race], ratio: Callable[[Race], float]) -> list[object]:
     worst = min(races, key=ratio)
     mean = geometric_mean(map(ratio, races))
     return [name, len(races), f"{mean:.1f}×", f"{ratio(worst):.1f}× ({worst.name})"]

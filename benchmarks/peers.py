@@ -27,16 +27,22 @@ class Unsupported(Exception):
     """The library cannot do this case itself."""
 
 
+def from_estimator(make: Callable[[], Any], case: Case, table: Callable[[Array], Any]) -> Entrant:
+    """`table` gives some of the case's rows, as the library is to get them."""
+    X, y, X_test = table(case.train), case.y[case.train], table(case.test)
+    weight = {} if case.weight is None else {"sample_weight": case.weight[case.train]}
+    return Entrant(lambda: make().fit(X, y, **weight), lambda model: model.predict(X_test))
+
+
+def fill_gaps(X: Array) -> Array:
+    return np.where(np.isnan(X), np.nanmin(X) - 1, X)
+
+
 def _estimator(module: Any, case: Case, table: Callable[[Array], Any], **own: Any) -> Entrant:
     kind = module.RandomForestRegressor if case.is_regression else module.RandomForestClassifier
     settings = {"max_features": case.max_features, "n_jobs": THREADS, "random_state": case.seed}
     settings |= {"criterion": case.criterion} if case.criterion else {}  # type: ignore[dict-item]
-    X, y, X_test = table(case.train), case.y[case.train], table(case.test)
-    weight = None if case.weight is None else case.weight[case.train]
-    return Entrant(
-        lambda: kind(case.n_trees, **settings, **own).fit(X, y, sample_weight=weight),
-        lambda model: model.predict(X_test),
-    )
+    return from_estimator(lambda: kind(case.n_trees, **settings, **own), case, table)
 
 
 def ours(case: Case, text_splits: str = "auto") -> Entrant:
@@ -51,7 +57,7 @@ def onedal(case: Case) -> Entrant:
     """It hands what it cannot do to scikit-learn. So gaps are filled, and the model is checked."""
     if case.criterion == "entropy":
         raise Unsupported
-    filled = np.where(np.isnan(case.X), np.nanmin(case.X) - 1, case.X)
+    filled = fill_gaps(case.X)
     entrant = _estimator(sklearnex.ensemble, case, lambda rows: filled[rows])
 
     def fit() -> Any:

@@ -87,6 +87,13 @@ def generated_cases() -> Iterator[Case]:
     yield Case("1,000,000 rows", *classes(1_250_000), n_trees=8)
 
 
+def sparse_case() -> Case:
+    """One cell in fifty is not 0."""
+    random, shape = np.random.RandomState(0), (40_000, 400)
+    X = (random.random_sample(shape) < 0.02) * random.exponential(size=shape)
+    return Case("sparse", X, (X @ random.randn(shape[1]) > random.randn(len(X))).astype(int))
+
+
 def real_cases(folder: Path) -> Iterator[Case]:
     known = yaml.safe_load(Path(__file__).with_name("targets.yaml").read_text())
     for path in sorted([*folder.glob("*.csv"), *folder.glob("*.csv.gz")]):
