@@ -61,7 +61,7 @@ def _decide_native(series: Any, name: str) -> tuple[Feature, Array] | None:
         return _number_feature(name, numbers), numbers
     if not native.is_categorical(column) and (text := native.factorize_text(column)):
         cells = Levels(tuple(text[0]), text[1])
-        if is_obvious_text(cells, _WITHOUT_MERGING):
+        if is_obvious_text(cells, _WITHOUT_MERGING, takes_notes=False):
             levels = find_levels(cells, _WITHOUT_MERGING, is_declared=True)
             return in_lower_case_if_boolean(levels).as_feature(name)
     return None

@@ -23,6 +23,8 @@ from .twigs import build_twigs, vote_block
 _BYTES_PER_BLOCK = 1 << 22
 _WALKS_PER_BLOCK = 1 << 22
 _WALKS_PER_THREAD = 12_500  # at least
+_SMALL_WALKS_PER_THREAD = 100_000
+_CELLS_PER_WALK = 4  # copying so many takes as long as a walk down a small tree
 
 # Per thread, since most of that work is done on one.
 _WALKS_TO_BUILD_CROWNS, _WALKS_PER_QUESTION = 15_000, 3
@@ -40,6 +42,10 @@ class Walker:
     def __init__(self, trees: Trees, leaf_rows: Ints) -> None:
         self.trees, self._leaf_rows = trees, leaf_rows
         self._n_trees, self._rows_seen = len(trees.roots) - 1, 0
+        self._questions = min(len(trees.nodes) // 2, EXITS * self._n_trees)  # in crowns, at most
+        # Such trees may need no walk at all, nor the copy of every cell that it makes.
+        self._are_small = not trees.n_classes and self._questions < EXITS * self._n_trees
+        self._walks_per_row = self._n_trees + self._are_small * len(trees.levels) // _CELLS_PER_WALK
         self._crowns: dict[bool, Crowns] = {}
         self._fits_in_crowns = False  # they are regression trees, and every exit is a leaf
         self._twigs: dict[bool, Twigs | None] = {}
@@ -52,7 +58,8 @@ class Walker:
         cells = flatten(X)
         # For a few rows, allowing for missing values costs less than looking for them.
         has_missing = n_rows < 8 or bool(np.isnan(cells[0].min()))
-        threads = min(count_threads(jobs), max(1, n_rows * self._n_trees // _WALKS_PER_THREAD))
+        least = _SMALL_WALKS_PER_THREAD if self._are_small else _WALKS_PER_THREAD
+        threads = min(count_threads(jobs), max(1, n_rows * self._walks_per_row // least))
         self._rows_seen += n_rows
         crowns = self._find_crowns(n_rows, has_missing, threads)
         twigs, width = None, self.trees.width
@@ -81,14 +88,11 @@ class Walker:
         for_each(walk_block, range(0, n_rows, size), threads)
 
     def _find_crowns(self, n_rows: int, has_missing: bool, threads: int) -> Crowns | None:
-        questions = min(len(self.trees.nodes) // 2, EXITS * self._n_trees)
-        walks = _WALKS_TO_BUILD_CROWNS + _WALKS_PER_QUESTION * questions
-        # Small regression trees need no walk at all, nor the copy of every cell that it makes.
-        may_fit = not self.trees.n_classes and questions < EXITS * self._n_trees
+        walks = _WALKS_TO_BUILD_CROWNS + _WALKS_PER_QUESTION * self._questions
         if (
             n_rows < _FEWEST_ROWS_FOR_CROWNS
-            or self._rows_seen * self._n_trees < walks * threads
-            or (len(self.trees.levels) > _COLUMNS_PER_TREE * self._n_trees and not may_fit)
+            or self._rows_seen * self._walks_per_row < walks * threads
+            or (len(self.trees.levels) > _COLUMNS_PER_TREE * self._n_trees and not self._are_small)
         ):
             return None
         if has_missing not in self._crowns:

@@ -18,6 +18,7 @@ from .cells import missing_markers
 from .invalid import (
     CURRENCY_WORDS,
     FEW_WORDS,
+    are_too_many_words,
     as_text,
     check_no_units,
     has_invalid_cells,
@@ -70,15 +71,21 @@ def obvious_text(table: Table, name: str) -> Levels | None:
     return cells if is_obvious_text(cells, table.settings) else None
 
 
-def is_obvious_text(cells: Levels, settings: ReadSettings) -> bool:
-    """Whether words outweigh cells that start like values. Quicker than parsing every row."""
+def is_obvious_text(cells: Levels, settings: ReadSettings, takes_notes: bool = True) -> bool:
+    """Whether words outweigh cells that start like values. Quicker than parsing every row.
+
+    Fewer words can prove it too, but that is worth a note, which only parsing gives.
+    """
     markers = set(missing_markers(settings, among_numbers=True))
-    is_value = np.array(list(map(_VALUE_START.match, cells.names)), bool)
+    is_value = np.array([bool(_VALUE_START.match(name)) for name in cells.names], bool)
     is_word = ~is_value & np.array([name.strip() not in markers for name in cells.names], bool)
     if not is_value.any():
         return bool(is_word.any())
-    counts = cells.count_rows()
-    return bool(is_word.sum() > FEW_WORDS and counts[is_value].sum() <= counts[is_word].sum())
+    counts, distinct = cells.count_rows(), int(is_word.sum())
+    share = counts[is_word].sum() / counts[is_word | is_value].sum()
+    return bool(distinct > FEW_WORDS and share >= 0.5) or (
+        not takes_notes and are_too_many_words(distinct, share)
+    )
 
 
 def read_levels(

@@ -34,6 +34,11 @@ def has_invalid_cells(text: pl.Series, parsed: pl.Series) -> bool:
     return values > min(len(invalid), 10) or invalid.str.contains(r"^#[A-Z/0]+[!?]$").all()
 
 
+def are_too_many_words(distinct: int, share: float) -> bool:
+    """Whether so many different words, in this share of the cells, cannot be mistakes or units."""
+    return distinct > _MOST_WORDS and 1 - share < _NEARLY_ALL
+
+
 def invalid_cells_error(table: Table, text: pl.Series, parsed: pl.Series, kind: str) -> TreesError:
     """Names the first invalid cell, and offers the likeliest fix first."""
     is_invalid = text.is_not_null() & ~parsed

@@ -70,7 +70,7 @@ def list_cells(column: Any) -> list[Any]:
         return column
     if _is_polars(column):
         cells: list[Any] = column.to_list()
-    elif getattr(column.dtype, "storage", None) == "pyarrow":
+    elif _is_arrow(column):
         cells = column.__arrow_array__().to_pylist()  # quicker than pandas' own conversion
     else:
         cells = np.asarray(column, object).tolist()
@@ -94,8 +94,8 @@ def factorize_text(column: Any) -> tuple[list[str], Ints] | None:
     # To pandas, a column with no values at all holds floats.
     if column.dtype.kind in "Of":
         with suppress(TypeError):  # a cell that cannot be hashed is not text
-            codes, distinct = _factorize(column)
-            if set(map(type, cells := distinct.tolist())) <= {str}:
+            codes, cells = _factorize(column)
+            if set(map(type, cells)) <= {str}:
                 codes[codes < 0] = len(cells)
                 return cells, codes
     return None
@@ -111,13 +111,22 @@ def is_missing(cell: Any) -> bool:
     return cell is None or is_nan or type(cell).__name__ in ("NAType", "NaTType")
 
 
-def _factorize(column: Any) -> tuple[Ints, Any]:
+def _factorize(column: Any) -> tuple[Ints, list[Any]]:
+    """Each row's index among the distinct cells, or -1 if it is missing; and those cells."""
+    if _is_arrow(column):  # pandas would do the same, and then wrap the answer
+        coded = column.__arrow_array__().dictionary_encode().combine_chunks()
+        indices = coded.indices.fill_null(-1) if coded.null_count else coded.indices
+        return indices.to_numpy().astype(np.intp), coded.dictionary.to_pylist()
     import pandas as pd
 
-    if isinstance(column, pd.arrays.NumpyExtensionArray):
-        column = np.asarray(column)  # spares a search for missing cells
-        return pd.factorize(column)  # type: ignore[no-any-return]
-    return column.factorize()  # type: ignore[no-any-return]
+    is_wrapped = isinstance(column, pd.arrays.NumpyExtensionArray)
+    # Unwrapping spares a search for missing cells.
+    codes, distinct = pd.factorize(np.asarray(column)) if is_wrapped else column.factorize()
+    return codes, distinct.tolist()
+
+
+def _is_arrow(column: Any) -> bool:
+    return getattr(column.dtype, "storage", None) == "pyarrow" and column.dtype.type is str
 
 
 def _is_polars(column: Any) -> bool:
