@@ -85,49 +85,43 @@ def _run(
     effort: int,
 ) -> None:
     """Have one task done on every shard. `effort` is about how many cycles sharing it can save."""
-    job, shards = work.job[0], count_parts(bins) if phase == SEARCH else len(work.totals)
-    job.phase, job.shared = phase, work.has_team and effort >= _WORTH_SHARING
+    job, shards = work.job[0], len(work.shards)
+    job.phase, job.shared = phase, effort >= _WORTH_SHARING or work.distinct_shards < shards
+    if phase != SEARCH:
+        job.filled = work.distinct_shards if job.shared else 1
     members = shards if job.shared else 1
     offer_tasks(work.board, members)
     for shard in range(shards):
         if not job.shared or takes_back(work.board, shard):
             do_task(bins, objective, rules, work, output, shard)
     wait_for_members(work.board, members)
-    job.filled = len(work.totals) if job.shared else 1
 
 
 @inlined
 def _fill_effort(bins: Bins, work: Work, rows: int) -> int:
     """What sharing saves in adding up rows, less what it costs to merge the histograms."""
-    return (
-        rows * bins.row_cost - _COST_OF_MERGING * work.histogram_size
-        if count_parts(bins) == 1
-        else 0
-    )
+    return rows * bins.row_cost - _COST_OF_MERGING * work.histogram_size
 
 
 @helper
 def _grow_tree(bins: Bins, objective: Objective, rules: Rules, work: Work, output: Output) -> None:
     job, n_rows, root = work.job[0], bins.n_rows, work.leaves[0]
-    _run(
-        bins, objective, rules, work, output, PREPARE, 0 if has_fixed_bounds(objective) else n_rows
-    )
+    effort = 0 if has_fixed_bounds(objective) else n_rows
+    _run(bins, objective, rules, work, output, PREPARE, effort)
     _choose_scales(bins, rules, work, job)
     _run(bins, objective, rules, work, output, START, 4 * n_rows + _fill_effort(bins, work, n_rows))
     root.node, root.depth, root.slot, root.gradient, root.mass = job.nodes, 0, 0, 0, 0
-    for shard in range(len(work.totals)):
-        root.gradient += work.totals[shard].gradient
-        root.mass += work.totals[shard].mass
+    for shard in range(work.distinct_shards):
+        root.gradient += work.shards[shard].gradient
+        root.mass += work.shards[shard].mass
     first_node = job.nodes
     job.nodes, job.leaves, job.small, job.large, job.wants_sums = job.nodes + 1, 1, 0, -1, True
 
+    _draw_columns(bins, rules, work, job, first_node)
     while job.leaves < rules.max_leaves:
         if job.wants_sums:
-            _draw_columns(bins, rules, work, job, first_node)
-            effort = 2 * work.histogram_size + bins.row_cost * mass_rows(
-                bins, work.leaves[job.small].mass
-            )
-            _run(bins, objective, rules, work, output, SEARCH, effort)
+            if job.leaves == 1 or count_parts(bins) == 1:
+                _run(bins, objective, rules, work, output, SEARCH, 0)
             _collect_splits(bins, work, job)
         best = 0
         for number in range(job.leaves):
@@ -138,6 +132,7 @@ def _grow_tree(bins: Bins, objective: Objective, rules: Rules, work: Work, outpu
         effort = 2 * mass_rows(bins, work.leaves[best].mass)
         _split(bins, rules, work, output, job, best)
         if job.wants_sums:
+            _draw_columns(bins, rules, work, job, first_node)
             effort += _fill_effort(bins, work, mass_rows(bins, work.leaves[job.small].mass))
         _run(bins, objective, rules, work, output, DIVIDE, effort)
 
@@ -153,9 +148,9 @@ def _grow_tree(bins: Bins, objective: Objective, rules: Rules, work: Work, outpu
 def _choose_scales(bins: Bins, rules: Rules, work: Work, job: Record) -> None:
     """The largest powers of two under which no sum overflows, in a float or in a mass."""
     top_gradient = top_hessian = 0.0
-    for shard in range(len(work.totals)):
-        top_gradient = greater(work.totals[shard].top_gradient, top_gradient)
-        top_hessian = greater(work.totals[shard].top_hessian, top_hessian)
+    for shard in range(len(work.shards)):
+        top_gradient = greater(work.shards[shard].top_gradient, top_gradient)
+        top_hessian = greater(work.shards[shard].top_hessian, top_hessian)
     gradient_bits = SUM_BITS - 1 - bins.row_bits
     hessian_bits = lesser(gradient_bits, 62 - 2 * bins.row_bits)
     job.gradient_scale = power_of_two(gradient_bits - bit_length(top_gradient))
@@ -164,7 +159,7 @@ def _choose_scales(bins: Bins, rules: Rules, work: Work, job: Record) -> None:
     job.least_hessian = rules.least_hessian * job.hessian_scale + job.l2
 
 
-@inlined
+@helper
 def _draw_columns(bins: Bins, rules: Rules, work: Work, job: Record, first_node: int) -> None:
     n_columns = len(bins.levels)
     for side in range(1 + (job.large >= 0) if rules.node_columns < n_columns else 0):

@@ -36,13 +36,15 @@ def count_parts(bins: Bins) -> int:
 
 
 @inlined
-def _add_words(bins: Bins, work: Work, group: Record, first: int, last: int, origin: int) -> None:
+def _add_words(
+    bins: Bins, work: Work, group: Record, first: int, last: int, own: int, origin: int
+) -> None:
     rows, pairs, histograms = work.rows, work.pairs, work.histograms
     start, lanes, words = origin + group.start * BIN_WORDS, group.lanes, group.words
     for i in range(first, last):
         prefetch(bins.words, words + rows[i + AHEAD])
-        prefetch(pairs, 2 * rows[i + AHEAD])
-        word, pair = bins.words[words + rows[i]], read_pair(pairs, 2 * rows[i])
+        prefetch(pairs, own + 2 * rows[i + AHEAD])
+        word, pair = bins.words[words + rows[i]], read_pair(pairs, own + 2 * rows[i])
         _add_to_two_lanes(histograms, start, word, 0, pair)
         if lanes > 2:
             _add_to_two_lanes(histograms, start, word, 2, pair)
@@ -53,27 +55,31 @@ def _add_words(bins: Bins, work: Work, group: Record, first: int, last: int, ori
 
 
 @inlined
-def _add_listed(bins: Bins, work: Work, part: int, first: int, last: int, origin: int) -> None:
-    rows, starts, own = work.rows, bins.listed_starts, part * bins.n_rows
+def _add_listed(
+    bins: Bins, work: Work, part: int, first: int, last: int, own: int, origin: int
+) -> None:
+    rows, starts, at = work.rows, bins.listed_starts, part * bins.n_rows
     for i in range(first, last):
-        prefetch(starts, own + rows[i + AHEAD])
-        prefetch(bins.listed, starts[own + rows[i + AHEAD // 4]])
-        pair = read_pair(work.pairs, 2 * rows[i])
-        for k in range(starts[own + rows[i]], starts[own + rows[i] + 1]):
+        prefetch(starts, at + rows[i + AHEAD])
+        prefetch(bins.listed, starts[at + rows[i + AHEAD // 4]])
+        pair = read_pair(work.pairs, own + 2 * rows[i])
+        for k in range(starts[at + rows[i]], starts[at + rows[i] + 1]):
             _add(work.histograms, origin + 2 * bins.listed[k], pair)
 
 
 @helper
-def fill(bins: Bins, work: Work, first: int, last: int, part: int, histogram: int) -> None:
+def fill(
+    bins: Bins, work: Work, first: int, last: int, copy: int, part: int, histogram: int
+) -> None:
     """Add the pairs of `work.rows[first:last]` to one part of one of the histograms."""
-    origin = histogram * work.histogram_size
+    own, origin = 2 * copy * bins.stride, histogram * work.histogram_size
     for block in range(first, last, BLOCK):
         end = lesser(block + BLOCK, last)
         for index in range(bins.part_starts[part], bins.part_starts[part + 1]):
             if bins.groups[index].words >= 0:
-                _add_words(bins, work, bins.groups[index], block, end, origin)
+                _add_words(bins, work, bins.groups[index], block, end, own, origin)
         if len(bins.listed_starts):
-            _add_listed(bins, work, part, block, end, origin)
+            _add_listed(bins, work, part, block, end, own, origin)
 
 
 @inlined

@@ -51,13 +51,13 @@ def has_fixed_bounds(objective: Objective) -> bool:
 
 
 @helper
-def find_largest(objective: Objective, first: int, last: int) -> tuple[float, float]:
+def find_largest(objective: Objective, score: int, first: int, last: int) -> tuple[float, float]:
     """Bounds on the size of some rows' gradients and hessians."""
     if has_fixed_bounds(objective):
         return objective.heaviest, objective.heaviest / (1 if objective.loss == QUANTILE else 4)
     gradients = hessians = spread_wide(0.0)
     for row in range(first, last, WIDE):
-        gradient, hessian = derivatives(objective, 0, row)
+        gradient, hessian = derivatives(objective, score, row)
         gradients = greater(greater(gradient, 0.0 - gradient), gradients)
         hessians = greater(hessian, hessians)
     top_gradient = top_hessian = 0.0

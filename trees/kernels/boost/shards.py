@@ -1,13 +1,13 @@
-"""The tasks into which growing a tree falls. Each is for one shard, but SEARCH is for one part.
+"""The tasks into which growing a tree falls. Each is for one shard, and all may run at once.
 
 PREPARE   find how large gradients get
 START     make each row's pair, choose the rows to fit on, and fill the root's histogram
-SEARCH    turn one part's histograms into sums, and find its best splits
+SEARCH    turn the shard's histograms into sums, and find their best splits
 DIVIDE    send a leaf's rows to its children, and fill the smaller one's histogram
 REFIT     for a quantile loss, find the steps of some of the leaves
 UPDATE    add the leaves' steps to their rows' raw scores
 
-If there are several parts, it is SEARCH that fills their histograms.
+If there are several parts, it is SEARCH that fills their histograms, and DIVIDE ends with it.
 """
 
 from trees.kernels.grow.draws import derive, draw_below, tree_key
@@ -32,17 +32,15 @@ def do_task(
     bins: Bins, objective: Objective, rules: Rules, work: Work, output: Output, shard: int
 ) -> None:
     job = work.job[0]
-    if job.phase == SEARCH:
-        _search(bins, rules, work, job, shard)
-    elif job.phase == DIVIDE:
+    if job.phase == DIVIDE:
         _divide(bins, work, job, shard)
+        if job.wants_sums and count_parts(bins) > 1:
+            _search(bins, rules, work, job, shard)
+    elif job.phase == SEARCH:
+        _search(bins, rules, work, job, shard)
     elif job.phase == PREPARE:
-        first, last, totals = (
-            work.shard_starts[shard],
-            work.shard_starts[shard + 1],
-            work.totals[shard],
-        )
-        totals.top_gradient, totals.top_hessian = find_largest(objective, first, last)
+        own = work.shards[shard]
+        own.top_gradient, own.top_hessian = find_largest(objective, own.copy, own.first, own.last)
     elif job.phase == START:
         _start(bins, objective, rules, work, job, shard)
     elif job.phase == REFIT:
@@ -81,35 +79,40 @@ def _start(
     bins: Bins, objective: Objective, rules: Rules, work: Work, job: Record, shard: int
 ) -> None:
     """Rows to fit on are listed from the start of the shard, and the others from its end."""
-    first, pairs, rows = work.shard_starts[shard], work.pairs, work.rows
-    last = greater(lesser(work.shard_starts[shard + 1], bins.n_rows), first)
-    score, key = job.tree % objective.width, _sample_key(rules, job.tree // objective.width)
+    own, pairs, rows = work.shards[shard], work.pairs, work.rows
+    first, start = own.first, 2 * own.copy * bins.stride  # of its copy of `pairs`, and of `rows`
+    last = greater(lesser(own.last, bins.n_rows), first)
+    score, key = (
+        job.tree % objective.width + own.copy,
+        _sample_key(rules, job.tree // objective.width),
+    )
     gradient_scale, hessian_scale = job.gradient_scale, job.hessian_scale
-    fitted, following, total = first, last, read_pair(pairs, 0) * 0
+    fitted, following, total = start + first, start + last, read_pair(pairs, 0) * 0
     for block in range(first, last, BLOCK):
         end, unfilled = lesser(block + BLOCK, last), fitted
         for row in range(block, end, WIDE):
             gradient, hessian = derivatives(objective, score, row)
             gradients = to_integers(gradient * gradient_scale)
             masses = greater(to_integers(hessian * hessian_scale), 1) << bins.row_bits | 1
-            write_wide(pairs, 2 * row, low_pairs(gradients, masses))
-            write_wide(pairs, 2 * row + WIDE, high_pairs(gradients, masses))
+            write_wide(pairs, start + 2 * row, low_pairs(gradients, masses))
+            write_wide(pairs, start + 2 * row + WIDE, high_pairs(gradients, masses))
         if rules.subsample == 1 and len(rules.held_out) == 0:
             for row in range(block, end):
-                rows[row] = row
-            fitted = end
+                rows[start + row] = row
+            fitted = start + end
         else:
             for row in range(block, end):
                 is_fitted = _is_fitted(rules, key, row)
                 rows[fitted] = rows[following - 1] = row
                 fitted, following = fitted + is_fitted, following - 1 + is_fitted
         for i in range(unfilled, fitted):
-            total += read_pair(pairs, 2 * rows[i])
+            total += read_pair(pairs, start + 2 * rows[i])
         if count_parts(bins) == 1:
-            fill(bins, work, unfilled, fitted, 0, shard * job.shared)
-    root, totals = _ranges(work, shard, 0), work.totals[shard]
-    root.first, root.last, root.first_follower, root.last_follower = first, fitted, fitted, last
-    totals.gradient, totals.mass = total[0], total[1]
+            fill(bins, work, unfilled, fitted, 0, 0, shard * job.shared)
+    root = _ranges(work, shard, 0)
+    root.first, root.last = start + first, fitted
+    root.first_follower, root.last_follower = fitted, start + last
+    own.gradient, own.mass = total[0], total[1]
 
 
 @inlined
@@ -117,18 +120,19 @@ def may_split(bins: Bins, rules: Rules, leaf: Record) -> bool:
     return leaf.depth < rules.max_depth and mass_rows(bins, leaf.mass) >= 2 * rules.min_leaf
 
 
-@inlined
-def _search(bins: Bins, rules: Rules, work: Work, job: Record, part: int) -> None:
-    if count_parts(bins) > 1:
-        small = _ranges(work, 0, job.small)
-        fill(bins, work, small.first, small.last, part, 0)
-    for side in range(2):
-        work.found[2 * part + side].gain, work.found[2 * part + side].place = 0.0, -1
-    for index in range(bins.part_starts[part], bins.part_starts[part + 1]):
-        accumulate(bins, work, job, index)
-        for side in range(1 + (job.large >= 0)):
-            if may_split(bins, rules, work.leaves[job.large if side else job.small]):
-                search_group(bins, rules, work, index, side, part, work.found[2 * part + side])
+@helper
+def _search(bins: Bins, rules: Rules, work: Work, job: Record, shard: int) -> None:
+    small, copy = _ranges(work, shard, job.small), work.shards[shard].copy
+    for part in range(shard, count_parts(bins), len(work.shards)):
+        if count_parts(bins) > 1:
+            fill(bins, work, small.first, small.last, copy, part, 0)
+        for side in range(2):
+            work.found[2 * part + side].gain, work.found[2 * part + side].place = 0.0, -1
+        for index in range(bins.part_starts[part], bins.part_starts[part + 1]):
+            accumulate(bins, work, job, index)
+            for side in range(1 + (job.large >= 0)):
+                if may_split(bins, rules, work.leaves[job.large if side else job.small]):
+                    search_group(bins, rules, work, index, side, part, work.found[2 * part + side])
 
 
 @helper
@@ -161,7 +165,7 @@ def _divide(bins: Bins, work: Work, job: Record, shard: int) -> None:
     left.first_follower, left.last_follower = left.first_follower + shift, middle
     if job.wants_sums and count_parts(bins) == 1:
         small = _ranges(work, shard, job.small)
-        fill(bins, work, small.first, small.last, 0, shard * job.shared)
+        fill(bins, work, small.first, small.last, 0, 0, shard * job.shared)
 
 
 @helper
@@ -172,8 +176,8 @@ def _refit(
     first, residuals, amounts = 0, work.residuals, work.amounts
     for number in range(job.leaves):
         leaf, last = work.leaves[number], first
-        if number % len(work.totals) == shard and leaf.mass:
-            for owner in range(len(work.totals)):
+        if number % len(work.shards) == shard and leaf.mass:
+            for owner in range(work.distinct_shards):
                 for i in range(
                     _ranges(work, owner, number).first, _ranges(work, owner, number).last
                 ):
@@ -190,7 +194,7 @@ def _refit(
 def _update(
     bins: Bins, objective: Objective, work: Work, output: Output, job: Record, shard: int
 ) -> None:
-    raw, start = objective.raw, job.tree % objective.width * bins.stride
+    raw, start = objective.raw, (job.tree % objective.width + work.shards[shard].copy) * bins.stride
     for number in range(job.leaves):
         ranges, step = _ranges(work, shard, number), output.nodes[work.leaves[number].node].value
         for i in range(ranges.first, ranges.last):

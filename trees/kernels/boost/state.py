@@ -9,7 +9,8 @@ Columns are taken eight at a time, as a *group*, with one in each lane. Group g'
 
 Threads share a table in one of two ways. If it is tall, each fills a histogram from its *shard* of
 the rows, and those are merged. Otherwise moving histograms between cores would take longer than
-filling them, so there is one shard, and each thread fills and searches its *part* of the groups.
+filling them, so each thread fills and searches its *part* of the groups. Its shard is then a
+*copy* of all the rows, since dividing them again is quicker than fetching them from another core.
 """
 
 from typing import NamedTuple
@@ -62,8 +63,11 @@ JOB = record(
     "gradient_scale hessian_scale l2 least_hessian",
 )
 
-# What a shard found in its rows: the largest gradient and hessian, and the sum of its pairs.
-TOTALS = record("gradient mass", "top_gradient top_hessian")
+# first, last                 its rows
+# copy                        which copy of the pairs, the rows and the raw scores it has
+# gradient, mass              the sum of its pairs
+# top_gradient, top_hessian   bounds on its gradients and hessians
+SHARD = record("first last copy gradient mass spare", "top_gradient top_hessian")
 
 
 class Bins(NamedTuple):
@@ -101,7 +105,7 @@ class Objective(NamedTuple):
     targets: Span
     weights: Span  # empty if every row weighs 1
     heaviest: float  # the largest weight
-    raw: Span  # score by score; NaN past the last row
+    raw: Span  # score by score, or copy by copy; NaN past the last row
     shares: Span  # the same shape, under softmax: the probabilities at the start of this round
 
 
@@ -128,18 +132,17 @@ class Work(NamedTuple):
 
     board: Span  # see `runtime/team.py`
     growers: int  # how many threads grow whole trees
-    has_team: bool  # whether there are threads to help with one tree
     job: Span  # one JOB
-    shard_starts: Span  # each shard's first row, and where the last one ends
-    totals: Span  # per shard: TOTALS
-    pairs: Span  # per row
-    rows: Span  # two halves: a split copies a leaf's rows from one to the other
+    shards: Span  # SHARDs
+    distinct_shards: int  # 1 if they are copies
+    pairs: Span  # per copy and row
+    rows: Span  # per copy, two halves: a split copies a leaf's rows from one to the other
     ranges: Span  # per shard and leaf: RANGES
     leaves: Span  # LEAFs
     splits: Span  # per leaf: a SPLIT
     found: Span  # per part: the SPLITs for `small` and `large` among its groups
     goes_left: Span  # per bin, for the split being made
-    histograms: Span  # per shard, bin and lane: a pair. Zero between uses.
+    histograms: Span  # per distinct shard, bin and lane: a pair. Zero between uses.
     histogram_size: int  # in words. A slot of `sums` has as many.
     sums: Span  # per slot and bin: eight gradients, then eight masses, each summed up to that bin
     order: Span  # per part: room to sort a column's levels

@@ -16,7 +16,7 @@ from trees.threads import count_threads, for_each
 
 _CELLS_PER_THREAD = 10_000
 _COLUMNS_PER_PART = 3
-_CELLS_PER_BIN_IF_TALL = 600
+_CELLS_PER_BIN_IF_TALL = 1_500
 # Searching a bin in each of a tree's leaves takes as long as adding up so many cells for the tree.
 _CELLS_PER_BIN = 36
 _CELLS_FOR_PARTS = 180_000  # with less, a split is done sooner than it is handed over
@@ -71,7 +71,7 @@ def bin_table(
     for_each(bin_some, range(0, n_columns, step), threads)
     is_for_growers = width >= most and n_cells * width >= _CELLS_FOR_GROWERS
     threads = 1 if is_for_growers else threads
-    bins, threads = _lay_out(cells, n_rows, edges, facts, levels, directions, threads)
+    bins, threads = _lay_out(cells, n_rows, edges, facts, levels, directions, threads, width)
     spacing, has_gaps = facts["spacing"].copy(), facts["has_gaps"] > 0
     return BinnedTable(bins, spacing, has_gaps, most if is_for_growers else threads, is_for_growers)
 
@@ -99,6 +99,7 @@ def _lay_out(
     levels: Ints,
     directions: Array,
     threads: int,
+    width: int,
 ) -> tuple[Bins, int]:
     """Put columns of like size in one group, since a group has as many bins as its largest."""
     n_listed = n_rows - facts["most_rows"]
@@ -106,7 +107,7 @@ def _lay_out(
     is_sparse = (savings > 0) & (savings.sum() > _COST_OF_LIST * n_rows)
     work = n_rows * len(levels) - savings[is_sparse].sum()
     n_bins = facts["bins"].sum()
-    is_tall = work > _CELLS_PER_BIN_IF_TALL * n_bins
+    is_tall = width > 1 or work > _CELLS_PER_BIN_IF_TALL * n_bins
     if not is_tall and work + _CELLS_PER_BIN * n_bins < _CELLS_FOR_PARTS:
         threads = 1
     n_parts = 1 if is_tall else max(1, min(threads, len(levels) // _COLUMNS_PER_PART))

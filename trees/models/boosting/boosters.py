@@ -20,8 +20,8 @@ from trees.kernels.boost.state import (
     JOB,
     LEAF,
     RANGES,
+    SHARD,
     SPLIT,
-    TOTALS,
     Bins,
     Objective,
     Output,
@@ -104,6 +104,8 @@ class BinnedBooster(Booster):
             self._works = [work._replace(growers=self._threads) for work in alone]
         else:
             self._works = [_allocate_work(bins, objective, rules, self._threads)] * self._threads
+        if (copies := int(self._works[0].shards["copy"][-1]) + 1) > 1:
+            self.objective = self.objective._replace(raw=np.tile(self.objective.raw, copies))
         steps = bins.n_rows * len(bins.levels) + rules.max_leaves * self._works[0].histogram_size
         at_once = min(_CELLS_PER_CALL // steps, _LEAVES_PER_CALL // rules.max_leaves)
         self._at_once = max(at_once, self._works[0].growers)
@@ -163,7 +165,11 @@ class BinnedBooster(Booster):
 
 def _allocate_work(bins: Bins, objective: Objective, rules: Rules, threads: int) -> Work:
     n_parts = len(bins.part_starts) - 1
-    shards = threads if n_parts == 1 else 1
+    n_shards = threads if n_parts == 1 else min(threads, n_parts)
+    distinct, copies = (n_shards, 1) if n_parts == 1 else (1, n_shards)
+    shards, numbers = aligned_zeros(n_shards, SHARD), np.arange(n_shards)
+    ends = np.arange(distinct + 1) * (bins.stride // WIDE) // distinct * WIDE
+    shards["first"], shards["last"], shards["copy"] = ends[:-1], ends[1:], numbers % copies
     size, leaves = BIN_WORDS * int(bins.groups["bins"].sum()), rules.max_leaves
     if 8 * size * leaves > MAX_HISTOGRAM_BYTES:
         raise TreesError(
@@ -174,18 +180,17 @@ def _allocate_work(bins: Bins, objective: Objective, rules: Rules, threads: int)
     return Work(
         board=np.empty(0, np.int64),
         growers=1,
-        has_team=threads >= max(2, n_parts),
         job=aligned_zeros(1, JOB),
-        shard_starts=np.arange(shards + 1) * (bins.stride // WIDE) // shards * WIDE,
-        totals=np.zeros(shards, TOTALS),
-        pairs=aligned_zeros(2 * bins.stride, np.int64),
-        rows=np.zeros(2 * bins.stride + AHEAD, np.uint32),
-        ranges=np.zeros(shards * leaves, RANGES),
+        shards=shards,
+        distinct_shards=distinct,
+        pairs=aligned_zeros(2 * copies * bins.stride, np.int64),
+        rows=np.zeros(2 * copies * bins.stride + AHEAD, np.uint32),
+        ranges=np.zeros(n_shards * leaves, RANGES),
         leaves=np.zeros(leaves, LEAF),
         splits=np.zeros(leaves, SPLIT),
         found=aligned_zeros(2 * n_parts, SPLIT),
         goes_left=aligned_zeros(BINS, np.uint8),
-        histograms=aligned_zeros(shards * size, np.int64),
+        histograms=aligned_zeros(distinct * size, np.int64),
         histogram_size=size,
         sums=aligned_zeros(leaves * size, np.int64),
         order=np.empty(n_parts * ORDER_WORDS, np.int64),
