@@ -92,7 +92,7 @@ def build_app(names: Iterable[str] = COMMANDS) -> "typer.Typer":
 
     @app.callback()
     def trees(version: Annotated[bool, version_option] = False) -> None:
-        """Exact, fast and reproducible experiments with decision trees and random forests.
+        """Exact, fast and reproducible experiments with decision trees, forests and boosting.
 
         \b
         Try the packaged example, then your own table:

@@ -1,4 +1,4 @@
-"""Exact, fast and reproducible experiments with decision trees and random forests."""
+"""Exact, fast and reproducible experiments with decision trees, forests and boosting."""
 
 from importlib import import_module
 from typing import TYPE_CHECKING, Any

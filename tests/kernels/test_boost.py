@@ -40,8 +40,10 @@ def test_a_plain_twin_agrees(loss, l2, max_depth, max_bins):
 
 @pytest.mark.parametrize("loss", LOSSES)
 @pytest.mark.parametrize("max_bins", [255, None])
-def test_scikit_learn_agrees_where_every_value_has_a_bin(loss, max_bins):
-    X, signal = mixed_table(3001, n_sparse=30)
+@pytest.mark.parametrize("n_sparse", [0, 30])
+def test_scikit_learn_agrees_where_every_value_has_a_bin(monkeypatch, loss, max_bins, n_sparse):
+    monkeypatch.setattr(bins, "_MOST_SPARE_BYTES", 0)
+    X, signal = mixed_table(3001, n_sparse=n_sparse)
     y, n_classes, loss = targets_for(loss, signal)
     kind = getattr(ensemble, "HistGradientBoosting" + ("Classifier" if n_classes else "Regressor"))
     # With gradients of ±1, gains tie in small leaves, and either library may take either split.
@@ -54,16 +56,18 @@ def test_scikit_learn_agrees_where_every_value_has_a_bin(loss, max_bins):
 
 @pytest.mark.parametrize("loss", LOSSES)
 @pytest.mark.parametrize("is_tall", [False, True])
-def test_threads_and_calls_change_no_byte(monkeypatch, loss, is_tall):
+@pytest.mark.parametrize("n_sparse", [0, 30])
+def test_threads_and_calls_change_no_byte(monkeypatch, loss, is_tall, n_sparse):
     monkeypatch.setattr(bins, "_CELLS_PER_BIN_IF_TALL", 0 if is_tall else 10**9)
-    X, signal = mixed_table(20_003, n_sparse=30)
+    monkeypatch.setattr(bins, "_MOST_SPARE_BYTES", 0)
+    X, signal = mixed_table(20_003, n_sparse=n_sparse)
     X[:, 8] = np.arange(len(X)) % 300
     y, n_classes, loss = targets_for(loss, signal + X[:, 8] % 7)
     own = {
         "loss": loss,
         "subsample": 0.7,
         "max_features": 0.5,
-        "levels": [0] * 8 + [300] + [0] * 30,
+        "levels": [0] * 8 + [300] + [0] * n_sparse,
     }
 
     def fitted(jobs):

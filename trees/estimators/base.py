@@ -15,6 +15,7 @@ from trees.data.encode import Features
 from trees.data.readers.native import is_frame
 from trees.data.schema import Schema
 from trees.errors import TreesError
+from trees.models.decisions import likeliest
 from trees.models.importances import impurity_importances
 from trees.models.model import Model
 from trees.models.ranks import rank_table
@@ -140,7 +141,7 @@ class OfClasses(ClassifierMixin, ModelEstimator):
 
     def predict(self, X: Any) -> Array:
         """The most probable class. Of several, the first in `classes_`."""
-        winners = self._predict_outputs(X).argmax(axis=1)
+        winners = likeliest(self._predict_outputs(X))
         return np.asarray(self.classes_.take(winners))
 
     def predict_proba(self, X: Any) -> Floats:

@@ -54,9 +54,9 @@ class Boosted:
         if self.link == "exp":
             return exp(votes)
         if self.link == "logistic":
-            odds = exp(votes)
-            first = 1 / (1 + odds)
-            return np.concatenate([first, odds * first], axis=-1)
+            odds, shares = exp(votes[..., 0]), np.empty((*votes.shape[:-1], 2))
+            np.multiply(odds, np.divide(1, 1 + odds, out=shares[..., 0]), out=shares[..., 1])
+            return shares
         shares = exp(votes - votes.max(axis=-1, keepdims=True))
         return np.divide(shares, total(shares)[..., np.newaxis], out=out)
 

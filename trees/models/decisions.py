@@ -46,6 +46,13 @@ def read_threshold(threshold: object, schema: Schema) -> float:
     return probability + 0.0  # adding zero turns -0.0 into 0.0
 
 
+def likeliest(probabilities: Floats) -> Ints:
+    """The index of the first of the largest along the last axis, where argmax is slow for two."""
+    if probabilities.shape[-1] == 2:
+        return (probabilities[..., 1] > probabilities[..., 0]).astype(np.intp)
+    return np.asarray(probabilities.argmax(axis=-1))
+
+
 def flag(probabilities: Floats, positive: int, threshold: float) -> Flags:
     """Whether each probability of the `positive` class reaches the threshold.
 
@@ -53,7 +60,7 @@ def flag(probabilities: Floats, positive: int, threshold: float) -> Flags:
     a tie goes to the first class.
     """
     if threshold == EVEN:
-        return np.asarray((probabilities[..., 1] > probabilities[..., 0]) == bool(positive))
+        return np.asarray(likeliest(probabilities) == positive)
     return probabilities[..., positive] >= threshold
 
 

@@ -18,7 +18,7 @@ from trees.errors import TreesError, TreesWarning
 from trees.outputs import MODEL, check_output
 from trees.text import counted, listed
 
-from .decisions import classify, positive_of, read_threshold, require_two_classes
+from .decisions import classify, likeliest, positive_of, read_threshold, require_two_classes
 from .quantiles import LeafTargets, read_levels
 from .storage import StoredModel, read_model, save_model
 
@@ -63,7 +63,7 @@ class Model(StoredModel):
     def decide(self, outputs: Floats) -> Ints:
         """The index of each row's class, from its probabilities along the last axis."""
         if self.threshold is None:
-            return np.asarray(outputs.argmax(axis=-1))
+            return likeliest(outputs)
         return classify(outputs, positive_of(self.schema), self.threshold)
 
     def with_threshold(self, threshold: float | str | None) -> "Model":

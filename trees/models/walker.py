@@ -31,6 +31,7 @@ _WALKS_TO_BUILD_CROWNS, _WALKS_PER_QUESTION = 15_000, 3
 _WALKS_TO_BUILD_TWIGS = 1_000_000  # and one more for each node
 _ROWS_TO_TRY_TWIGS = 512
 _FEWEST_ROWS_FOR_CROWNS = 64
+_MANY_CELLS = 100_000
 _COLUMNS_PER_TREE = 3  # crowns cost a little for each cell, and save a little for each tree
 
 _NO_EXITS = Exits(np.empty(0, np.uint32), np.empty(0, np.uint8))
@@ -56,8 +57,10 @@ class Walker:
         if X.shape != (n_rows, n_columns):
             raise ValueError(f"expected {n_columns} columns, got an array of shape {X.shape}")
         cells = flatten(X)
-        # For a few rows, allowing for missing values costs less than looking for them.
-        has_missing = n_rows < 8 or bool(np.isnan(cells[0].min()))
+        # For a few rows, or for small trees on many cells, allowing for missing values costs less
+        # than looking for them.
+        is_allowed_for = n_rows < 8 or (self._are_small and X.size > _MANY_CELLS)
+        has_missing = is_allowed_for or bool(np.isnan(cells[0].min()))
         least = _SMALL_WALKS_PER_THREAD if self._are_small else _WALKS_PER_THREAD
         threads = min(count_threads(jobs), max(1, n_rows * self._walks_per_row // least))
         self._rows_seen += n_rows

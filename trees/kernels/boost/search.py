@@ -7,7 +7,7 @@ gains, the earlier column wins, then missing values on the right, then the lower
 
 from trees.kernels.runtime.arithmetic import to_floats
 from trees.kernels.runtime.jit import helper, inlined
-from trees.kernels.runtime.lanes import Lanes, as_bits, greater, lane_bits, where
+from trees.kernels.runtime.lanes import Lanes, as_bits, greater, where
 from trees.kernels.runtime.spans import Record
 from trees.kernels.runtime.wide import WIDE, read_wide, spread_wide, write_wide
 
@@ -141,24 +141,15 @@ def search_group(
     job, group, sums = work.job[0], bins.groups[index], work.sums
     leaf = work.leaves[job.large if side else job.small]
     start = sums_start(bins, work, leaf, index * WIDE)
-    most_rows = mass_rows(bins, leaf.mass) - rules.min_leaf
     rising, merits, choices = spread_wide(0.0), spread_wide(0.0), spread_wide(0)
     if len(rules.directions):
         rising = read_wide(bins.directions, index * WIDE)
     for missing_left in range(1 + group.has_gaps):
         gradients = read_wide(sums, start) * (1 - missing_left)
         masses = read_wide(sums, start + WIDE) * (1 - missing_left)
-        # In a small leaf, most bins leave too few rows on one side in every lane that matters.
-        lanes = lane_bits(read_wide(sums, start + WIDE) >= missing_left) & (1 << group.lanes) - 1
         for number in range(1, group.bins):
             at = start + number * BIN_WORDS
-            mass = read_wide(sums, at + WIDE) - masses
-            open_lanes = lanes & lane_bits(mass_rows(bins, mass) <= most_rows)
-            if open_lanes == 0:
-                break
-            if open_lanes & lane_bits(mass_rows(bins, mass) >= rules.min_leaf) == 0:
-                continue
-            left = read_wide(sums, at) - gradients
+            left, mass = read_wide(sums, at) - gradients, read_wide(sums, at + WIDE) - masses
             merit = _merit(bins, rules, job, leaf, left, mass, rising)
             choices = where(merit > merits, missing_left * BINS + number, choices)
             merits = greater(merit, merits)

@@ -98,8 +98,8 @@ class BinnedBooster(Booster):
     ) -> None:
         bins = table.bins
         super().__init__(objective, rules, bins.n_rows, rows)
-        self._table, self._threads = table, min(count_threads(jobs), table.threads)
-        if table.is_for_growers:
+        self._table, self._threads = table, min(count_threads(jobs), table.sharing.threads)
+        if table.sharing.by_trees:
             alone = (_allocate_work(bins, objective, rules, 1) for _ in range(self._threads))
             self._works = [work._replace(growers=self._threads) for work in alone]
         else:
@@ -165,9 +165,8 @@ class BinnedBooster(Booster):
 
 def _allocate_work(bins: Bins, objective: Objective, rules: Rules, threads: int) -> Work:
     n_parts = len(bins.part_starts) - 1
-    n_shards = threads if n_parts == 1 else min(threads, n_parts)
-    distinct, copies = (n_shards, 1) if n_parts == 1 else (1, n_shards)
-    shards, numbers = aligned_zeros(n_shards, SHARD), np.arange(n_shards)
+    distinct, copies = (threads, 1) if n_parts == 1 else (1, threads)
+    shards, numbers = aligned_zeros(threads, SHARD), np.arange(threads)
     ends = np.arange(distinct + 1) * (bins.stride // WIDE) // distinct * WIDE
     shards["first"], shards["last"], shards["copy"] = ends[:-1], ends[1:], numbers % copies
     size, leaves = BIN_WORDS * int(bins.groups["bins"].sum()), rules.max_leaves
@@ -185,7 +184,7 @@ def _allocate_work(bins: Bins, objective: Objective, rules: Rules, threads: int)
         distinct_shards=distinct,
         pairs=aligned_zeros(2 * copies * bins.stride, np.int64),
         rows=np.zeros(2 * copies * bins.stride + AHEAD, np.uint32),
-        ranges=np.zeros(n_shards * leaves, RANGES),
+        ranges=np.zeros(threads * leaves, RANGES),
         leaves=np.zeros(leaves, LEAF),
         splits=np.zeros(leaves, SPLIT),
         found=aligned_zeros(2 * n_parts, SPLIT),
