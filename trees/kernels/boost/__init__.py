@@ -5,5 +5,6 @@ losses.py       gradients and hessians
 histograms.py   their sums by bin, over a leaf's rows
 search.py       a leaf's best split, from those sums
 steps.py        what a grown tree's leaves predict
-grow.py         the loop over trees and leaves, shared among threads
+shards.py       the tasks that threads share
+grow.py         the loop over trees and leaves
 """

@@ -38,7 +38,7 @@ def grow_rounds(
     bins, objective, rules = spans(table), spans(goal), spans(settings)
     work, output = spans(scratch), spans(arrays)
     if member:
-        while wait_for_task(work.board, member):
+        while wait_for_task(work.board, member, count_parts(bins) > 1):
             if work.growers > 1:
                 _grow_share(bins, objective, rules, work, output, member)
             else:

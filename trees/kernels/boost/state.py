@@ -44,14 +44,17 @@ LEAF = record("node depth slot gradient mass")
 #   cut      the last bin that goes left; for a set, how many levels do
 #   flag     whether missing values go left; for a set, whether its levels are the highest
 #   gradient, mass   the sum of the pairs that go left
-SPLIT = record("place cut flag gradient mass unused spare", "gain")
+# It is padded to a cache line, as a SHARD is, so that no two threads write to one.
+SPLIT = record("place cut flag gradient mass pad pad2", "gain")
 
 # Where one shard keeps a leaf's rows in `Work.rows`: those fitted on, and those that only follow.
 RANGES = record("first last first_follower last_follower")
 
 # The task that each shard is to do, and the tree that it belongs to.
-#   phase            which task: see `grow.py`
+#   phase            which task: see `shards.py`
 #   shared           whether other threads may help
+#   leaves, nodes, pooled   how many leaves the tree has, and where its output has come to
+#   place            of the column being split
 #   filled           how many shards' histograms hold rows
 #   small, large     the two new leaves, by their number of rows. At the root, `large` is -1.
 #   left, right      the same two, by side
@@ -67,7 +70,7 @@ JOB = record(
 # copy                        which copy of the pairs, the rows and the raw scores it has
 # gradient, mass              the sum of its pairs
 # top_gradient, top_hessian   bounds on its gradients and hessians
-SHARD = record("first last copy gradient mass spare", "top_gradient top_hessian")
+SHARD = record("first last copy gradient mass pad", "top_gradient top_hessian")
 
 
 class Bins(NamedTuple):

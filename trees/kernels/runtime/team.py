@@ -26,6 +26,7 @@ IDLE, OFFERED, TAKEN, DISMISSED = range(4)
 
 _SPINS = 1_500
 _FIRST_NAP, _LONGEST_NAP = 20, 2_000  # microseconds
+_MOST_DOUBLINGS = 5  # of the first nap
 _WORD, _INT, _POINTER = ir.IntType(64), ir.IntType(32), ir.IntType(8).as_pointer()
 
 
@@ -98,15 +99,15 @@ def _nap(_: Any, microseconds: Any) -> Any:
 
 
 @helper
-def _wait(board: Span, member: int, first: int, second: int) -> int:
-    """Wait until a member is in either of two states, and return that."""
-    spins, nap = 0, _FIRST_NAP
+def _wait(board: Span, member: int, first: int, second: int, nap: int) -> bool:
+    """Wait until a member is in either of two states. Returns whether spinning was enough."""
+    spins = 0
     while True:
         state = _state(board, member)
         if (state == first) | (state == second):
-            return state
-        if spins < _SPINS:
-            spins += 1
+            return spins <= _SPINS
+        spins += 1
+        if spins <= _SPINS:
             _pause()
         else:
             _nap(nap)
@@ -128,7 +129,7 @@ def takes_back(board: Span, member: int) -> bool:
 @inlined
 def wait_for_members(board: Span, members: int) -> None:
     for member in range(1, members):
-        _wait(board, member, IDLE, IDLE)
+        _wait(board, member, IDLE, IDLE, _FIRST_NAP)
 
 
 @inlined
@@ -137,9 +138,16 @@ def finish_task(board: Span, member: int) -> None:
 
 
 @inlined
-def wait_for_task(board: Span, member: int) -> bool:
-    """True once the member has taken a task, and False once it is dismissed."""
-    while _wait(board, member, OFFERED, DISMISSED) == OFFERED:
+def wait_for_task(board: Span, member: int, are_short: bool) -> bool:
+    """True once the member has taken a task, and False once it is dismissed.
+
+    If tasks `are_short` and yet spinning keeps failing, the leader has no core while this thread
+    does. So each failure doubles the next nap. Their count is the second word of the seat.
+    """
+    while _state(board, member) != DISMISSED:
+        failures = board[member * SEAT + 1]
+        has_spun = _wait(board, member, OFFERED, DISMISSED, _FIRST_NAP << failures)
+        board[member * SEAT + 1] = 0 if has_spun else lesser(failures + are_short, _MOST_DOUBLINGS)
         if _swap(board, member, OFFERED, TAKEN):
             return True
     return False
