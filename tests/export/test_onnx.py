@@ -97,3 +97,11 @@ def test_a_boosters_tied_classes_tie_in_onnx_too():
     frame = {"x": [1.0, 2.0, 1.0, 2.0], "y": ["a", "a", "b", "b"]}
     model = trees.fit(data=frame, target="y", boost={"n_trees": 3, "subsample": 1})
     assert run(model, model.encode(frame))[0].tolist() == ["a"] * 4
+
+
+@pytest.mark.parametrize("y", [[0.0, 0, 0, 9, 8, 7], [7.0, 8, 9, 0, 0, 0]])
+def test_roots_with_one_leaf_as_a_child(y):
+    """ONNX Runtime 1.23 takes a leaf and a question of the same number for one node."""
+    table, forest = {"x": [1.0, 2, 3, 4, 5, 6], "y": y}, {"n_trees": 4, "bootstrap": False}
+    model = trees.fit(data=table, target="y", task="regression", forest=forest)
+    assert run(model, model.encode(table))[0].tolist() == y

@@ -27,6 +27,7 @@ _IR_VERSION = 10
 _AT_MOST, _ABOVE, _MEMBER = 0, 3, 6  # TreeEnsemble's codes for kinds of question
 _MOST_BYTES = 2**31 - 1  # of a protocol buffer
 _BYTES_PER_NODE = 24
+_UNUSED_LEAVES = 2
 
 
 def to_onnx(model: Model) -> bytes:
@@ -171,12 +172,13 @@ def _tabulate_shares(lists: ForestLists, n_classes: int, voting: str) -> tuple[F
 def _describe_trees(lists: ForestLists, uses_sets: Array, leaf_values: Floats) -> dict[str, Any]:
     """TreeEnsemble's attributes. Each tree is a target of its own, which gets its leaf's value."""
     is_leaf, sizes, roots = lists.is_leaf, lists.tree_sizes, starts_of(lists.tree_sizes)
-    # Questions and leaves are numbered apart. A lone leaf gets a question that leads to it or to a
-    # copy of it: ONNX Runtime 1.23 misreads a question whose two answers are one leaf.
+    # Questions and leaves are numbered apart. ONNX Runtime 1.23 misreads a root whose two answers
+    # have one number, even if only one is a leaf. So the leaves start after two unused ones, which
+    # keeps them ahead of the questions; and a lone leaf gets a question that leads to it or a copy.
     asks = ~is_leaf
     asks[roots] = True
     is_real, question_numbers = ~is_leaf[asks], asks.cumsum() - 1
-    numbers = np.where(is_leaf, is_leaf.cumsum() - 1, question_numbers)
+    numbers = np.where(is_leaf, is_leaf.cumsum() - 1 + _UNUSED_LEAVES, question_numbers)
 
     def spread(values: Array, where: Array = is_real) -> Array:
         padded = np.zeros(len(is_real), values.dtype)
@@ -195,10 +197,10 @@ def _describe_trees(lists: ForestLists, uses_sets: Array, leaf_values: Floats) -
     members = lists.set_members.astype(np.float64)
     members = np.insert(members, np.unique(lists.set_sizes.cumsum(dtype=np.int64)), np.nan)
     members = members[1:] if len(members) and np.isnan(members[0]) else members
-    lone = numbers[left[~is_real]]
+    lone = numbers[left[~is_real]] - _UNUSED_LEAVES
     false_ids = numbers[right]
-    false_ids[~is_real] = len(leaf_values) + np.arange(len(lone))
-    leaves = np.concatenate([np.arange(len(leaf_values)), lone])
+    false_ids[~is_real] = _UNUSED_LEAVES + len(leaf_values) + np.arange(len(lone))
+    leaves = np.concatenate([np.zeros(_UNUSED_LEAVES, int), np.arange(len(leaf_values)), lone])
     return {
         "n_targets": len(sizes),
         "tree_roots": question_numbers[roots],
