@@ -17,7 +17,7 @@ from .peers import LIBRARIES, Entrant, Unsupported, ours, scikit_learn
 from .tables import Case, numbers
 from .timing import best_in_turns, duration, geometric_mean, markdown, timed
 
-_MOST_ROWS_TO_SCORE = 10_000
+_MOST_ROWS_TO_SCORE, _SPLITS = 10_000, 20
 
 
 @dataclass
@@ -124,7 +124,7 @@ def compare_scores(cases: Iterable[Case]) -> str:
     """Our test scores beside scikit-learn's on ordinal codes, over the same random splits."""
     rows, gains = [], {}
     for case in map(_shortened, chain(cases, _long_columns())):
-        splits = [replace(case, seed=seed) for seed in range(20 if len(case.y) < 2_000 else 5)]
+        splits = [replace(case, seed=seed) for seed in range(_SPLITS)]
         us, them = _score_each(ours, splits), _score_each(scikit_learn, splits)
         error = np.std(us - them, ddof=1) / np.sqrt(len(splits))
         sorted_text = "–"
@@ -132,9 +132,9 @@ def compare_scores(cases: Iterable[Case]) -> str:
             ordered = _score_each(partial(ours, text_splits="ordered"), splits).mean()
             sorted_text, gains[case.name] = f"{ordered:.4f}", us.mean() - ordered
         scores = f"{us.mean():.4f}", sorted_text, f"{them.mean():.4f}"
-        rows.append([case.name, len(splits), *scores, f"{np.mean(us - them):+.4f} ± {error:.4f}"])
+        rows.append([case.name, *scores, f"{np.mean(us - them):+.4f} ± {error:.4f}"])
         print(*rows[-1], file=sys.stderr)
-    header = ["table", "splits", "trees", "with sorted text", "scikit-learn", "lead ± its error"]
+    header = ["table", "trees", "with sorted text", "scikit-learn", "lead ± its error"]
     worst = min(gains, key=gains.__getitem__)
     return (
         f"{markdown(header, rows)}\n\nOn the {len(gains)} tables with text, the default scores "
