@@ -11,7 +11,7 @@ from typing import TYPE_CHECKING
 
 from trees.errors import TreesError
 from trees.files import is_stdout, is_stream, write_atomically
-from trees.outputs import FIGURES, PICTURE, RESULTS, check_output, check_predictions, kind_of
+from trees.outputs import RESULTS, check_figure, check_output, check_predictions
 
 from .options import RunOptions
 
@@ -72,8 +72,7 @@ def _check_predictions(loaded: "LoadedConfig", run: RunOptions, results: Path) -
 def check_figures(loaded: "LoadedConfig", run: RunOptions, results: Path) -> None:
     protected = [*loaded.inputs, results]
     for path in filter(None, (run.plot, run.regions)):
-        kind_of(path, FIGURES)
-        check_output(path, PICTURE, protected, force=run.force)
+        check_figure(path, protected, force=run.force)
         protected.append(path)
     if run.regions:
         from trees.data.load import load_dataset

@@ -14,7 +14,6 @@ from .errors import TreesError
 from .files import check_writable, is_stream, read_start
 
 FIGURE_MARK = "trees-lab"  # put into every picture, so that it can be told from the user's own
-FIGURES = ("png", "svg", "pdf")
 TREE_FILES = ("dot", "svg", "png", "pdf", "txt")
 
 
@@ -78,6 +77,13 @@ def check_predictions(path: Path, protected: Iterable[Path | str], *, force: boo
     check_output(path, PREDICTIONS, protected, force=force)
     if not is_stream(path):
         kind_of(path, ["csv"])
+
+
+def check_figure(path: Path, protected: Iterable[Path | str] = (), *, force: bool) -> str:
+    """Check where a figure is to go, and return its format."""
+    kind = kind_of(path, ["png", "svg", "pdf"])
+    check_output(path, PICTURE, protected, force=force)
+    return kind
 
 
 def kind_of(path: Path, kinds: Sequence[str]) -> str:

@@ -52,14 +52,13 @@ def evaluate(
     """
     from trees.display.evaluation import evaluation_lines
     from trees.export.evaluation import evaluate
-    from trees.outputs import FIGURES, PICTURE, check_output, kind_of
+    from trees.outputs import check_figure
 
     from ..render.console import announce_compiling, notice, out
     from ..render.results import print_lines
 
     if plot:
-        kind_of(plot, FIGURES)
-        check_output(plot, PICTURE, [model, data], force=force)
+        check_figure(plot, [model, data], force=force)
     announce_compiling()
     with warnings.catch_warnings(action="ignore", category=TreesWarning):  # printed below
         found = evaluate(

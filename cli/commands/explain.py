@@ -7,7 +7,7 @@ from typing import Annotated
 
 import typer
 
-from trees.outputs import FIGURES, PICTURE, check_output, kind_of
+from trees.outputs import check_figure
 
 from ..options import Force, Jobs, Json, ModelArgument, Reading, Text, option, read_assignments
 
@@ -47,8 +47,7 @@ def explain(
     from ..render.results import print_lines
 
     if plot:
-        kind_of(plot, FIGURES)
-        check_output(plot, PICTURE, [model, data], force=force)
+        check_figure(plot, [model, data], force=force)
     fitted, choices = load_model(model), Choices(row or (), column or (), label, top, sample, seed)
     choices.check(fitted.schema)
     settings = change_reading(fitted.read_settings, read_assignments(set), "explain")

@@ -9,7 +9,7 @@ import typer
 
 from trees.config.limits import MAX_NODES_IN_TERMINAL
 from trees.errors import TreesError
-from trees.outputs import FIGURES, PICTURE, check_output, kind_of
+from trees.outputs import check_figure
 
 from ..options import ConfigOptions, Force, Json, Text, option
 from ..subject import (
@@ -60,8 +60,7 @@ def show(
 
     def check(inputs: list[Path]) -> None:
         if plot:
-            kind_of(plot, FIGURES)
-            check_output(plot, PICTURE, inputs, force=force)
+            check_figure(plot, inputs, force=force)
 
     subject = find_subject(source, tree, all_rows, boost, options, check)
 

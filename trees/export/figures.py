@@ -9,7 +9,7 @@ from matplotlib.figure import Figure
 from trees.display.figures.canvas import WIDE, render
 from trees.display.figures.scores import draw_result
 from trees.files import write_atomically
-from trees.outputs import FIGURES, PICTURE, check_output, kind_of
+from trees.outputs import check_figure
 from trees.results.document import Result
 
 
@@ -17,8 +17,7 @@ def save_figure(
     draw: Callable[[], Figure], path: str | PathLike[str], *, force: bool = False
 ) -> None:
     """Write a .png, .svg or .pdf file. Nothing is drawn until the path has been checked."""
-    kind = kind_of(Path(path), FIGURES)
-    check_output(Path(path), PICTURE, force=force)
+    kind = check_figure(Path(path), force=force)
     write_atomically(Path(path), render(draw, kind))
 
 
