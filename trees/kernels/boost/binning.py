@@ -8,7 +8,8 @@ import numpy as np
 
 from trees.kernels.grow.split import halfway
 from trees.kernels.nodes import Rows, read_cell
-from trees.kernels.runtime.jit import helper, inlined, kernel
+from trees.kernels.runtime.bisection import first_above
+from trees.kernels.runtime.jit import helper, kernel
 from trees.kernels.runtime.lanes import greater, lesser, where
 from trees.kernels.runtime.spans import Span, record, spans
 from trees.kernels.runtime.wide import WIDE
@@ -31,18 +32,6 @@ def copy_columns(table: Rows, chosen_rows: Span, first_column: int, out: Span) -
                 copy[k * len(rows) + i] = read_cell(cells, rows[i], first_column + k)
 
 
-@inlined
-def _first_above(ordered: Span, first: int, last: int, value: float) -> int:
-    """The first place whose number is above `value` or is NaN, or else `last`."""
-    while first < last:
-        middle = (first + last) >> 1
-        if ordered[middle] <= value:
-            first = middle + 1
-        else:
-            last = middle
-    return first
-
-
 @helper
 def _choose_edges(ordered: Span, first: int, last: int, most: int, edges: Span, at: int) -> int:
     """Write the upper ends of up to `most` bins, from `edges[at]` on. Returns how many.
@@ -52,13 +41,13 @@ def _choose_edges(ordered: Span, first: int, last: int, most: int, edges: Span, 
     """
     start, distinct = first, 0
     while start < last and distinct <= most:
-        start, distinct = _first_above(ordered, start, last, ordered[start]), distinct + 1
+        start, distinct = first_above(ordered, start, last, ordered[start]), distinct + 1
     count, least = 0, lesser((last - first) // most, _ENOUGH_ROWS)
     while first < last:
         size = 1 if distinct <= most else greater((last - first) // (most - count), least)
         size = lesser(size, last - first)
         value = ordered[first + size - 1]
-        end = _first_above(ordered, first, last, value)
+        end = first_above(ordered, first, last, value)
         if ordered[first] < value and end - first >= 2 * size:  # a common value gets its own bin
             end = first + size - 1
             while ordered[end - 1] == value:
@@ -85,7 +74,7 @@ def bin_numbers(
     n_rows, stride = len(rows), len(cells) // len(facts)
     for column in range(len(facts)):
         first, at, own = column * n_rows, column * BINS, facts[column]
-        last = _first_above(ordered, first, first + n_rows, np.inf)
+        last = first_above(ordered, first, first + n_rows, np.inf)
         count = _choose_edges(ordered, first, last, max_bins, edges, at + 1)
         for unused in range(count + 1, BINS):
             edges[at + unused] = np.inf
@@ -93,7 +82,7 @@ def bin_numbers(
 
         own.commonest, own.most_rows, start = 0, first + n_rows - last, first
         for number in range(1, count + 1):
-            end = _first_above(ordered, start, last, edges[at + number])
+            end = first_above(ordered, start, last, edges[at + number])
             if end - start > own.most_rows:
                 own.commonest, own.most_rows = number, end - start
             start = end

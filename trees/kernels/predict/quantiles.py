@@ -11,6 +11,7 @@ leaves. The tree of `nodes.py` has the sorted targets 10, 20, 50, 50, and these 
 
 from typing import NamedTuple
 
+from trees.kernels.runtime.bisection import first_above
 from trees.kernels.runtime.jit import inlined, kernel
 from trees.kernels.runtime.spans import Span, spans
 
@@ -34,17 +35,6 @@ def _weight_between(members: Members, first: int, last: int) -> float:
 
 
 @inlined
-def _first_above(ranks: Span, first: int, last: int, rank: int) -> int:
-    while first < last:
-        middle = (first + last) >> 1
-        if ranks[middle] <= rank:
-            first = middle + 1
-        else:
-            last = middle
-    return first
-
-
-@inlined
 def _find_rank(members: Members, leaves: Span, at: int, level: float, windows: Span) -> int:
     """The lowest rank at or below which lies the share `level` of the weight in a row's leaves.
 
@@ -61,7 +51,7 @@ def _find_rank(members: Members, leaves: Span, at: int, level: float, windows: S
         middle, share, found, left_over = (low + high) >> 1, 0.0, 0, 0
         for window in range(0, 4 * count, 4):
             leaf, first, last = windows[window], windows[window + 1], windows[window + 2]
-            cut = windows[window + 3] = _first_above(members.ranks, first, last, middle)
+            cut = windows[window + 3] = first_above(members.ranks, first, last, middle)
             whole = _weight_between(members, members.starts[leaf], members.starts[leaf + 1])
             share += _weight_between(members, first, cut) / whole
             found, left_over = found + cut - first, left_over + last - cut
