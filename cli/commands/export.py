@@ -57,10 +57,10 @@ def export(
     depth = read_depth(max_depth)
     subject = find_subject(source, tree, all_rows, boost, options, check)
 
-    from trees.export.tree_files import PICTURE_LIMITS, tree_bytes
+    from trees.export.tree_files import PICTURE_LIMITS, save_tree
 
     view = subject.view(depth, PICTURE_LIMITS.get(kind), max_depth is None)
-    write_atomically(out, tree_bytes(view, kind))
+    save_tree(view, kind, out)
     notice(f"{subject.title}.")
     notice(cut_advice(view, max_depth) or f"It has {view.size}.")
     if not is_stdout(out):

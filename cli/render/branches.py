@@ -1,5 +1,7 @@
 """A tree in the terminal: a line for each node, with its numbers in columns."""
 
+from itertools import islice
+
 from rich.cells import cell_len
 from rich.text import Text
 
@@ -19,6 +21,7 @@ _ASCII_SUMS = _ASCII | str.maketrans(
 _NARROWEST_TEXT, _NARROWEST_COUNTS = 18, 12
 _SHARE_FOR_NUMBERS = 0.55
 _LONGEST_HEADING = 300
+_RULES_AT_ONCE = 1_000
 
 
 def print_branches(view: TreeView) -> None:
@@ -49,8 +52,10 @@ def print_branches(view: TreeView) -> None:
 
 
 def print_rules(view: TreeView) -> None:
-    """Straight to the stream, as there may be a million lines."""
-    out.file.writelines(f"{text}\n" for text in rule_texts(view))
+    """Straight to the stream and in batches, as there may be a million lines."""
+    texts = rule_texts(view)
+    while batch := "".join(islice(texts, _RULES_AT_ONCE)):
+        out.file.write(batch)
 
 
 def print_splits(title: str, splits: Splits) -> None:
@@ -69,33 +74,32 @@ def _legend(view: TreeView) -> str:
 
 def _number_lines(view: TreeView) -> list[str]:
     """The headings, then each node's rows, impurity, and class counts or mean."""
-    nodes = view.nodes
-    columns = [["rows", *(f"{node.rows:,}" for node in nodes)]]
+    places = [node.place for node in view.nodes]
+    columns = [["rows", *(f"{view.rows[it]:,}" for it in places)]]
     if view.weight_name:
-        columns.append([view.weight_name, *(view.amount(node.weight) for node in nodes)])
+        columns.append([view.weight_name, *(view.amounts[it] for it in places)])
     if not view.has_steps:
-        columns.append([view.impurity_name, *map(view.impurity, nodes)])
+        columns.append([view.impurity_name, *(view.impurities[it] for it in places)])
     if not (view.schema.classes or view.has_steps):
-        columns.append(["mean", *map(view.prediction, nodes)])
+        columns.append(["mean", *(view.predictions[it] for it in places)])
     widths = [max(map(len, column)) + 2 for column in columns]
     lines = ["".join(map(str.rjust, cells, widths)) for cells in zip(*columns, strict=True)]
     room = int(out.width * _SHARE_FOR_NUMBERS) - sum(widths) - 2
     if not view.schema.classes or room < _NARROWEST_COUNTS:
         return lines
-    counts = ["counts", *_fit_counts(view, room)]
+    fitted = _fit_counts(view, room)
+    counts = ["counts", *(fitted[it] for it in places)]
     return [f"{line}  {text}" for line, text in zip(lines, counts, strict=True)]
 
 
 def _fit_counts(view: TreeView, room: int) -> list[str]:
     """Every class, if they are few and fit; or else as many of the largest as there is room for."""
-    if len(view.schema.classes) <= CLASSES_LISTED and len(view.all_counts(view.root)) <= room:
-        return [view.all_counts(node) for node in view.nodes]
-    fitted = []
-    for node in view.nodes:
-        choices = (view.largest_counts(node, listed) for listed in (3, 2, 1))
-        fitting = (text for text in choices if cell_len(text) <= room)
-        fitted.append(next(fitting, None) or shorten(view.largest_counts(node, 1), room))
-    return fitted
+    if len(view.schema.classes) <= CLASSES_LISTED and len(view.brief_counts[0]) <= room:
+        return view.brief_counts
+    return [
+        next((text for text in choices if cell_len(text) <= room), shorten(choices[-1], room))
+        for choices in zip(*map(view.largest_counts, (3, 2, 1)), strict=True)
+    ]
 
 
 def _words(view: TreeView, node: Node) -> Text:
@@ -104,5 +108,5 @@ def _words(view: TreeView, node: Node) -> Text:
         words.append(f"{node.answer}: ", "dim")
     if node.question:
         return words.append(f"{shorten(plain(node.question.heading()), _LONGEST_HEADING)}?", "bold")
-    words.append("■ ", view.colour(node)).append(view.prediction(node))
+    words.append("■ ", view.colours[node.place]).append(view.predictions[node.place])
     return words.append(f" … {node.leaves:,} leaves", "dim") if node.is_cut else words

@@ -88,7 +88,7 @@ def test_missing_values_are_mentioned_only_where_there_were_some():
 
 def test_yes_to_is_missing_leads_to_the_missing_rows():
     view = TreeView(model_of([7, 7, NAN, NAN], [0, 0, 1, 1]))
-    assert [(node.answer, view.prediction(node)) for node in view.nodes[1:]] == [
+    assert [(node.answer, view.predictions[node.place]) for node in view.nodes[1:]] == [
         ("yes", "b"),
         ("no", "a"),
     ]

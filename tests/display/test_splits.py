@@ -47,12 +47,14 @@ def test_the_marked_question_is_the_trees_own_for_any_kind_of_column(depth):
         table = {name: cells, "other": random.rand(len(cells)), "y": cells.is_null() * 1.0}
         table["y"] += cells.rank("dense").fill_null(0) % 3 + random.rand(len(cells))
         options = {"data": table, "target": "y", "all_rows": True, "min_samples_leaf": 5}
-        node, path = show(**options).subject.view(None).root, []
+        view = show(**options).subject.view(None)
+        node, path = view.root, []
         for _ in range(depth):
-            node = max(node.children, key=lambda child: child.rows)
+            node = max(node.children, key=lambda child: view.rows[child.place])
             path.append(node.branch.name)
         best = show(splits=True, node=path, **options).to_dict()["candidates"][0]
-        assert [side["rows"] for side in best["branches"]] == [it.rows for it in node.children]
+        rows = [view.rows[child.place] for child in node.children]
+        assert [side["rows"] for side in best["branches"]] == rows
         assert best["question"].startswith(node.question.heading())
 
 

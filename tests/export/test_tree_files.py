@@ -11,7 +11,7 @@ from PIL import Image
 
 from trees.display.tree.drawing import draw_tree
 from trees.display.tree.view import TreeView
-from trees.export.tree_files import tree_bytes
+from trees.export.tree_files import to_dot, tree_picture
 from trees.models.storage import save_model
 
 needs_dot = pytest.mark.skipif(not shutil.which("dot"), reason="Graphviz is not installed")
@@ -48,7 +48,7 @@ def test_graphviz_shows_names_as_typed(trees, tmp_path, awkward_table, awkward_n
 @pytest.mark.parametrize("n_classes", [0, 4])
 def test_graphviz_takes_sets_and_gaps(messy_model, n_classes):
     view = TreeView(messy_model(1, n_classes, text_splits="sets")[0], max_depth=4)
-    texts = texts_in(through_dot(tree_bytes(view, "dot")))
+    texts = texts_in(through_dot(to_dot(view).encode()))
     assert sum(text.startswith("samples") for text in texts) == len(view.nodes)
 
 
@@ -78,7 +78,7 @@ def test_the_same_bytes_again_without_graphviz(trees, tmp_path, monkeypatch, end
 
 def test_a_png_has_two_pixels_for_each_of_the_svgs(messy_model):
     view = TreeView(messy_model(0)[0], max_depth=1)
-    width = Image.open(io.BytesIO(tree_bytes(view, "png"))).width
+    width = Image.open(io.BytesIO(tree_picture(view, "png"))).width
     assert width == pytest.approx(2 * draw_tree(view).width, abs=1)
 
 

@@ -42,7 +42,7 @@ def test_the_weather_gives_quinlans_gains_and_tree(algorithm):
     assert gains == {"outlook": 0.247, "humidity": 0.152, "windy": 0.048, "temperature": 0.029}
     view = weather(algorithm).subject.view(None)
     assert view.size == "5 leaves, depth 2"
-    assert [(rule.clauses, view.prediction(rule.leaf)) for rule in find_rules(view)] == [
+    assert [(rule.clauses, view.predictions[rule.leaf.place]) for rule in find_rules(view)] == [
         (["outlook = overcast"], "yes"),
         (["outlook = rainy", "windy = false"], "yes"),
         (["outlook = rainy", "windy = true"], "no"),
@@ -105,7 +105,7 @@ def test_a_saved_tree_is_drawn_as_it_predicts(algorithm, seed, tmp_path):
     tree = grow(X, y, 3, levels, weight, algorithm=algorithm)
     Model(tree, schema).save(tmp_path / "tree.npz")
     view = TreeView(load_model(tmp_path / "tree.npz"))
-    assert view.root.weight == pytest.approx(200 if weight is None else weight.sum())
+    assert view.weights[0] == pytest.approx(200 if weight is None else weight.sum())
     reaches, leaves = {view.root: np.ones(200, bool)}, tree.apply(X)[0]
     for node in view.nodes[1:]:
         question, is_left = node.branch

@@ -7,6 +7,10 @@ from collections.abc import Sequence
 from functools import cache
 from math import ceil, floor
 
+import numpy as np
+
+from trees.arrays import Floats
+
 ORANGE, BLUE, GREEN, PINK = "#E69F00", "#0072B2", "#009E73", "#CC79A7"
 RED, SKY, YELLOW = "#D55E00", "#56B4E9", "#F0E442"
 # The last four are from Paul Tol's muted scheme.
@@ -25,13 +29,15 @@ def hue(index: int) -> str:
 
 def mix(start: str, end: str, share: float) -> str:
     """The colour that is `share` of the way from `start` to `end`."""
-    r, g, b, to_r, to_g, to_b = bytes.fromhex(start[1:] + end[1:])
-    mixed = (
-        round(r + share * (to_r - r)),
-        round(g + share * (to_g - g)),
-        round(b + share * (to_b - b)),
-    )
-    return "#" + bytes(mixed).hex().upper()
+    return mix_each(start, [end], np.array([share]))[0]
+
+
+def mix_each(start: str, ends: Sequence[str], shares: Floats) -> list[str]:
+    """`mix`, for many ends at once."""
+    channels = np.frombuffer(bytes.fromhex("".join([start, *ends]).replace("#", "")), np.uint8)
+    first, others = np.vsplit(channels.reshape(-1, 3).astype(float), [1])
+    mixed = np.rint(first + shares[:, np.newaxis] * (others - first)).astype(np.uint8)
+    return ["#" + digits for digits in mixed.tobytes().hex(" ", 3).upper().split()]
 
 
 def blend(stops: Sequence[str], count: int) -> list[str]:

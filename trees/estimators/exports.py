@@ -16,7 +16,7 @@ import numpy as np
 
 from trees.display.tree.view import Node, TreeView
 from trees.errors import TreesError
-from trees.export.tree_files import DotStyle, label_lines, to_dot
+from trees.export.tree_files import DotStyle, label_writer, to_dot
 from trees.files import write_atomically
 from trees.models.combiners import Boosted
 from trees.models.model import Model
@@ -105,7 +105,8 @@ def plot_tree(
         from matplotlib import pyplot
 
         ax = pyplot.gca()
-    lines = {node: label_lines(view, node, style) for node in view.nodes}
+    write_label = label_writer(view, style)
+    lines = {node: write_label(node).split("\n") for node in view.nodes}
     return draw_on_axes(view, lines, ax, filled=filled, rounded=rounded, fontsize=fontsize)
 
 
@@ -158,15 +159,15 @@ def export_text(
     def conclude(node: Node) -> str:
         if node.is_cut:
             return f"truncated branch of depth {deepest[node.number] - node.depth + 1}"
-        classes = view.schema.classes
-        amounts = [share * node.weight for share in node.value] if classes else node.value
+        classes, value = view.schema.classes, view.values[node.place].tolist()
+        amounts = [share * view.weights.item(node.place) for share in value] if classes else value
         listed = f"[{', '.join(f'{amount:.{decimals}f}' for amount in amounts)}]"
         if not classes:
             return f"value: {listed}"
-        return f"weights: {listed} " * show_weights + f"class: {classes[node.label]}"
+        return f"weights: {listed} " * show_weights + f"class: {classes[view.labels[node.place]]}"
 
     lines = []
-    for node in view.nodes:
+    for node in view.walk():
         if node.branch:
             lines.append(indent(node.depth - 1) + _step(*node.branch, decimals))
         if not node.question:

@@ -12,12 +12,12 @@ from trees.config.overrides import expand
 from trees.display.refit import Subject, is_model_file
 from trees.display.splits import Splits
 from trees.display.tree.rules import to_rules
+from trees.display.tree.view import TreeView
 from trees.errors import TreesError, TreesWarning
-from trees.files import write_atomically
 from trees.models.model import Model, load_model
 from trees.outputs import EXPORTS, TREE_FILES, check_output, kind_of
 
-from .tree_files import PICTURE_LIMITS, tree_bytes
+from .tree_files import PICTURE_LIMITS, save_tree, tree_picture
 
 
 @dataclass(frozen=True, repr=False)
@@ -31,17 +31,16 @@ class ShownTree:
         return f"{self.subject.title}\n\n{to_rules(self.subject.view(self.max_depth))}".rstrip()
 
     def _repr_svg_(self) -> str:
-        return self._bytes("svg").decode()
+        return tree_picture(self._view("svg"), "svg").decode()
 
     def save(self, path: str | PathLike[str], force: bool = False) -> None:
         """Write a .dot, .svg, .png, .pdf or .txt file, as `trees export` does."""
         kind = kind_of(Path(path), TREE_FILES)
         check_output(Path(path), EXPORTS[kind], force=force)
-        write_atomically(Path(path), self._bytes(kind))
+        save_tree(self._view(kind), kind, Path(path))
 
-    def _bytes(self, kind: str) -> bytes:
-        limit, is_glance = PICTURE_LIMITS.get(kind), self.max_depth is None
-        return tree_bytes(self.subject.view(self.max_depth, limit, is_glance), kind)
+    def _view(self, kind: str) -> TreeView:
+        return self.subject.view(self.max_depth, PICTURE_LIMITS.get(kind), self.max_depth is None)
 
 
 @dataclass(frozen=True, repr=False)

@@ -82,7 +82,7 @@ def draw_on_axes(
     shape = (BoxStyle.Round if rounded else BoxStyle.Square)(pad=_PADDING)
     cards, points = [], []
     for node in view.nodes:
-        fill = view.fill(node) if filled else PAPER
+        fill = view.fills[node.place] if filled else PAPER
         text = "\n".join(lines[node])
         cards.append(
             write(text, middle(node), INK, boxstyle=shape, fc=fill, ec=LINE, lw=line_width)

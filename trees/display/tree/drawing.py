@@ -38,13 +38,13 @@ class _Card:
     """The text of one node, and the room that it needs."""
 
     def __init__(self, view: TreeView, node: Node) -> None:
-        has_classes = bool(view.schema.classes)
-        heading = node.question.heading("≤") if node.question else view.prediction(node)
-        facts = [" · ".join(view.facts(node))]
+        has_classes, prediction = bool(view.schema.classes), view.predictions[node.place]
+        heading = node.question.heading("≤") if node.question else prediction
+        facts = [view.facts(node.place, " · ")]
         if has_classes:
-            facts.append(view.brief_counts(node))
+            facts.append(view.brief_counts[node.place])
         if node.question and not view.has_steps:
-            facts.append(f"{'class' if has_classes else 'mean'} {view.prediction(node)}")
+            facts.append(f"{'class' if has_classes else 'mean'} {prediction}")
         if node.is_cut:
             facts.append(f"… {node.leaves:,} leaves below")
         self.lines = _wrapped(shorten(heading, _LONGEST_HEADING), _HEADING_SIZE, is_bold=True)
@@ -103,9 +103,9 @@ def _add_card(
     scene: Scene, view: TreeView, node: Node, card: _Card, centre: float, top: float
 ) -> None:
     left, question = centre - card.width / 2, node.question
-    edge = LINE if question else view.colour(node)
+    edge = LINE if question else view.colours[node.place]
     tooltip = typeset(question.condition(question.yes_is_left)) if question else ""
-    fill = view.fill(node)
+    fill = view.fills[node.place]
     scene.boxes.append(Box(left, top, card.width, card.height, fill, edge, 9, node.is_cut, tooltip))
     baseline = top + _PADDING - 5
     for line in card.lines:
@@ -117,7 +117,7 @@ def _add_card(
             top + card.height - _PADDING - _BAR,
             card.width - 2 * _PADDING,
         )
-        for label, share in enumerate(node.value):
+        for label, share in enumerate(view.values[node.place].tolist()):
             if share:
                 scene.boxes.append(Box(x, y, share * length, _BAR, hue(label)))
                 x += share * length
@@ -149,9 +149,8 @@ def _key(view: TreeView) -> list[list[_KeyItem]]:
     schema = view.schema
     items: list[tuple[str | None, str]] = []
     if not schema.classes:
-        ends = (min, max) if view.lowest < view.highest else ()
-        nodes = [pick(view.nodes, key=lambda node: node.value) for pick in ends]
-        items = [(view.fill(node), view.prediction(node)) for node in nodes]
+        ends = (view.values.argmin(), view.values.argmax()) if view.lowest < view.highest else ()
+        items = [(view.fills[place], view.predictions[place]) for place in ends]
     elif len(schema.classes) <= len(HUES):
         items = [(hue(label), view.class_name(label)) for label in range(len(schema.classes))]
     title = typeset(shorten(view.outcome, 60))

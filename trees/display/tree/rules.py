@@ -64,7 +64,7 @@ def follow(path: Clauses, question: Question, left: bool) -> Clauses:
     """What is settled one branch further down."""
     name = question.feature.name
     clause = (path[name][0] if name in path else Clause()).narrowed(question, left)
-    return path | {name: (clause, clause.text(question))}
+    return {**path, name: (clause, clause.text(question))}
 
 
 class Rule(NamedTuple):
@@ -75,7 +75,7 @@ class Rule(NamedTuple):
 def find_rules(view: TreeView) -> Iterator[Rule]:
     """A rule for each leaf, with its columns in the order in which they were first asked."""
     paths: list[Clauses] = [{}]  # of the current node's ancestor at each depth
-    for node in view.nodes:
+    for node in view.walk():
         if node.branch:
             paths[node.depth :] = [follow(paths[node.depth - 1], *node.branch)]
         if not node.question:
@@ -85,23 +85,27 @@ def find_rules(view: TreeView) -> Iterator[Rule]:
 
 def rule_texts(view: TreeView) -> Iterator[str]:
     """Each rule's lines, with an empty one between rules."""
-    for number, (clauses, leaf) in enumerate(find_rules(view)):
+    outcome, classes = plain(view.outcome), list(map(plain, view.schema.classes))
+    gap = ""
+    for clauses, leaf in find_rules(view):
         start = "if   " + "\nand  ".join(clauses) + "\nthen" if clauses else "always"
-        yield "\n" * bool(number) + f"{start} {_conclusion(view, leaf)}"
+        place = leaf.place
+        if classes:
+            answer = classes[label := view.labels[place]]
+            facts = f"{view.supports[place]}, {share(view.values.item(place, label))}"
+        else:
+            answer, facts = view.predictions[place], view.facts(place, ", ")
+        cut = f"; cut from {leaf.leaves:,} leaves" if leaf.is_cut else ""
+        yield f"{gap}{start} {outcome} = {answer}  ({facts}{cut})\n"
+        gap = "\n"
+
+
+def rules_file(view: TreeView) -> Iterator[str]:
+    """The rules, after a comment on how to read them."""
+    if notes := " ".join(filter(None, [view.note, view.cut_notice])):
+        yield f"# {notes}\n\n"
+    yield from rule_texts(view)
 
 
 def to_rules(view: TreeView) -> str:
-    notes = " ".join(filter(None, [view.note, view.cut_notice]))
-    notice = [f"# {notes}", ""] if notes else []
-    return "\n".join([*notice, *rule_texts(view), ""])
-
-
-def _conclusion(view: TreeView, leaf: Node) -> str:
-    schema = view.schema
-    if schema.classes:
-        outcome = schema.classes[leaf.label]
-        support = f"{view.support(leaf)}, {share(leaf.value[leaf.label])}"
-    else:
-        outcome, support = view.prediction(leaf), ", ".join(view.facts(leaf))
-    cut = f"; cut from {leaf.leaves:,} leaves" if leaf.is_cut else ""
-    return plain(f"{view.outcome} = {outcome}  ({support}{cut})")
+    return "".join(rules_file(view))

@@ -1,13 +1,15 @@
 """The one description of a tree's nodes, which every drawing and listing is made from."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, field, replace
+from functools import cache, cached_property
 from math import exp, floor, log10, sqrt
+from typing import cast
 
 import numpy as np
 
-from trees.arrays import Floats
-from trees.display.colours import BLUE, ORANGE, PAPER, hue, mix
+from trees.arrays import Array, Floats
+from trees.display.colours import BLUE, ORANGE, PAPER, hue, mix_each
 from trees.errors import TreesError
 from trees.models.combiners import Boosted
 from trees.models.decisions import describe_threshold
@@ -34,18 +36,14 @@ _WEIGHT_NOTES = {
 class Node:
     """`question` is None at a leaf, and where the view is cut: there `leaves` is above 1."""
 
-    number: int
+    number: int  # in the model
+    place: int  # in the view's lists
     depth: int
+    leaves: int
     parent: "Node | None" = field(repr=False)
     branch: Branch | None  # the one that leads here
-    leaves: int
-    rows: int
-    weight: float
-    impurity: float
-    value: list[float]  # the share of each class, or the mean
-    label: int  # the class that it answers with
-    question: Question | None = None
-    children: Sequence["Node"] = field(default=(), repr=False)
+    question: Question | None
+    children: Sequence["Node"] = field(default=(), repr=False)  # only in `TreeView.nodes`
 
     @property
     def is_cut(self) -> bool:
@@ -65,8 +63,9 @@ class Node:
 class TreeView:
     """One tree of a model, down to `max_depth`, or as far as fits in `max_nodes`.
 
-    In `nodes`, a parent is followed by its yes branch, then by its no branch. With `X`, the rows
-    that the tree learnt from, a threshold has only the digits that its own node's rows call for.
+    A file may hold a million nodes, so their numbers are put into words a whole list at a time.
+    With `X`, the rows that the tree learnt from, a threshold has only the digits that its own
+    node's rows call for.
     """
 
     def __init__(
@@ -85,22 +84,28 @@ class TreeView:
         self.has_steps = isinstance(model.combiner, Boosted)
         self._has_logarithms = model.combiner.link == "exp" and not self.has_steps
         self.schema = replace(model.schema, classes=()) if self.has_steps else model.schema
-        self.full_depth = int(forest.nodes.questions_above.max())
+        table = forest.nodes
+        self.full_depth = int(table.questions_above.max())
         wanted = self.full_depth if max_depth is None else min(max_depth, self.full_depth)
-        sizes = np.bincount(forest.nodes.questions_above[~forest.nodes.is_link]).cumsum()
+        sizes = np.bincount(table.questions_above[~table.is_link]).cumsum()
         self.depth = min(wanted, int(np.sum(sizes <= (max_nodes or sizes[-1]))) - 1)
         self.is_too_large = self.depth < wanted
         # A threshold is on the whole model's probability, so it holds only for a single tree.
         threshold = model.threshold if model.forest.n_trees == 1 and not self.has_steps else None
-        self.nodes = _describe(replace(model, forest=forest, threshold=threshold), self.depth, X)
-        self.root = self.nodes[0]
+        self._forest, self._X = forest, X
+        self._is_shown = shown = (table.questions_above <= self.depth) & ~table.is_link
+        self.rows: list[int] = table.rows[shown].tolist()
+        self.values = table.value[shown]  # the share of each class, or the mean
+        self.labels: list[int] = replace(model, threshold=threshold).decide(self.values).tolist()
+        self.weights, self._impurities = table.weight[shown], table.impurity[shown]
         # What the counts of classes add up to, if not to the rows.
         self.weight_name = ""
         if not self.has_steps and (forest.leaves.weight != forest.leaves.rows).any():
             self.weight_name = "draws" if forest.leaves.weight.dtype.kind == "u" else "weight"
-        means = [node.value[0] for node in self.nodes]
-        self.lowest, self.highest = min(means), max(means)
-        spread = self.highest - self.lowest if self.has_steps else sqrt(self.root.impurity)
+        largest = float(self._impurities[0])
+        self._impurity_formats = _impurity_formats(largest, decimals, bool(self.schema.classes))
+        self.lowest, self.highest = float(self.values[:, 0].min()), float(self.values[:, 0].max())
+        spread = self.highest - self.lowest if self.has_steps else sqrt(largest)
         spread *= exp(self.lowest) if self._has_logarithms else 1
         digits = f",.{max(0, decimals - floor(log10(spread)))}f" if 1e-5 < spread < 1e15 else ".6g"
         self._mean_format = f"{'+' * self.has_steps}z{digits}"
@@ -110,15 +115,46 @@ class TreeView:
             self.note = _describe_steps(model, tree)
         elif self.weight_name and forest.algorithm != "cart" and forest.has_gaps.any():
             self.note = _SHARED_NOTE
-            self.weight_name *= round(self.root.weight) != self.root.rows
+            if round(self.weights[0]) == self.rows[0]:
+                self.weight_name = ""
         if self._has_logarithms:
             self.note = f"{self.note} {_LOGARITHM_NOTE}".lstrip()
         if threshold is not None:
             self.note = f"{self.note} {describe_threshold(model.schema, threshold)}.".lstrip()
 
+    def walk(self) -> Iterator[Node]:
+        """In reading order: a parent, its yes branch, then its no branch. No node is kept."""
+        forest, schema, X = self._forest, self.schema, self._X
+        places, leaves = (self._is_shown.cumsum() - 1).tolist(), forest.nodes.leaves_below.tolist()
+        below, above = ((), ()) if X is None else _find_neighbours(forest, X)
+        waiting: list[tuple[int, int, Node | None, Branch | None]] = [(0, 0, None, None)]
+        while waiting:
+            number, depth, parent, branch = waiting.pop()
+            node = Node(number, places[number], depth, leaves[number], parent, branch, None)
+            if node.leaves > 1 and depth < self.depth:
+                node.question = ask(forest, number, schema)
+                if X is not None:
+                    node.question = node.question.between(below[number], above[number])
+                for child, branch in reversed(branches_of(forest, number, node.question)):
+                    waiting.append((child, depth + 1, node, branch))
+            yield node
+
+    @cached_property
+    def nodes(self) -> list[Node]:
+        """Those of `walk`, with their children."""
+        nodes = list(self.walk())
+        for node in nodes:
+            if node.parent:
+                node.parent.children = [*node.parent.children, node]
+        return nodes
+
+    @property
+    def root(self) -> Node:
+        return self.nodes[0]
+
     @property
     def size(self) -> str:
-        return f"{count_leaves(self.root.leaves)}, depth {self.full_depth:,}"
+        return f"{count_leaves(int(self._forest.n_leaves[0]))}, depth {self.full_depth:,}"
 
     @property
     def cut_notice(self) -> str:
@@ -139,79 +175,108 @@ class TreeView:
     def class_name(self, label: int) -> str:
         return shorten(plain(self.schema.classes[label]), _NAME_LENGTH)
 
-    def prediction(self, node: Node) -> str:
-        return self.class_name(node.label) if self.schema.classes else self.mean(node.value[0])
-
     def mean(self, value: float) -> str:
         """With the decimals that the spread of the target calls for."""
         return format(exp(value) if self._has_logarithms else value, self._mean_format)
 
-    def impurity(self, node: Node) -> str:
-        return self.as_impurity(node.impurity)
-
     def as_impurity(self, value: float) -> str:
-        """In the form that suits the root's impurity."""
-        largest = self.root.impurity
-        if self.schema.classes or 0.01 <= largest < 1e4 or not value:
-            return f"{value:z,.{self._decimals if largest < 1e4 else 0}f}"
-        return f"{value:z,.0f}" if 1e4 <= largest < 1e7 else f"{value:.2e}"
+        usual, of_zero = self._impurity_formats
+        return format(value, usual if value else of_zero)
 
     def amount(self, weight: float) -> str:
         if weight >= 100 or abs(weight - round(weight)) <= 1e-9 * weight:
             return str(round(weight))
         return f"{weight:.{self._decimals}g}"
 
-    def _counts(self, node: Node) -> list[str]:
-        """The weight of each class: its rows, unless rows are weighted or drawn twice."""
-        return [self.amount(share * node.weight) for share in node.value]
-
-    def brief_counts(self, node: Node) -> str:
-        """`[40, 41, 39]`, unless there are many classes."""
-        return (
-            self.all_counts(node)
-            if len(node.value) <= CLASSES_LISTED
-            else self.largest_counts(node, 3)
-        )
-
-    def all_counts(self, node: Node) -> str:
-        return f"[{', '.join(self._counts(node))}]"
-
-    def largest_counts(self, node: Node, listed: int) -> str:
-        """`[A: 30, Q: 12, 24 more]`."""
-        counts = self._counts(node)
-        present = [label for label, share in enumerate(node.value) if share]
-        present.sort(key=lambda label: -node.value[label])
-        largest = [f"{self.class_name(k)}: {counts[k]}" for k in present[:listed]]
-        others = len(present) - len(largest)
-        return f"[{', '.join(largest + [f'{others} more'] * bool(others))}]"
-
-    def support(self, node: Node) -> str:
-        """A node's rows, with their draws or weight."""
-        rows = counted(node.rows, "row")
-        if self.weight_name == "draws":
-            return f"{rows}, {counted(round(node.weight), 'draw')}"
-        return f"{rows}, weight {self.amount(node.weight)}" if self.weight_name else rows
-
-    def facts(self, node: Node) -> list[str]:
-        if self.has_steps:
-            return [self.support(node)]
-        return [self.support(node), f"{self.impurity_name} {self.impurity(node)}"]
-
-    def colour(self, node: Node) -> str:
+    @cached_property
+    def predictions(self) -> list[str]:
         if self.schema.classes:
-            return hue(node.label)
-        return ORANGE if self.has_steps and node.value[0] < 0 else BLUE
+            return list(map(cache(self.class_name), self.labels))
+        return list(map(self.mean, self.values[:, 0].tolist()))
 
-    def fill(self, node: Node) -> str:
+    @cached_property
+    def impurities(self) -> list[str]:
+        return _write_each(self.as_impurity, self._impurities)
+
+    @cached_property
+    def amounts(self) -> list[str]:
+        return _write_each(self.amount, self.weights)
+
+    @cached_property
+    def supports(self) -> list[str]:
+        """Each node's rows, with their draws or weight."""
+
+        @cache
+        def write(count: int, weight: float) -> str:
+            rows = counted(count, "row")
+            if self.weight_name == "draws":
+                return f"{rows}, {counted(round(weight), 'draw')}"
+            return f"{rows}, weight {self.amount(weight)}" if self.weight_name else rows
+
+        return list(map(write, self.rows, self.weights.tolist()))
+
+    def facts(self, place: int, joint: str) -> str:
+        """A node's rows, and its impurity if that means anything."""
+        if self.has_steps:
+            return self.supports[place]
+        return f"{self.supports[place]}{joint}{self.impurity_name} {self.impurities[place]}"
+
+    @cached_property
+    def brief_counts(self) -> list[str]:
+        is_short = len(self.schema.classes) <= CLASSES_LISTED
+        return self.all_counts() if is_short else self.largest_counts(3)
+
+    def all_counts(self) -> list[str]:
+        """`[40, 41, 39]`: each class's rows, or their weight."""
+        counts = (_write_each(self.amount, shares * self.weights) for shares in self.values.T)
+        return [f"[{', '.join(own)}]" for own in zip(*counts, strict=True)]
+
+    def largest_counts(self, listed: int) -> list[str]:
+        """`[A: 30, Q: 12, 24 more]`."""
+
+        @cache
+        def write(label: int, weight: float) -> str:
+            return f"{self.class_name(label)}: {self.amount(weight)}" if weight else ""
+
+        ranked = np.argsort(-self.values, axis=1, kind="stable")[:, :listed]
+        weights = np.take_along_axis(self.values, ranked, axis=1).T * self.weights
+        parts = [
+            map(write, *pair) for pair in zip(ranked.T.tolist(), weights.tolist(), strict=True)
+        ]
+        others = np.count_nonzero(self.values, axis=1) - listed
+        more = _write_each(lambda count: f"{count} more" * (count > 0), others)
+        return [f"[{', '.join(filter(None, own))}]" for own in zip(*parts, more, strict=True)]
+
+    @cached_property
+    def colours(self) -> list[str]:
+        if self.schema.classes:
+            return list(map(hue, self.labels))
+        is_drop = self.has_steps & (self.values[:, 0] < 0)
+        return [ORANGE if it else BLUE for it in is_drop.tolist()]
+
+    @cached_property
+    def fills(self) -> list[str]:
         """Darker the further the largest class leads the next, or the larger the mean or step."""
         if self.schema.classes:
-            second, first = sorted((0.0, *node.value))[-2:]
+            second, first = np.sort(np.pad(self.values, [(0, 0), (1, 0)]))[:, -2:].T
             strength = (first - second) / (1 - second)
         elif self.has_steps:
-            strength = abs(node.value[0]) / (max(self.highest, -self.lowest) or 1)
+            strength = abs(self.values[:, 0]) / (max(self.highest, -self.lowest) or 1)
         else:
-            strength = (node.value[0] - self.lowest) / (self.highest - self.lowest or 1)
-        return mix(PAPER, self.colour(node), _DARKEST_FILL * strength)
+            strength = (self.values[:, 0] - self.lowest) / (self.highest - self.lowest or 1)
+        return mix_each(PAPER, self.colours, _DARKEST_FILL * strength)
+
+
+def _write_each(write: Callable[..., str], numbers: Array) -> list[str]:
+    """Most nodes are small and alike, so each distinct number is written once."""
+    distinct, places = np.unique(numbers, return_inverse=True)
+    return cast(list[str], np.array([*map(write, distinct.tolist())], object)[places].tolist())
+
+
+def _impurity_formats(largest: float, decimals: int, has_classes: bool) -> tuple[str, str]:
+    """For impurities up to `largest`, and for 0, which needs no exponent."""
+    fixed = f"z,.{decimals if largest < 1e4 else 0}f"
+    return fixed if has_classes or 0.01 <= largest < 1e7 else ".2e", fixed
 
 
 def _pick(forest: Forest, tree: int) -> Forest:
@@ -238,36 +303,7 @@ def _describe_steps(model: Model, tree: int) -> str:
     return f"A leaf's step is added to the {scale[link]} of {what}.{start}"
 
 
-def _describe(model: Model, depth: int, X: Floats | None) -> list[Node]:
-    forest, schema, table = model.forest, model.schema, model.forest.nodes
-    is_shown = table.questions_above <= depth
-    columns = table.leaves_below, table.rows, table.weight, table.impurity, table.value
-    leaves, rows, weight, impurity, value = (column[is_shown].tolist() for column in columns)
-    labels = model.decide(table.value[is_shown]).tolist()
-    places = (is_shown.cumsum() - 1).tolist()
-
-    def new_node(number: int, level: int, parent: Node | None, branch: Branch | None) -> Node:
-        k = places[number]
-        facts = leaves[k], rows[k], weight[k], impurity[k], value[k], labels[k]
-        return Node(number, level, parent, branch, *facts)
-
-    neighbours = None if X is None else _find_neighbours(forest, X)
-    nodes, waiting = [], [new_node(0, 0, None, None)]
-    while waiting:
-        nodes.append(node := waiting.pop())
-        if node.leaves > 1 and node.depth < depth:
-            node.question = ask(forest, node.number, schema)
-            if neighbours is not None:
-                node.question = node.question.between(*neighbours[node.number].tolist())
-            node.children = [
-                new_node(number, node.depth + 1, node, branch)
-                for number, branch in branches_of(forest, node.number, node.question)
-            ]
-            waiting += reversed(node.children)
-    return nodes
-
-
-def _find_neighbours(forest: Forest, X: Floats) -> Floats:
+def _find_neighbours(forest: Forest, X: Floats) -> tuple[list[float], list[float]]:
     """For each node, the values on either side of its threshold, among the rows that reach it."""
     table = forest.nodes
     below, above = np.full(len(table), -np.inf), np.full(len(table), np.inf)
@@ -277,4 +313,4 @@ def _find_neighbours(forest: Forest, X: Floats) -> Floats:
         cells, threshold = X[rows, table.feature[at]], table.threshold[at]
         np.maximum.at(below, at, np.where(cells <= threshold, cells, -np.inf))
         np.minimum.at(above, at, np.where(cells > threshold, cells, np.inf))
-    return np.column_stack([below, above])
+    return below.tolist(), above.tolist()
