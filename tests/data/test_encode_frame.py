@@ -1,6 +1,8 @@
 """However a frame stores its cells, and however long it is, they get the same codes."""
 
 import pickle
+import subprocess
+import sys
 
 import numpy as np
 import pandas as pd
@@ -32,7 +34,7 @@ STORAGES = {
 }
 
 
-@pytest.mark.parametrize("copies", [1, 200])
+@pytest.mark.parametrize("copies", [1, 600])
 @pytest.mark.parametrize("storage", STORAGES)
 def test_every_storage_gives_the_same_codes(storage, copies):
     x = [None, *range(len(CODES) - 1)] * copies
@@ -44,13 +46,49 @@ def test_every_storage_gives_the_same_codes(storage, copies):
 
 
 @pytest.mark.parametrize("library", [pd, pl])
+def test_many_text_columns_keep_their_own_levels(library):
+    levels = [(f"own {k}", "shared", "yes" if k % 2 else "no") for k in range(60)]
+    codes = np.random.RandomState(0).randint(4, size=(60, 100))
+    frame = library.DataFrame(
+        {f"c{k}": [[*sorted(own), None][code] for code in codes[k]] for k, own in enumerate(levels)}
+    )
+    features, X = encode_features(frame)
+    assert [feature.levels for feature in features] == [tuple(sorted(own)) for own in levels]
+    np.testing.assert_array_equal(X.T, np.where(codes == 3, np.nan, codes))
+    np.testing.assert_array_equal(encode_like(features, frame)[0], X)
+
+
+@pytest.mark.parametrize("copies", [1, 2000])
+@pytest.mark.parametrize(
+    ("ordered", "levels", "codes"),
+    [(False, ("NA", "low"), [1, np.nan, 0]), (True, ("low", "", "NA"), [0, np.nan, 2])],
+)
+def test_a_categorical_keeps_unused_levels_only_if_ordered(copies, ordered, levels, codes):
+    cells = pd.Categorical(["low", None, "NA"] * copies, ["low", "", "NA"], ordered)
+    (feature,), X = encode_features(pd.DataFrame({"c": cells}))
+    assert (feature.levels, feature.ordered) == (levels, ordered)
+    np.testing.assert_array_equal(X[:, 0], codes * copies)
+    later = pd.DataFrame({"c": ["low", float("nan"), "NA"]}, dtype=object)
+    np.testing.assert_array_equal(encode_like([feature], later)[0][:, 0], codes)
+
+
+def test_a_pandas_frame_of_numbers_and_text_does_not_load_polars():
+    script = (
+        "import sys, pandas as pd; from trees.data.encode import encode_features, encode_like\n"
+        "frame = pd.DataFrame({'x': [1, 2], 'c': ['b', 'a']})\n"
+        "encode_like(encode_features(frame)[0], frame); print('polars' in sys.modules)"
+    )
+    assert subprocess.check_output([sys.executable, "-c", script], text=True) == "False\n"
+
+
+@pytest.mark.parametrize("library", [pd, pl])
 @pytest.mark.parametrize("gap", [None, float("nan")])
 def test_a_single_row_of_gaps(library, gap):
     X, new = encode_like(FEATURES, library.DataFrame({"x": [gap], "animal": [gap]}))
     assert np.isnan(X).all() and X.shape == (1, 2) and not new
 
 
-@pytest.mark.parametrize("rows", [1, 2000])
+@pytest.mark.parametrize("rows", [1, 5000])
 def test_columns_of_another_kind_are_read_as_a_file_would_be(rows):
     X, _ = encode_like(FEATURES, pd.DataFrame({"x": ["1.5"] * rows, "animal": [12] * rows}))
     assert X.tolist() == [[1.5, 0]] * rows
@@ -91,7 +129,7 @@ def test_a_frame_backed_by_arrow_is_read_as_a_plain_one():
 @pytest.mark.parametrize("storage", STORAGES)
 def test_one_row_alone_is_encoded_as_among_others(storage):
     frame = STORAGES[storage]({"animal": list(CODES), "x": [None, *range(len(CODES) - 1)]})
-    rows = [encode_frame(FEATURES, frame[k : k + 1], ReadSettings()) for k in range(len(frame))]
+    rows = [encode_frame(FEATURES, frame[k : k + 1], ReadSettings())[0] for k in range(len(frame))]
     np.testing.assert_array_equal(np.concatenate(rows), encode_like(FEATURES, frame)[0])
 
 

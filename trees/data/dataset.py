@@ -8,6 +8,8 @@ from functools import cached_property
 import numpy as np
 
 from trees.arrays import Array, Floats, Ints
+from trees.config.limits import MAX_COLUMNS, MAX_ROWS
+from trees.errors import TreesError
 
 from .names import without_point_zero
 from .reading import Reading, SplitRule
@@ -58,6 +60,14 @@ class Dataset:
         for column in (*self.X.T, *present.values()):
             digest.update(canonical_bits(column).data)
         return digest.hexdigest()
+
+
+def check_size(origin: str, rows: int, columns: int) -> None:
+    for count, limit, unit in ((rows, MAX_ROWS, "rows"), (columns, MAX_COLUMNS, "columns")):
+        if count > limit:
+            raise TreesError(
+                f"{origin} has {count:,} {unit}; the limit is {limit:,}.", f"Use fewer {unit}."
+            )
 
 
 def canonical_bits(column: Array) -> Array:

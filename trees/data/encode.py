@@ -5,19 +5,21 @@ slow for a few rows. So columns that are stored as what they are, numbers as num
 text, are taken straight from `readers.native`. Both ways give the same matrix.
 """
 
-from collections.abc import Sequence
-from contextlib import suppress
+from collections.abc import Iterable, Iterator, Sequence
+from itertools import compress, filterfalse, repeat
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-from trees.arrays import Array, Flags, Floats
+from trees.arrays import Array, Floats
 from trees.config.dataset import ReadSettings
 from trees.errors import TreesError
 from trees.text import counted, shown_path
 
-from .columns.matching import level_encoder
+from .columns.levels import find_levels, in_lower_case_if_boolean, is_obvious_text, levels_in_order
+from .columns.matching import encode_levels, prepare_levels
+from .dataset import check_size
 from .date_parts import source_columns, with_parts
 from .names import name_columns, positional_name
 from .readers import native
@@ -30,41 +32,67 @@ Features = tuple[Feature, ...]
 
 _DEFAULTS = ReadSettings()
 _WITHOUT_MERGING = ReadSettings(similar_text="keep")
-_FEW_ROWS = 800  # up to here, looking up every cell is quicker than finding the distinct ones
 
 
-def encode_features(frame: Any) -> tuple[Features, Floats]:
+def encode_features(table: Any) -> tuple[Features, Floats]:
     """Decide each column's kind and encode it, leaving none out. Booleans become 0 and 1."""
-    if (matrix := native.as_matrix(frame)) is not None:
-        header = native.read_header(frame) or [""] * matrix.shape[1]
+    if (matrix := native.as_matrix(table)) is not None:
+        header = native.read_header(table) or [""] * matrix.shape[1]
         return tuple(map(_number_feature, name_columns(header), matrix.T)), matrix
 
-    from .readers.frames import take_apart
+    features: dict[int, Feature] = {}
+    if native.is_frame(table):
+        check_size("The table", *table.shape)
+        names, X = name_columns(native.read_header(table)), np.empty(table.shape, order="F")
+        for index, feature, X[:, index] in _decide_stored(native.list_columns(table), names):
+            features[index] = feature
+    if not features or len(features) < len(names):
+        from .readers.frames import take_apart
 
-    header, columns = take_apart(frame)
-    X = np.empty((len(columns[0]), len(columns)), order="F")
-    features = []
-    for index, (name, column) in enumerate(zip(name_columns(header), columns, strict=True)):
-        decided = _decide_native(column, name) if native.is_frame(frame) else None
-        feature, X[:, index] = decided or _decide_in_table(column, name)
-        features.append(feature)
-    return tuple(features), X
+        header, columns = take_apart(table)
+        names = name_columns(header)
+        X = X if features else np.empty((len(columns[0]), len(columns)), order="F")
+        for index, (name, column) in enumerate(zip(names, columns, strict=True)):
+            if index not in features:
+                features[index], X[:, index] = _decide_in_table(column, name)
+    return tuple(features[index] for index in range(len(names))), X
 
 
-def _decide_native(series: Any, name: str) -> tuple[Feature, Array] | None:
-    """What `_decide_in_table` would give, for numbers and for obvious text. Otherwise None."""
-    from .columns.decide import is_obvious_text
-    from .columns.levels import Levels, find_levels, in_lower_case_if_boolean
+def _decide_stored(columns: list[Any], names: list[str]) -> Iterator[tuple[int, Feature, Array]]:
+    """What `_decide_in_table` would give, for the columns of numbers or of obvious text."""
+    others = {}
+    for index, column in enumerate(columns):
+        if (numbers := native.as_numbers(column)) is not None:
+            yield index, _number_feature(names[index], numbers), numbers
+        else:
+            others[index] = column
+    for index, factors in native.factorize(others):
+        if factors and (found := _decide_text(columns[index], factors, names[index])):
+            prepare_levels(found[0])
+            yield index, *found
 
-    column = getattr(series, "array", series)
-    if (numbers := native.as_numbers(column)) is not None:
-        return _number_feature(name, numbers), numbers
-    if not native.is_categorical(column) and (text := native.factorize_text(column)):
-        cells = Levels(tuple(text[0]), text[1])
-        if is_obvious_text(cells, _WITHOUT_MERGING, takes_notes=False):
-            levels = find_levels(cells, _WITHOUT_MERGING, is_declared=True)
-            return in_lower_case_if_boolean(levels).as_feature(name)
-    return None
+
+def _decide_text(column: Any, factors: native.Factors, name: str) -> tuple[Feature, Floats] | None:
+    if (texts := _list_texts(factors.cells)) is None:
+        return None
+    cells = levels_in_order(texts, *factors)
+    if not native.is_categorical(column):
+        if not is_obvious_text(cells, _WITHOUT_MERGING, takes_notes=False):
+            return None
+        levels = find_levels(cells, _WITHOUT_MERGING, is_declared=True)
+        return in_lower_case_if_boolean(levels).as_feature(name)
+    if (order := native.read_order(column)) is None:
+        in_use = levels_in_order(list(compress(texts, cells.count_rows())), *factors)
+        return find_levels(in_use, _WITHOUT_MERGING, is_declared=True).as_feature(name)
+    is_text = _list_texts(order) == order
+    return levels_in_order(order, *factors).as_feature(name, ordered=True) if is_text else None
+
+
+def _list_texts(cells: list[Any]) -> list[str] | None:
+    """The strings among the cells. None unless all the others are missing."""
+    texts = [cell for cell in cells if isinstance(cell, str)]
+    others = (cell for cell in cells if not isinstance(cell, str))
+    return texts if len(texts) == len(cells) or all(map(native.is_missing, others)) else None
 
 
 def _decide_in_table(column: Any, name: str) -> tuple[Feature, Floats]:
@@ -97,36 +125,32 @@ def encode_like(
         read, new_levels = encode_like(columns, source, settings)
         return with_parts(features, columns, read.T), new_levels
     settings = settings or _DEFAULTS
-    X = None
     if not (settings.missing or settings.skip_rows):  # only a `Table` applies these
         if native.is_frame(source):
-            X = encode_frame(features, source, settings)
-        else:
-            X = _encode_array(features, source)
-    if X is None:
-        from .columns.apply import read_columns
+            if encoded := encode_frame(features, source, settings):
+                return encoded
+        elif (X := _encode_array(features, source)) is not None:
+            return X, {}
+    from .columns.apply import read_columns
 
-        table, names = read_rows(source, features, settings), [it.name for it in features]
-        X = read_columns(table, table.match(names, names), features)
-    return X, _settle_new_levels(features, X)
-
-
-def _settle_new_levels(features: Sequence[Feature], X: Floats) -> dict[str, int]:
-    """Count the new levels, whose codes have a fraction. In ordered columns make them missing."""
+    table, names = read_rows(source, features, settings), [it.name for it in features]
+    X = read_columns(table, table.match(names, names), features)
     text = [index for index, feature in enumerate(features) if feature.kind == "category"]
-    if not text or (len(X) <= _FEW_ROWS and not _is_new(X.T[text]).any()):  # quicker than the loop
-        return {}
+    return X, _settle_new_levels(features, X, text)
+
+
+def _settle_new_levels(
+    features: Sequence[Feature], X: Floats, columns: Iterable[int]
+) -> dict[str, int]:
+    """Count the new levels, whose codes have a fraction. In ordered columns make them missing."""
     counts = {}
-    for index in text:
-        if (is_new := _is_new(X[:, index])).any():
-            counts[features[index].name] = int(np.count_nonzero(is_new))
+    for index in columns:
+        codes = X[:, index]
+        if count := np.count_nonzero(is_new := np.floor(codes) < codes):
+            counts[features[index].name] = int(count)
             if features[index].ordered:
-                X[is_new, index] = np.nan
+                codes[is_new] = np.nan
     return counts
-
-
-def _is_new(codes: Floats) -> Flags:
-    return np.floor(codes) < codes
 
 
 def _encode_array(features: Sequence[Feature], source: Any) -> Floats | None:
@@ -141,57 +165,53 @@ def _encode_array(features: Sequence[Feature], source: Any) -> Floats | None:
     return matrix if all(feature.kind == "number" for feature in features) else None
 
 
-def encode_frame(features: Sequence[Feature], frame: Any, settings: ReadSettings) -> Floats | None:
-    """The encoded rows of a frame, or None if any column needs parsing or is named differently."""
-    header = native.read_header(frame)
+def encode_frame(
+    features: Sequence[Feature], frame: Any, settings: ReadSettings
+) -> tuple[Floats, dict[str, int]] | None:
+    """`encode_like` for a frame. None if any column needs parsing or is named differently."""
+    header, n_rows = native.read_header(frame), len(frame)
+    is_in_order = header == [feature.name for feature in features]
     are_numbers = all(feature.kind == "number" for feature in features)
-    is_in_order = are_numbers and header == [feature.name for feature in features]
-    if is_in_order and (matrix := native.as_matrix(frame)) is not None:
-        return matrix
-    columns = dict(zip(name_columns(header), native.list_columns(frame), strict=True))
-    X = np.empty((len(features), len(frame)))
-    for index, feature in enumerate(features):
-        if (column := columns.get(feature.name)) is None or feature.kind == "date":
+    if is_in_order and are_numbers and (matrix := native.as_matrix(frame)) is not None:
+        return matrix, {}
+    columns = native.list_cells_of_row(frame) or native.list_columns(frame)
+    if not is_in_order:
+        by_name = dict(zip(name_columns(header), columns, strict=True))
+        columns = [by_name.get(feature.name) for feature in features]
+    X, text = np.empty((len(features), n_rows)), {}
+    for index, (feature, column) in enumerate(zip(features, columns, strict=True)):
+        if column is None or feature.kind == "date":
             return None
         if feature.empty:
-            values: Array | None = np.full(len(frame), np.nan)
-        elif feature.kind == "number":
-            values = _encode_numbers(column)
+            X[index] = np.nan
+        elif feature.kind == "category":
+            text[index] = column
+        elif (numbers := _encode_numbers(column)) is not None:
+            X[index] = numbers
         else:
-            values = _encode_text(feature, column, settings)
-        if values is None:
             return None
-        X[index] = values
-    return X.T
+    inexact = []  # the columns with a cell that is not exactly a level
+    for index, factors in native.factorize(text):
+        if factors is None:
+            return None
+        feature, (cells, rows) = features[index], factors
+        codes = list(map(feature.codes.get, cells, repeat(np.nan)))
+        if others := list(filterfalse(feature.codes.__contains__, cells)):
+            if (texts := _list_texts(others)) is None:
+                return None
+            matched = dict(zip(texts, encode_levels(feature, texts, settings), strict=True))
+            codes = list(map(matched.get, cells, codes))
+            inexact.append(index)
+        np.array(codes).take(rows, out=X[index], mode="clip")  # "raise" would copy
+    return X.T, _settle_new_levels(features, X.T, sorted(inexact))
 
 
 def _encode_numbers(column: Any) -> Array | None:
     numbers = native.as_numbers(column)
-    if numbers is None and len(column) <= _FEW_ROWS:  # if all are missing, they have no type
+    if numbers is None and len(column) <= native.FEW_CELLS:  # if all are missing, they have no type
         cells = native.list_cells(column)
         return native.as_numbers([None if native.is_missing(cell) else cell for cell in cells])
     return numbers
-
-
-def _encode_text(feature: Feature, column: Any, settings: ReadSettings) -> Floats | None:
-    if len(column) <= _FEW_ROWS:
-        return _look_up(feature, native.list_cells(column), settings)
-    if (text := native.factorize_text(column)) is None:
-        return None
-    distinct, rows = text
-    codes = _look_up(feature, [*distinct, None], settings)
-    return None if codes is None else codes.take(rows)
-
-
-def _look_up(feature: Feature, cells: list[Any], settings: ReadSettings) -> Floats | None:
-    """Each cell's code, or None if a cell is neither text nor missing."""
-    with suppress(KeyError, TypeError):  # mostly, every cell is exactly a level of training
-        return np.fromiter(map(feature.codes.__getitem__, cells), np.float64, len(cells))
-    if not all(isinstance(cell, str) or native.is_missing(cell) for cell in cells):
-        return None
-    encode = level_encoder(feature, settings)
-    codes = {cell: encode(cell) for cell in set(cells) if isinstance(cell, str)}
-    return np.array([codes.get(cell, np.nan) for cell in cells])
 
 
 def read_rows(

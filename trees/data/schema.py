@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass
 from functools import cached_property
+from itertools import count
 from typing import Any, Literal
 
 from trees.config.dataset import DatePart
@@ -38,8 +39,9 @@ class Feature:
         """The code of each level. None and NaN, which frames use for missing cells, give NaN."""
         import numpy as np  # only here: `trees diff` starts without it
 
-        missing = {None: np.nan, np.nan: np.nan}
-        return missing | {level: float(code) for code, level in enumerate(self.levels)}
+        codes: dict[Any, float] = dict(zip(self.levels, count(0.0), strict=False))
+        codes[None] = codes[np.nan] = np.nan
+        return codes
 
 
 @dataclass(frozen=True)

@@ -12,7 +12,6 @@ import polars as pl
 
 from trees.arrays import Flags, Ints
 from trees.config.dataset import ReadSettings
-from trees.config.limits import MAX_COLUMNS, MAX_ROWS
 from trees.errors import Choice, TreesError, choice
 from trees.text import counted, listed, quoted
 
@@ -141,14 +140,6 @@ def _is_blank(column: pl.Series) -> Flags:
     if column.dtype == pl.String:
         return (column.str.strip_chars() == "").fill_null(True).to_numpy()
     return column.is_null().to_numpy()
-
-
-def check_size(origin: str, rows: int, columns: int) -> None:
-    for count, limit, unit in ((rows, MAX_ROWS, "rows"), (columns, MAX_COLUMNS, "columns")):
-        if count > limit:
-            raise TreesError(
-                f"{origin} has {count:,} {unit}; the limit is {limit:,}.", f"Use fewer {unit}."
-            )
 
 
 @dataclass(frozen=True)

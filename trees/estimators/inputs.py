@@ -115,7 +115,8 @@ def read_classes(y: Array) -> tuple[Array, Ints]:
     if y.dtype == object:
         classes, codes = _read_objects(y.tolist())
     else:
-        classes, codes = np.unique(y, return_inverse=True)
+        classes = np.unique(y)
+        codes = classes.searchsorted(y)  # `return_inverse` would take a sort of the row numbers
     if (classes != classes).any():
         raise TreesError("Input y contains NaN.", "Drop the rows that have no class.")
     if any(isinstance(label, float) and not label.is_integer() for label in classes.tolist()):

@@ -14,7 +14,7 @@ from trees.data.assemble import read_weight
 from trees.data.columns.cells import looks_like_value, missing_markers
 from trees.data.columns.decide import require_values
 from trees.data.columns.levels import distinct_cells
-from trees.data.columns.matching import level_finder
+from trees.data.columns.matching import match_levels
 from trees.data.columns.target import check_finite
 from trees.data.date_parts import source_columns
 from trees.data.encode import read_rows
@@ -147,9 +147,12 @@ def class_finder(schema: Schema, settings: ReadSettings) -> Callable[[str], str 
 
     Labels are matched as levels are, so 1, 1.0 and True are one class. So is 1,0.
     """
-    find = level_finder(Feature("", "category", schema.classes), settings)
+    classes = Feature("", "category", schema.classes)
     are_numbers = all(map(looks_like_value, schema.classes))
     markers = missing_markers(settings, among_numbers=are_numbers)
+
+    def find(cell: str) -> str | None:
+        return match_levels(classes, [cell], settings)[0]
 
     def find_class(cell: str) -> str | None:
         if (label := find(cell)) is None or label in schema.classes:

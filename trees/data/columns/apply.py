@@ -14,7 +14,7 @@ from . import dates
 from .cells import DECIMAL_MARKS, usual_decimal_mark
 from .invalid import check_no_units, invalid_cells_error
 from .levels import distinct_cells
-from .matching import level_encoder
+from .matching import encode_levels
 from .numbers import as_floats, as_plain_numbers, point_is_decimal, read_numbers, trimmed
 
 _SAMPLE_ROWS = 50
@@ -51,7 +51,7 @@ def _read_column(table: Table, name: str, feature: Feature, is_disputed: bool) -
     column = table[name]
     if feature.kind == "category":
         cells = distinct_cells(column)
-        return cells.recode(map(level_encoder(feature, table.settings), cells.names))
+        return cells.recode(encode_levels(feature, cells.names, table.settings))
     if feature.kind == "date":
         return dates.days_of(column) if dates.is_date(column) else _read_dates(table, name, feature)
     if dates.is_clock(column):

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterable
+from itertools import filterfalse
 
 from trees.config.dataset import ReadSettings
 from trees.data.schema import DecimalMark
@@ -10,6 +11,18 @@ _MISSING_ANYWHERE = ("NA", "N/A", "n/a", "#N/A", "<NA>", "?", "NaN", "nan", "NUL
 # In a column of text these may well be levels: None / Mild / Severe.
 _MISSING_AMONG_NUMBERS = ("None", "none", "na", "Na", "N/a", "n.a.", "Null", "NaT")
 _DASHES = ("-", "--", "–", "—", ".", "..")
+
+# Among numbers, a few different words are likely mistakes, and more than the most are surely not.
+FEW_WORDS, MOST_WORDS = 3, 20
+NEARLY_ALL = 0.9  # a column with this share of numbers is one of numbers, whatever the rest
+
+MONTH = r"(?i:jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec)[A-Za-z]*"
+CURRENCY_WORDS = r"USD|EUR|GBP|CHF|INR|JPY|Rs\.?|kr\.?"
+# How any number, amount or date starts: with a digit, perhaps after a sign, a currency or a month.
+VALUE_START = re.compile(
+    rf"\s*(?:[-+−(]?(?:[A-Z]{{0,2}}[^\w\s]|{CURRENCY_WORDS})?|{MONTH}[- ])"
+    r"\s?[-+−–]?[.,]?[0-9]|\s*[-+]?(?i:inf|infinity)\s*$"
+)
 
 _EXPONENT = "(?:[eE][+-]?[0-9]+)?"
 _SPACES = " \u00a0\u202f\u2009"
@@ -20,7 +33,7 @@ DECIMAL_MARKS: dict[DecimalMark, str] = {"point": ".", "comma": ","}
 def missing_markers(settings: ReadSettings, *, among_numbers: bool) -> list[str]:
     """The cells that mean missing. A column of numbers or dates has more of them than text."""
     usual = _MISSING_ANYWHERE + (_MISSING_AMONG_NUMBERS + _DASHES if among_numbers else ())
-    return ["", *settings.missing, *(word for word in usual if word not in settings.not_missing)]
+    return ["", *settings.missing, *filterfalse(settings.not_missing.__contains__, usual)]
 
 
 def grouping_marks(decimal: DecimalMark, thousands: str = "auto") -> str:

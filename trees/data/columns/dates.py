@@ -14,6 +14,7 @@ from trees.data.table import Table
 from trees.errors import TreesError, choice
 from trees.text import quoted
 
+from .cells import MONTH
 from .levels import distinct_cells
 
 _MICROSECONDS_A_DAY = 86_400_000_000
@@ -24,7 +25,6 @@ _MONTH_NAMES = (
 _MONTHS = {"sept": 9} | {
     word: number for number, name in enumerate(_MONTH_NAMES.split(), 1) for word in (name, name[:3])
 }
-MONTH = r"(?i:jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec)[A-Za-z]*"
 _ORDERS: dict[DateOrder, str] = {"dmy": "day", "mdy": "month", "ymd": "year"}
 # Each way to write a day, and the orders that its parts may be in.
 _LAYOUTS = {

@@ -1,24 +1,19 @@
 """Deciding from its training rows whether a column holds numbers, dates or categories."""
 
-import re
 from dataclasses import replace
 
 import numpy as np
 import polars as pl
 
 from trees.arrays import Floats
-from trees.config.dataset import ReadSettings
 from trees.data.schema import Feature
 from trees.data.table import Table
 from trees.errors import TreesError
 from trees.text import quoted
 
 from . import dates
-from .cells import missing_markers
+from .cells import VALUE_START
 from .invalid import (
-    CURRENCY_WORDS,
-    FEW_WORDS,
-    are_too_many_words,
     as_text,
     check_no_units,
     has_invalid_cells,
@@ -29,6 +24,7 @@ from .levels import (
     distinct_cells,
     find_levels,
     in_lower_case_if_boolean,
+    is_obvious_text,
     merge_similar,
     similar_pair,
 )
@@ -39,11 +35,6 @@ Column = tuple[Feature, Floats]
 
 _SAMPLE_ROWS = 20
 _MANY_VALUES = 10
-# How any number, amount or date starts: with a digit, perhaps after a sign, a currency or a month.
-_VALUE_START = re.compile(
-    rf"\s*(?:[-+−(]?(?:[A-Z]{{0,2}}[^\w\s]|{CURRENCY_WORDS})?|{dates.MONTH}[- ])"
-    r"\s?[-+−–]?[.,]?[0-9]|\s*[-+]?(?i:inf|infinity)\s*$"
-)
 
 
 def decide_column(table: Table, name: str) -> Column:
@@ -65,27 +56,10 @@ def obvious_text(table: Table, name: str) -> Levels | None:
     if column.dtype != pl.String or table.settings.date_format or table.settings.strip:
         return None
     first = column.head(_SAMPLE_ROWS).to_list()
-    if 2 * sum(1 for cell in first if cell and not _VALUE_START.match(cell)) <= len(first):
+    if 2 * sum(1 for cell in first if cell and not VALUE_START.match(cell)) <= len(first):
         return None
     cells = distinct_cells(column)
     return cells if is_obvious_text(cells, table.settings) else None
-
-
-def is_obvious_text(cells: Levels, settings: ReadSettings, takes_notes: bool = True) -> bool:
-    """Whether words outweigh cells that start like values. Quicker than parsing every row.
-
-    Fewer words can prove it too, but that is worth a note, which only parsing gives.
-    """
-    markers = set(missing_markers(settings, among_numbers=True))
-    is_value = np.array([bool(_VALUE_START.match(name)) for name in cells.names], bool)
-    is_word = ~is_value & np.array([name.strip() not in markers for name in cells.names], bool)
-    if not is_value.any():
-        return bool(is_word.any())
-    counts, distinct = cells.count_rows(), int(is_word.sum())
-    share = counts[is_word].sum() / counts[is_word | is_value].sum()
-    return bool(distinct > FEW_WORDS and share >= 0.5) or (
-        not takes_notes and are_too_many_words(distinct, share)
-    )
 
 
 def read_levels(

@@ -6,12 +6,10 @@ from trees.data.table import Table
 from trees.errors import Choice, TreesError, choice
 from trees.text import counted, quoted
 
-FEW_WORDS = 3
-CURRENCY_WORDS = r"USD|EUR|GBP|CHF|INR|JPY|Rs\.?|kr\.?"
-_NEARLY_ALL = 0.9
+from .cells import CURRENCY_WORDS, FEW_WORDS, MOST_WORDS, NEARLY_ALL
+
 _FEW_UNITS = 5
 _MOST_ROWS = 10
-_MOST_WORDS = 20
 _CURRENCY = rf"[A-Z]{{0,2}}\p{{Sc}}|{CURRENCY_WORDS}"
 _UNIT = r"[\p{L}\p{Sc}\p{So}%‰][\p{L}\p{So}²³/.%]{0,11}"
 _AMOUNT = (
@@ -22,32 +20,27 @@ _AMOUNT = (
 
 def has_invalid_cells(text: pl.Series, parsed: pl.Series) -> bool:
     """Whether the cells not `parsed` are mistakes among values. If not, the column is text."""
-    if parsed.sum() >= _NEARLY_ALL * text.count():
+    if parsed.sum() >= NEARLY_ALL * text.count():
         return True
     if not parsed.any():
         return False
     invalid = text.filter(~parsed).drop_nulls()
     words, values = invalid.n_unique(), text.filter(parsed).n_unique()
     if words > FEW_WORDS:
-        return parsed.sum() > len(invalid) and words <= _MOST_WORDS and values > max(words, 10)
+        return parsed.sum() > len(invalid) and words <= MOST_WORDS and values > max(words, 10)
     # 0, 1, 2, 3+ is a scale of categories; many different numbers and one word are not.
     return values > min(len(invalid), 10) or invalid.str.contains(r"^#[A-Z/0]+[!?]$").all()
-
-
-def are_too_many_words(distinct: int, share: float) -> bool:
-    """Whether so many different words, in this share of the cells, cannot be mistakes or units."""
-    return distinct > _MOST_WORDS and 1 - share < _NEARLY_ALL
 
 
 def invalid_cells_error(table: Table, text: pl.Series, parsed: pl.Series, kind: str) -> TreesError:
     """Names the first invalid cell, and offers the likeliest fix first."""
     is_invalid = text.is_not_null() & ~parsed
     indices = is_invalid.arg_true().head(_MOST_ROWS + 1).to_list()
-    words = text.filter(is_invalid).unique(maintain_order=True).head(_MOST_WORDS + 1).to_list()
+    words = text.filter(is_invalid).unique(maintain_order=True).head(MOST_WORDS + 1).to_list()
     count = int(is_invalid.sum())
     others = f", like {counted(count - 1, 'other cell')}" if count > 1 else ""
     choices = [as_text(text.name)]
-    if len(words) <= _MOST_WORDS:
+    if len(words) <= MOST_WORDS:
         choices.insert(0, choice("To read such cells as missing", missing=words))
     if count <= _MOST_ROWS:
         # Skipping comes first for a first or last row (units, totals, a footnote), and for a cell
@@ -66,7 +59,7 @@ def invalid_cells_error(table: Table, text: pl.Series, parsed: pl.Series, kind: 
 def check_no_units(table: Table, text: pl.Series, parsed: pl.Series) -> None:
     """Refuse numbers with a unit or a currency sign, which would otherwise pass for text."""
     has_unit = text.str.contains(_AMOUNT).fill_null(False) & ~parsed
-    if not has_unit.any() or (has_unit | parsed).sum() < _NEARLY_ALL * text.count():
+    if not has_unit.any() or (has_unit | parsed).sum() < NEARLY_ALL * text.count():
         return
     amounts = text.filter(has_unit).unique(maintain_order=True)
     parts = amounts.str.extract_groups(_AMOUNT).struct.unnest()

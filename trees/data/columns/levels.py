@@ -4,18 +4,21 @@ import re
 from collections import Counter
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
-from typing import Any
+from itertools import count, repeat
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
-import polars as pl
 
 from trees.arrays import Floats, Ints
 from trees.config.dataset import ReadSettings
 from trees.data.names import without_point_zero
 from trees.data.schema import Feature
 
-from .cells import missing_markers
-from .matching import folded, level_finder, normalized
+from .cells import FEW_WORDS, MOST_WORDS, NEARLY_ALL, VALUE_START, missing_markers
+from .matching import all_normalized, folded, match_levels
+
+if TYPE_CHECKING:
+    import polars as pl
 
 _REGIONS = re.compile(r"(?i)emea|apac|apj|latam|anz|mena|mea|row|eu|europe|asia|africa|oceania")
 SHORT_COLUMN = 500  # up to here, a Python loop is quicker than a call to Polars
@@ -44,16 +47,24 @@ class Levels:
         self, names: Sequence[str | None], key: Callable[[str], Any] | None = None
     ) -> "Levels":
         """Give each level a new name, and sort them. Equal names merge, and None means missing."""
-        distinct = sorted({name for name in names if name is not None}, key=key)
-        if list(names) == distinct:
-            return Levels(tuple(distinct), self.codes)
-        index = {name: code for code, name in enumerate(distinct)}
-        new_codes = [len(distinct) if name is None else index[name] for name in [*names, None]]
-        return Levels(tuple(distinct), np.array(new_codes, dtype=np.int32).take(self.codes))
+        distinct: dict[Any, None] = dict.fromkeys(names)
+        distinct.pop(None, None)
+        return levels_in_order(sorted(distinct, key=key), names, self.codes)
 
 
-def distinct_cells(column: pl.Series) -> Levels:
+def levels_in_order(order: list[str], cells: Sequence[Any], codes: Ints) -> Levels:
+    """The rows whose `codes` index `cells`. A cell that is not in `order` is missing."""
+    if list(cells) != order:
+        index: dict[Any, int] = dict(zip(order, count(), strict=False))
+        places = map(index.get, [*cells, None], repeat(len(order)))
+        codes = np.fromiter(places, np.int32, len(cells) + 1).take(codes)
+    return Levels(tuple(order), codes)
+
+
+def distinct_cells(column: "pl.Series") -> Levels:
     """The cells as text, exactly as they are and in no order."""
+    import polars as pl  # only here: a pandas frame is encoded without it
+
     if column.dtype == pl.String and len(column) <= SHORT_COLUMN:
         texts = column.to_list()
         names = tuple(text for text in dict.fromkeys(texts) if text is not None)
@@ -77,6 +88,29 @@ def distinct_cells(column: pl.Series) -> Levels:
     return Levels(tuple(cells.cast(pl.String).to_list()), codes.to_numpy().astype(np.int32))
 
 
+def is_obvious_text(cells: Levels, settings: ReadSettings, takes_notes: bool = True) -> bool:
+    """Whether words outweigh cells that start like values. Quicker than parsing every row.
+
+    Fewer words can prove it too, but that is worth a note, which only parsing gives.
+    """
+    markers = set(missing_markers(settings, among_numbers=True))
+    words = rows_of_words = 0
+    rows = sum(counts := cells.count_rows().tolist())
+    for name, own_rows in zip(cells.names, counts, strict=True):
+        if VALUE_START.match(name):
+            continue
+        if name.strip() in markers:
+            rows -= own_rows
+        else:
+            words, rows_of_words = words + 1, rows_of_words + own_rows
+        # Later cells can only add words, or take away rows.
+        if words > FEW_WORDS and 2 * rows_of_words >= rows:
+            return True
+        if words > MOST_WORDS and not takes_notes and 1 - rows_of_words / rows < NEARLY_ALL:
+            return True
+    return rows_of_words == rows > 0
+
+
 def find_levels(
     cells: Levels, settings: ReadSettings, *, is_declared: bool, are_labels: bool = False
 ) -> Levels:
@@ -85,7 +119,7 @@ def find_levels(
     In text that `is_declared` as such, words such as NA are levels too. Otherwise 12.0 becomes 12
     if no cell has a fraction. Where the cells `are_labels`, it does so only if 12 also occurs.
     """
-    names = list(map(normalized, cells.names))
+    names = all_normalized(cells.names)
     if is_declared:
         markers = {"", *settings.missing}
         names = names if len(set(names)) == len(names) else list(cells.names)
@@ -114,9 +148,9 @@ def _text_markers(names: list[str], settings: ReadSettings) -> set[str]:
 
 def with_later_cells(levels: Levels, cells: Levels, settings: ReadSettings) -> Levels:
     """The rows of `levels`, then those of a test file's `cells`, which may add levels."""
-    find = level_finder(Feature("", "category", levels.names), settings)
+    later = match_levels(Feature("", "category", levels.names), cells.names, settings)
     codes = np.concatenate([levels.codes, cells.codes + len(levels.names) + 1])
-    return Levels((), codes).rename([*levels.names, None, *map(find, cells.names)])
+    return Levels((), codes).rename([*levels.names, None, *later])
 
 
 def in_lower_case_if_boolean(levels: Levels) -> Levels:

@@ -3,11 +3,11 @@
 import re
 import unicodedata
 from bisect import bisect_left
-from collections import Counter
-from collections.abc import Callable, Iterable
+from collections import Counter, defaultdict
+from collections.abc import Iterable, Sequence
 from decimal import Decimal
 from functools import lru_cache
-from math import nan
+from itertools import compress, count
 
 from trees.config.dataset import ReadSettings
 from trees.data.names import without_point_zero
@@ -17,11 +17,18 @@ from .cells import missing_markers
 
 _DECIMAL = re.compile(r"[-+]?[0-9]+(\.[0-9]*)?")
 _TRUTH_VALUES = {"true": 1, "false": 0}
+_TRUTH_OUTLINES = {"true": "1", "false": ""}
 
 
 def normalized(cell: str) -> str:
     """A cell without surrounding spaces, and with one form for accents and line ends."""
     return unicodedata.normalize("NFC", cell.strip().strip("\0")).replace("\r\n", "\n")
+
+
+def all_normalized(cells: Sequence[str]) -> list[str]:
+    """Each cell `normalized`. Plain text only has spaces to lose."""
+    text = "".join(cells)
+    return list(map(str.strip if text.isascii() and text.isprintable() else normalized, cells))
 
 
 def folded(name: str) -> str:
@@ -50,42 +57,56 @@ def _match_key(name: str) -> Decimal | int | str:
     return _TRUTH_VALUES.get(name.lower(), folded(name))
 
 
+def _outlines(names: Sequence[str]) -> list[str]:
+    """Names with the same match key have the same outline, which is far quicker to work out."""
+    lowered = map(str.lower if "".join(names).isascii() else folded, names)
+    bare = [name.strip("+-.0") for name in lowered]
+    return list(map(_TRUTH_OUTLINES.get, bare, bare))
+
+
 @lru_cache(maxsize=256)
-def _levels_by_key(levels: tuple[str, ...]) -> dict[Decimal | int | str, str]:
-    """Levels that share a key are left out, and so can only be matched exactly."""
-    keys = [_match_key(normalized(level)) for level in levels]
-    counts = Counter(keys)
-    return {key: level for key, level in zip(keys, levels, strict=True) if counts[key] == 1}
+def _outlines_of_levels(levels: tuple[str, ...]) -> list[str]:
+    return _outlines(all_normalized(levels))
 
 
-def level_finder(feature: Feature, settings: ReadSettings) -> Callable[[str], str | None]:
-    """A function from a cell to its level in training, or a new level, or None if missing."""
-    markers = set(missing_markers(settings, among_numbers=False))
-    by_key, similar = _levels_by_key(feature.levels), settings.similar_text
-
-    def find(cell: str) -> str | None:
-        name = normalized(cell)
-        for variant in (cell, name, without_point_zero(name)):
-            if variant in feature.codes:
-                return variant
-        if name in markers:
-            return None
-        key = _match_key(name)
-        may_fold = similar == "merge" or (similar == "auto" and _is_word(name))
-        if key in by_key and (may_fold or not isinstance(key, str)):
-            return by_key[key]
-        return without_point_zero(name)
-
-    return find
+def prepare_levels(feature: Feature) -> None:
+    """Build what matching needs, which would otherwise slow down the first prediction."""
+    if feature.levels and feature.codes:
+        _outlines_of_levels(feature.levels)
 
 
-def level_encoder(feature: Feature, settings: ReadSettings) -> Callable[[str], float]:
-    """A function from a cell to its code. A new level gets a fraction: see `Feature`."""
-    find = level_finder(feature, settings)
+def match_levels(
+    feature: Feature, cells: Sequence[str], settings: ReadSettings
+) -> list[str | None]:
+    """For each cell its level in training, or a new level, or None if it is missing."""
+    names, markers = all_normalized(cells), set(missing_markers(settings, among_numbers=False))
+    found = [None if name in markers else without_point_zero(name) for name in names]
+    # Only a cell and a level that share an outline need a closer look.
+    outlines, of_levels = _outlines(names), _outlines_of_levels(feature.levels)
+    if not (shared := set(outlines).intersection(of_levels)):
+        return found
+    by_key = defaultdict(list)
+    for level in compress(feature.levels, map(shared.__contains__, of_levels)):
+        by_key[_match_key(normalized(level))].append(level)
+    similar = settings.similar_text
+    for index in compress(count(), map(shared.__contains__, outlines)):
+        name = names[index]
+        variants = (cells[index], name, without_point_zero(name))
+        if (same := next(filter(feature.codes.__contains__, variants), None)) is not None:
+            found[index] = same
+        elif name not in markers:
+            key = _match_key(name)
+            may_fold = similar == "merge" or (similar == "auto" and _is_word(name))
+            # Levels that share a key can only be matched exactly.
+            if len(by_key[key]) == 1 and (may_fold or not isinstance(key, str)):
+                found[index] = by_key[key][0]
+    return found
 
-    def encode(cell: str) -> float:
-        if (name := find(cell)) is None:
-            return nan
-        return feature.codes.get(name, bisect_left(feature.levels, name) - 0.25)
 
-    return encode
+def encode_levels(feature: Feature, cells: Sequence[str], settings: ReadSettings) -> list[float]:
+    """Each cell's code. That of a new level has a fraction: see `Feature`."""
+    codes, levels = feature.codes, feature.levels
+    return [
+        codes[name] if name in codes else bisect_left(levels, name or "") - 0.25
+        for name in match_levels(feature, cells, settings)
+    ]

@@ -18,7 +18,7 @@ from trees.text import listed, quoted
 from .apply import read_columns
 from .decide import Column, decide_values, obvious_text, read_levels, require_values
 from .levels import Levels, distinct_cells, similar_pair, with_later_cells
-from .matching import level_finder
+from .matching import match_levels
 
 _FEW_CLASSES = 20
 _CLASS_NAME = re.compile(r"(.* )?(class|classes|label|labels|category|cluster|digit|species|type)")
@@ -268,7 +268,7 @@ def _choose_positive(levels: Levels, dataset: DatasetSettings) -> str | None:
     if dataset.positive is None:
         counts = levels.count_rows()
         return classes[int(counts[1] <= counts[0])] if len(classes) == 2 else None
-    label = level_finder(Feature("", "category", classes), dataset)(dataset.positive)
+    [label] = match_levels(Feature("", "category", classes), [dataset.positive], dataset)
     if label not in classes:
         raise TreesError(
             f"dataset.positive: there is no class {quoted(dataset.positive)}.",

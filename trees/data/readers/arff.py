@@ -8,8 +8,9 @@ import numpy as np
 import polars as pl
 
 from trees.config.limits import MAX_SPARSE_CELLS
+from trees.data.dataset import check_size
 from trees.data.names import name_columns
-from trees.data.table import Request, Table, check_size
+from trees.data.table import Request, Table
 from trees.errors import TreesError
 from trees.text import counted, quoted
 

@@ -17,8 +17,9 @@ import polars as pl
 from trees.arrays import Ints
 from trees.data.columns.cells import looks_like_value, usual_decimal_mark
 from trees.data.columns.numbers import point_is_decimal
+from trees.data.dataset import check_size
 from trees.data.names import loosely
-from trees.data.table import Request, Table, check_size
+from trees.data.table import Request, Table
 from trees.errors import Choice, TreesError, choice
 from trees.text import counted, quoted
 

@@ -7,7 +7,8 @@ from pathlib import Path
 
 import polars as pl
 
-from trees.data.table import Request, Table, check_size
+from trees.data.dataset import check_size
+from trees.data.table import Request, Table
 from trees.errors import TreesError, choice
 from trees.text import first_line, listed, quoted
 

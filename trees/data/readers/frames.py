@@ -13,8 +13,9 @@ import polars as pl
 
 from trees.arrays import Array
 from trees.config.dataset import ReadSettings
+from trees.data.dataset import check_size
 from trees.data.names import name_columns
-from trees.data.table import Origin, Table, check_size
+from trees.data.table import Origin, Table
 from trees.errors import TreesError
 
 from .native import is_missing

@@ -2,19 +2,31 @@
 
 Going through a `Table` loads Polars and takes up to a millisecond a column. Numbers stored as
 numbers and text stored as text need no parsing, so `trees.data.encode` takes them from here.
-A column is a Polars series, a pandas array or a list of cells.
+A column is a Polars series, a pandas or NumPy array, or a list of cells.
 """
 
+from collections import defaultdict
+from collections.abc import Iterator, Mapping
 from contextlib import suppress
+from itertools import count, pairwise
 from types import NoneType
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 
 from trees.arrays import Array, Floats, Ints
 
+FEW_CELLS = 4_000  # up to here, Python goes through text sooner than a library gets started
 _NUMBER_KINDS = "biuf"  # NumPy's codes for booleans, integers, unsigned integers and floats
 _NUMBER_TYPES = {NoneType, bool, int, float, *(np.dtype(code).type for code in "?bBhHiIlLqQefd")}
+_CELLS_PER_BATCH, _COLUMNS_PER_BATCH = 20_000, 50
+
+
+class Factors(NamedTuple):
+    """A column as its distinct `cells`, which may be of any type, and each row's index in them."""
+
+    cells: list[Any]
+    codes: Ints
 
 
 def is_frame(table: Any) -> bool:
@@ -39,70 +51,57 @@ def as_matrix(table: Any) -> Floats | None:
         if table.ndim == 2 and table.dtype.kind in _NUMBER_KINDS:
             return np.asarray(table, np.float64)
     elif hasattr(table, "iloc") and table.ndim == 2:
-        dtypes = set(table.dtypes.tolist())
+        dtypes = table.dtypes.tolist()
         if all(isinstance(dtype, np.dtype) and dtype.kind in _NUMBER_KINDS for dtype in dtypes):
             return table.to_numpy(np.float64)  # type: ignore[no-any-return]
     return None
 
 
 def list_columns(frame: Any) -> list[Any]:
-    if not hasattr(frame, "iloc"):
-        return list(frame)
-    if len(frame) == 1:  # pandas hands over one row four times as fast as all the columns
-        with suppress(TypeError, ValueError):  # the type that it picks for the row may not fit
+    if not hasattr(type(frame), "iloc"):
+        return frame.get_columns()  # type: ignore[no-any-return]
+    from pandas.arrays import NumpyExtensionArray
+
+    arrays = [series.array for _, series in frame.items()]
+    return [np.asarray(it) if type(it) is NumpyExtensionArray else it for it in arrays]
+
+
+def list_cells_of_row(frame: Any) -> list[Any] | None:
+    """The columns of a pandas frame of one row, four times as fast as `list_columns`. Or None."""
+    if len(frame) == 1 and hasattr(frame, "iloc"):
+        with suppress(TypeError, ValueError):  # the type that pandas picks for the row may not fit
             return [[cell] for cell in frame.iloc[0].tolist()]
-    return [column.array for _, column in frame.items()]
+    return None
 
 
 def as_numbers(column: Any) -> Array | None:
-    """A column of numbers or booleans as floats, with NaN where missing. Otherwise None."""
+    """A column of numbers or booleans, with NaN where missing. None if it is anything else."""
+    if isinstance(column, np.ndarray):
+        return column if column.dtype.kind in _NUMBER_KINDS else None
     if isinstance(column, list):
         return np.array(column, np.float64) if _NUMBER_TYPES.issuperset(map(type, column)) else None
+    dtype = column.dtype
     if _is_polars(column):
-        is_number = column.dtype.is_numeric() or column.dtype.to_python() is bool
+        is_number = dtype.is_numeric() or dtype.to_python() is bool
         return column.cast(float).to_numpy() if is_number else None
-    is_number = column.dtype.kind in _NUMBER_KINDS
-    return column.to_numpy(np.float64, na_value=np.nan) if is_number else None
+    return column.to_numpy(np.float64, na_value=np.nan) if dtype.kind in _NUMBER_KINDS else None
 
 
 def list_cells(column: Any) -> list[Any]:
     if isinstance(column, list):
         return column
+    cells: list[Any] = []
     if _is_polars(column):
-        cells: list[Any] = column.to_list()
-    elif _is_arrow(column):
-        cells = column.__arrow_array__().to_pylist()  # quicker than pandas' own conversion
+        cells = column.to_list()
+    elif chunks := _as_arrow_text(column):  # quicker than pandas' own conversion
+        for chunk in chunks:
+            cells += chunk.to_pylist()
+    elif hasattr(column, "categories") and len(column.categories) <= FEW_CELLS:
+        categories, codes = _factorize_pandas(column)
+        cells = list(map(categories.__getitem__, codes.tolist()))
     else:
         cells = np.asarray(column, object).tolist()
     return cells
-
-
-def factorize_text(column: Any) -> tuple[list[str], Ints] | None:
-    """The distinct strings, and each row's index in them. None if any cell is not text.
-
-    As in `Levels`, a missing cell gets the index after the last.
-    """
-    if isinstance(column, list):
-        return None
-    if _is_polars(column):
-        from trees.data.columns.levels import distinct_cells
-
-        if column.dtype.to_python() is not str:
-            return None
-        found = distinct_cells(column)
-        return list(found.names), found.codes
-    # To pandas, a column with no values at all holds floats.
-    if column.dtype.kind in "Of":
-        with suppress(TypeError):  # a cell that cannot be hashed is not text
-            codes, cells = _factorize(column)
-            if set(map(type, cells)) <= {str}:
-                codes[codes < 0] = len(cells)
-                return cells, codes
-    return None
-
-
-def is_categorical(column: Any) -> bool:
-    return str(column.dtype).lower().startswith(("categor", "enum", "dictionary"))
 
 
 def is_missing(cell: Any) -> bool:
@@ -111,23 +110,94 @@ def is_missing(cell: Any) -> bool:
     return cell is None or is_nan or type(cell).__name__ in ("NAType", "NaTType")
 
 
-def _factorize(column: Any) -> tuple[Ints, list[Any]]:
-    """Each row's index among the distinct cells, or -1 if it is missing; and those cells."""
-    if _is_arrow(column):  # pandas would do the same, and then wrap the answer
-        coded = column.__arrow_array__().dictionary_encode().combine_chunks()
-        indices = coded.indices.fill_null(-1) if coded.null_count else coded.indices
-        return indices.to_numpy().astype(np.intp), coded.dictionary.to_pylist()
+def is_categorical(column: Any) -> bool:
+    return hasattr(column.dtype, "categories")
+
+
+def read_order(column: Any) -> list[Any] | None:
+    """The levels of a categorical column, if they have an order."""
+    dtype = column.dtype
+    if _is_polars(column):
+        return dtype.categories.to_list() if type(dtype).__name__ == "Enum" else None
+    return dtype.categories.tolist() if dtype.ordered else None
+
+
+def factorize(columns: Mapping[int, Any]) -> Iterator[tuple[int, Factors | None]]:
+    """The factors of a frame's columns, by key and in no order. None if one cannot hold text."""
+    n_rows = len(next(iter(columns.values()), ()))
+    arrows = defaultdict[Any, dict[int, Any]](dict)  # by type
+    for key, column in columns.items():
+        if n_rows * len(columns) <= FEW_CELLS or isinstance(column, list):
+            yield key, _factorize_cells(list_cells(column))
+        elif chunks := _as_arrow_text(column):
+            arrows[chunks[0].type][key] = chunks
+        else:
+            yield key, _factorize_objects(column)
+    for alike in arrows.values():
+        keys, size = list(alike), max(1, min(_CELLS_PER_BATCH // n_rows, _COLUMNS_PER_BATCH))
+        for first in range(0, len(keys), size):
+            batch = keys[first : first + size]
+            yield from zip(batch, _factorize_arrow([alike[key] for key in batch]), strict=True)
+
+
+def _factorize_cells(cells: list[Any]) -> Factors | None:
+    index = defaultdict[Any, int](count().__next__)
+    with suppress(TypeError):  # a cell that cannot be hashed is not text
+        codes = np.fromiter(map(index.__getitem__, cells), np.intp, len(cells))
+        return Factors(list(index), codes)
+    return None
+
+
+def _factorize_objects(column: Any) -> Factors | None:
+    # To pandas, a column with no values at all holds floats.
+    if not _is_polars(column) and column.dtype.kind in "Of":
+        with suppress(TypeError):
+            return _factorize_pandas(column)
+    return None
+
+
+def _factorize_pandas(column: Any) -> Factors:
     import pandas as pd
 
-    is_wrapped = isinstance(column, pd.arrays.NumpyExtensionArray)
-    # Unwrapping spares a search for missing cells.
-    codes, distinct = pd.factorize(np.asarray(column)) if is_wrapped else column.factorize()
-    return codes, distinct.tolist()
+    if isinstance(column, pd.Categorical) and len(column.categories) <= max(len(column), FEW_CELLS):
+        codes, cells = column.codes, column.categories
+    else:
+        codes, cells = pd.factorize(column)
+    return Factors([None, *cells.tolist()], codes + 1)  # pandas gives a missing cell -1
 
 
-def _is_arrow(column: Any) -> bool:
-    return getattr(column.dtype, "storage", None) == "pyarrow" and column.dtype.type is str
+def _factorize_arrow(columns: list[list[Any]]) -> list[Factors]:
+    """Columns of text, each as its chunks. A call to Arrow takes long, so they share one."""
+    import pyarrow as pa
+
+    chunks = [chunk for column in columns for chunk in column]
+    coded = (pa.concat_arrays(chunks) if chunks[1:] else chunks[0]).dictionary_encode("encode")
+    cells, codes = coded.dictionary.to_pylist(), coded.indices.to_numpy()
+    if len(columns) == 1:
+        return [Factors(cells, codes)]
+    # `places` is a table with a row for each column: the index of each cell among that column's.
+    starts = np.arange(len(columns))[:, None] * len(cells)
+    codes = codes.reshape(len(columns), -1) + starts
+    occurs = np.zeros((len(columns), len(cells)), bool)
+    occurs.ravel()[codes] = True
+    places = occurs.cumsum(1) - 1
+    own = [cells[code] for code in occurs.nonzero()[1].tolist()]
+    bounds = pairwise([0, *(places[:, -1] + 1).cumsum().tolist()])
+    return [
+        Factors(own[a:b], rows) for (a, b), rows in zip(bounds, places.take(codes), strict=True)
+    ]
+
+
+def _as_arrow_text(column: Any) -> list[Any] | None:
+    """The chunks of a column of text that is laid out as Arrow's. Otherwise None."""
+    dtype = column.dtype
+    if not _is_polars(column):
+        is_text = getattr(dtype, "storage", None) == "pyarrow" and dtype.type is str
+        return column.__arrow_array__().chunks if is_text else None
+    if hasattr(dtype, "categories"):
+        return [column.cast(str).to_arrow()]
+    return [column.to_arrow()] if type(dtype).__name__ == "String" else None
 
 
 def _is_polars(column: Any) -> bool:
-    return hasattr(column, "to_physical")
+    return hasattr(type(column), "to_physical")
