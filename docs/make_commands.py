@@ -8,38 +8,60 @@ from trees_cli.main import build_app
 
 PAGE = Path(__file__).with_name("commands.md")
 EXPERIMENTS = ("sweep", "forest", "boost", "prune", "compare")
+# Options that all of these commands share are listed once, under the title.
+GROUPS = {
+    "Common options": (*EXPERIMENTS, "fit", "show", "export"),
+    "Experiment options": EXPERIMENTS,
+}
 INTRODUCTION = """\
 # Commands
 
 <!-- Written by docs/make_commands.py. -->
 
 Tables go to stdout; progress, notices and errors go to stderr. An option beats the
-[config](config.md), and the config beats the default. `trees COMMAND --help` prints a command's
-options, and `trees --version` the version.
+[config](config.md#where-a-runs-settings-come-from). `trees COMMAND --help` prints a command's options,
+and `trees --version` the version.
 
 | exit status | meaning |
 | --- | --- |
 | 0 | fine, also when a pipe closed early |
-| 1 | `diff` or `check` found a difference |
+| 1 | [`check`, `diff` or `run`](ci.md) found a difference or a broken claim |
 | 2 | bad input, or an output that cannot be written |
 | 70 | a bug in `trees`; `TREES_DEBUG=1` prints its traceback |
 | 130 | interrupted |
+
+## Outputs
+
+- An output replaces only an empty file or an earlier output of its own kind: results, a model,
+  predictions, a picture, a report, DOT, rules or ONNX. Any other file takes `--force`.
+- One that cannot be written, or is the run's own data, config or model, is refused before the
+  work starts. So is a figure with an unknown ending.
+- It is written under a temporary name and then renamed, so a kill or a full disk leaves the old
+  file whole. A kill at that very moment can leave a hidden `.trees-*.tmp` file beside it.
+- `-o -` writes text to stdout. A device such as `/dev/stdout` is added to, never replaced.
+- The results file is written before a figure is drawn, so a failed figure never costs it.
 """
 
 
 def render() -> str:
     commands = typer.main.get_command(build_app()).commands
-    first, *others = (option_rows(commands[name]) for name in EXPERIMENTS)
-    shared = [row for row in first if all(row in rows for rows in others)]
+    rows = {name: option_rows(command) for name, command in commands.items()}
+    shared = []
+    for title, names in GROUPS.items():
+        common = [row for row in rows[names[0]] if all(row in rows[name] for name in names)]
+        rows |= {name: [row for row in rows[name] if row not in common] for name in names}
+        shared += [f"## {title}\n", table(common)]
     sections = [INTRODUCTION]
     for name, command in commands.items():
-        rows = option_rows(command)
         sections += [f"## {usage(name, command)}\n", f"{inspect.cleandoc(command.help)}\n"]
-        if name in EXPERIMENTS:
-            sections.append("It also takes the [experiment options](#experiment-options).\n")
-            rows = [row for row in rows if row not in shared]
-        sections.append(table(rows))
-    return "\n".join([*sections, "## Experiment options\n", table(shared)])
+        if links := [link(title) for title, names in GROUPS.items() if name in names]:
+            sections.append(f"It also takes {' and '.join(links)}.\n")
+        sections.append(table(rows[name]))
+    return "\n".join(sections + shared)
+
+
+def link(title: str) -> str:
+    return f"the [{title.lower()}](#{title.lower().replace(' ', '-')})"
 
 
 def usage(name, command) -> str:
@@ -59,7 +81,7 @@ def option_rows(command) -> list[tuple[str, str]]:
 def spelling(parameter) -> str:
     if parameter.param_type_name == "argument":
         return argument_name(parameter).strip("[]")
-    names = ", ".join(sorted(parameter.opts, key=len))
+    names = ", ".join(sorted(parameter.opts, key=len) + parameter.secondary_opts)
     return names if parameter.is_flag else f"{names} {parameter.metavar or parameter.name.upper()}"
 
 

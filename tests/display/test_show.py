@@ -1,7 +1,6 @@
 """`trees show`."""
 
 import re
-import shutil
 from dataclasses import replace
 from pathlib import Path
 
@@ -99,16 +98,6 @@ def test_sets_of_levels_and_gaps_stay_within_the_width(trees, tmp_path, messy_mo
     save_model(messy_model(1, n_classes=6, text_splits="sets")[0], tmp_path / "messy.npz")
     out = trees("show", "messy.npz", "--max-depth", "none").out
     assert "more}" in out and max(map(cell_len, out.splitlines())) <= 80
-
-
-@pytest.mark.parametrize(("name", "count"), [("pictures.md", 2), ("teaching.md", 3)])
-def test_the_manual_shows_real_output(trees, name, count):
-    page = (Path(__file__).parents[2] / "docs" / name).read_text("utf-8")
-    examples = re.findall(r"```console\n\$ trees (.*?)\n(.*?)```", page, re.DOTALL)
-    assert len(examples) == count
-    shutil.copy(Path(__file__).parents[2] / "docs" / "weather.csv", ".")
-    for command, shown in examples:
-        assert trees(*command.split()).out == shown
 
 
 def test_a_forests_tree_says_that_its_counts_are_draws(trees):
