@@ -19,8 +19,8 @@ INTRODUCTION = """\
 <!-- Written by docs/make_commands.py. -->
 
 Tables go to stdout; progress, notices and errors go to stderr. An option beats the
-[config](config.md#where-a-runs-settings-come-from). `trees COMMAND --help` prints a command's options,
-and `trees --version` the version.
+[config](config.md#where-a-runs-settings-come-from). `trees COMMAND --help` prints a command's
+options, and `trees --version` the version.
 
 | exit status | meaning |
 | --- | --- |
@@ -75,7 +75,12 @@ def argument_name(argument) -> str:
 
 
 def option_rows(command) -> list[tuple[str, str]]:
-    return [(spelling(parameter), parameter.help or "") for parameter in command.params]
+    return [(spelling(parameter), meaning(parameter)) for parameter in command.params]
+
+
+def meaning(parameter) -> str:
+    is_needed = parameter.required and parameter.param_type_name == "option"
+    return (parameter.help or "") + " Required." * is_needed
 
 
 def spelling(parameter) -> str:
