@@ -2,6 +2,7 @@
 
 import os
 import time
+from pathlib import Path
 
 import pytest
 
@@ -84,6 +85,18 @@ def test_an_earlier_stage_is_kept_until_the_whole_run_succeeds(long_run):
         list(run_tasks(square, [], TASKS, execution, lambda: "key"))
         raise KeyboardInterrupt
     assert run() == (SQUARES, [])
+
+
+def test_a_run_of_many_stages_holds_no_file_open_between_them(long_run):
+    for expected in (list(TASKS) * 30, []):  # it writes its stages, and then reads them back
+        calls = []
+        with pytest.raises(KeyboardInterrupt), Execution(jobs=1, resume=True) as execution:
+            before = len(list(Path("/dev/fd").iterdir()))
+            for _ in range(30):
+                assert list(run_tasks(square, calls, TASKS, execution, str)) == SQUARES
+            assert len(list(Path("/dev/fd").iterdir())) <= before
+            raise KeyboardInterrupt
+        assert calls == expected
 
 
 def test_a_finished_group_is_kept_as_its_summary_alone(long_run):

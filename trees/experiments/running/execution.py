@@ -97,8 +97,7 @@ def run_tasks(
     `function` is pure and defined at module level. `shared`, tasks and outputs can be pickled.
     `key()` identifies the config and the data; only a run that may resume calls it.
     """
-    with execution:
-        journal = Journal(execution.store, key, function, tasks)
+    with execution, closing(Journal(execution.store, key, function, tasks)) as journal:
         execution.announce(len(journal.finished), len(tasks))
         yield from _outputs(function, shared, tasks, range(len(tasks)), execution, journal)
 
@@ -118,9 +117,11 @@ def run_groups(
     so that a run of many repeats stores little, however large its tasks' outputs are.
     """
     tasks = range(n_groups * size)
-    with execution:
-        summaries = Journal(execution.store, key, function, (n_groups, size))
-        journal = Journal(execution.store, key, function, tasks)
+    with (
+        execution,
+        closing(Journal(execution.store, key, function, (n_groups, size))) as summaries,
+        closing(Journal(execution.store, key, function, tasks)) as journal,
+    ):
         done = summaries.finished
         in_open_groups = sum(index // size not in done for index in journal.finished)
         execution.announce(len(done) * size + in_open_groups, len(tasks))

@@ -18,7 +18,7 @@ import time
 import zlib
 from collections.abc import Callable, Iterator
 from contextlib import ExitStack, suppress
-from functools import cache
+from functools import cache, cached_property
 from pathlib import Path
 from typing import Any, BinaryIO, Literal
 
@@ -48,7 +48,6 @@ class ResumeStore:
         self._written = 0  # by this process, with what it has since discarded
         self._capacity = float(MAX_RESUME_BYTES)
         self._folder = store_folder()
-        self._open_files = ExitStack()
         self._paths: list[Path] = []
 
     def has_room(self, size: int) -> bool:
@@ -60,22 +59,24 @@ class ResumeStore:
         self._written += size
         self.size += size
 
-    def files(self) -> list[Path]:
-        """Every run's files, after removing those that nobody came back for."""
-        found = []
+    @cached_property
+    def earlier_files(self) -> dict[str, list[Path]]:
+        """Other runs' files by journal name, after removing those that nobody came back for."""
+        found: dict[str, list[Path]] = {}
         with suppress(OSError):
             for path in self._folder.glob("*.tasks") if _is_private(self._folder.lstat()) else ():
                 if time.time() - path.lstat().st_mtime > KEPT_SECONDS:
                     path.unlink()
                 else:
-                    found.append(path)
+                    found.setdefault(path.name.partition("-")[0], []).append(path)
         return found
 
     def open(self, path: Path) -> BinaryIO:
         """Open an earlier run's file. Unpickling runs code, so it must be private to this user."""
-        file = self._open_files.enter_context(_open_privately(path, "rb"))
+        file = _open_privately(path, "rb")
         status = os.fstat(file.fileno())
         if not _is_private(status):
+            file.close()
             raise PermissionError(path)
         self._paths.append(path)
         self.size += status.st_size
@@ -88,7 +89,7 @@ class ResumeStore:
         spare = shutil.disk_usage(self._folder).free * SHARE_OF_FREE_DISK
         self._capacity = min(self._capacity, self.size + spare)
         self._paths.append(self._folder / f"{name}-{os.urandom(4).hex()}.tasks")
-        return self._open_files.enter_context(_open_privately(self._paths[-1], "xb"))
+        return _open_privately(self._paths[-1], "xb")
 
     def discard(self, file: BinaryIO) -> None:
         """Delete a file. Truncating it could upset an identical run that is reading it."""
@@ -99,8 +100,6 @@ class ResumeStore:
 
     def close(self, succeeded: bool) -> None:
         """After a success the run's files are deleted. After a failure they stay for next time."""
-        with suppress(OSError):
-            self._open_files.close()
         for path in self._paths if succeeded else ():
             with suppress(OSError):
                 path.unlink()
@@ -132,6 +131,7 @@ class Journal:
     ) -> None:
         self.finished: dict[int, tuple[BinaryIO, int]] = {}
         self._store = store
+        self._open_files = ExitStack()
         self._file: BinaryIO | None = None
         self._last_size = 0
         if store:
@@ -156,7 +156,7 @@ class Journal:
         content = pickle.dumps(output, pickle.HIGHEST_PROTOCOL)
         self._last_size = _HEADER.size + len(content)
         try:
-            self._file = self._file or store.create(self._name())
+            self._file = self._file or self._open_files.enter_context(store.create(self._name()))
             if store.has_room(self._last_size):
                 self._file.write(_HEADER.pack(index, len(content), _checksum(index, content)))
                 self._file.write(content)
@@ -172,14 +172,18 @@ class Journal:
             self._store.discard(self._file)
             self._file = None
 
+    def close(self) -> None:
+        """Its files stay on disk. A run of many experiments cannot keep them all open."""
+        with suppress(OSError):
+            self._open_files.close()
+
     def _find_finished(self, store: ResumeStore) -> None:
-        paths = store.files()  # usually none, and then the data need not be hashed
-        prefix = self._name() if paths else ""
-        for path in paths:
-            if path.name.startswith(prefix):
-                with suppress(OSError):
-                    file = store.open(path)
-                    self.finished |= {index: (file, offset) for index, offset in _records(file)}
+        if not store.earlier_files:  # as is usual, and then the data need not be hashed yet
+            return
+        for path in store.earlier_files.get(self._name(), ()):
+            with suppress(OSError):
+                file = self._open_files.enter_context(store.open(path))
+                self.finished |= {index: (file, offset) for index, offset in _records(file)}
 
 
 def _records(file: BinaryIO) -> Iterator[tuple[int, int]]:
