@@ -9,6 +9,7 @@ step 1, so it has start 1 and stop 2. A true leaf at depth 1 has start 0 and sto
 never a leaf: its start and stop are both 0.
 """
 
+from collections.abc import Iterator
 from dataclasses import dataclass, replace
 
 import numpy as np
@@ -52,9 +53,8 @@ class Subtrees:
 
     def score(self, metric: Metric, truth: Truth, leaves: Ints) -> Floats:
         """The score at each step, of rows that reach `leaves` in the full tree."""
-        if isinstance(metric, TalliedMetric) and metric.reads == "number":
-            score = self._score_errors if metric.error_power else self._score_numbers
-            return score(metric, truth, leaves)
+        if isinstance(metric, TalliedMetric) and metric.error_power:
+            return self._score_errors(metric, truth, leaves)
         if isinstance(metric, TalliedMetric):
             return metric.formula(self.tally(metric, truth, leaves))
         if isinstance(metric, RocAuc):
@@ -64,14 +64,24 @@ class Subtrees:
         return self._score_step_by_step(metric, truth, leaves)
 
     def tally(self, metric: TalliedMetric, truth: Truth, leaves: Ints) -> Floats:
-        """The tally at each step, for a metric of classes.
+        """The tally at each step."""
+        changes = sum(self._tally_changes(metric, *visit) for visit in self._visits(truth, leaves))
+        return _sum_from_last(np.asarray(changes))
+
+    def _visits(self, truth: Truth, leaves: Ints) -> Iterator[tuple[Truth, Ints]]:
+        """Each row with each node on its way up from its leaf, in batches.
 
         The rows of one class in one node all get the same answer, so they count as one row.
         """
-        counts = self._count_classes(truth, leaves)
-        node, y = np.nonzero(counts)
-        merged = replace(truth, y=y, weight=counts[node, y])
-        return _sum_from_last(self._tally_changes(metric, merged, node))
+        if truth.n_classes:
+            counts = self._count_classes(truth, leaves)
+            nodes, y = np.nonzero(counts)
+            yield replace(truth, y=y, weight=counts[nodes, y]), nodes
+            return
+        yield truth, (node := leaves)
+        while (rising := node > 0).any():
+            truth, node = truth[rising], self.nodes.parent[node[rising]]
+            yield truth, node
 
     def _count_classes(self, truth: Truth, leaves: Ints) -> Floats:
         """The weight of each class that passes through each node that is ever a leaf."""
@@ -80,16 +90,8 @@ class Subtrees:
         counts[self.start == self.stop] = 0
         return counts
 
-    def _score_numbers(self, metric: TalliedMetric, truth: Truth, leaves: Ints) -> Floats:
-        """Each row is tallied at every node on its way up from its leaf."""
-        changes, node = self._tally_changes(metric, truth, leaves), leaves
-        while (rising := node > 0).any():
-            truth, node = truth[rising], self.nodes.parent[node[rising]]
-            changes += self._tally_changes(metric, truth, node)
-        return metric.formula(_sum_from_last(changes))
-
     def _tally_changes(self, metric: TalliedMetric, truth: Truth, node: Ints) -> Floats:
-        """For each step, the tally of the rows whose node stops being a leaf, less that starts."""
+        """For each step, the tally of the nodes that stop there, less that of those that start."""
         predictions = metric.predictions(self.nodes.value)[node]
         ending, starting = (
             metric.tally(truth, predictions, steps[node], self.n_steps + 1)
@@ -98,7 +100,7 @@ class Subtrees:
         return ending - starting
 
     def _score_errors(self, metric: TalliedMetric, truth: Truth, leaves: Ints) -> Floats:
-        """As `_score_numbers`, but with the rows' way up done in a kernel."""
+        """What `tally` would lead to, with the rows' way up done in a kernel."""
         means = np.ascontiguousarray(metric.predictions(self.nodes.value))
         errors, is_squared = np.zeros(len(means)), metric.error_power == 2
         add_errors(self.nodes.parent, means, leaves, truth.y, truth.weight, is_squared, errors)
@@ -108,17 +110,14 @@ class Subtrees:
         return metric.formula(tallies)
 
     def _score_step_by_step(self, metric: Metric, truth: Truth, leaves: Ints) -> Floats:
-        """Right for any metric, at the cost of a pass over the rows for each step."""
-        if truth.n_classes:  # the rows of one class in one leaf count as one row
-            shape = len(self.start), truth.n_classes
-            counts = sum_by_class(truth.y, truth.weight, leaves, shape)
-            leaves, y = np.nonzero(counts)
-            truth = replace(truth, y=y, weight=counts[leaves, y])
-        scores, node = np.empty(self.n_steps), leaves.astype(np.int64)
-        for step in reversed(range(self.n_steps)):
-            while (is_cut_off := self.start[node] > step).any():
-                node[is_cut_off] = self.nodes.parent[node[is_cut_off]]
-            scores[step] = metric.score(truth, metric.predictions(self.nodes.value[node]))
+        """Right for any metric, at the cost of scoring each step's leaves anew."""
+        visits = [(it.y, it.weight, nodes) for it, nodes in self._visits(truth, leaves)]
+        y, weight, nodes = map(np.concatenate, zip(*visits, strict=True))
+        truth, start, stop = replace(truth, y=y, weight=weight), self.start[nodes], self.stop[nodes]
+        predictions, scores = metric.predictions(self.nodes.value[nodes]), np.empty(self.n_steps)
+        for step in range(self.n_steps):
+            at_leaves = np.flatnonzero((start <= step) & (step < stop))
+            scores[step] = metric.score(truth[at_leaves], predictions.take(at_leaves, axis=0))
         return scores
 
     def _rank_class(self, counts: Floats, k: int) -> Floats:
