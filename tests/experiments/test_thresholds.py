@@ -83,6 +83,21 @@ def test_the_test_rows_have_no_say(name):
     assert [row.test for row in again.rows] != [row.test for row in result.rows]
 
 
+@pytest.mark.parametrize(
+    ("vary", "more"),
+    [
+        ({"forest.n_trees": [30, 3, 50, 55], "tree.max_depth": [None, 3]}, {}),
+        ({"forest.n_trees": [7, 3], "tree.ccp_alpha": [0, 0.002]}, {"split": {"time": "day"}}),
+        ({"boost.n_trees": [30, 10]}, {}),
+    ],
+)
+def test_each_cell_of_a_grid_has_the_threshold_that_it_has_alone(vary, more):
+    for row in run("grid", loans(), metric="f1", vary=vary, **more).rows:
+        cell = {key: [value] for key, value in row.settings.items()}
+        (alone,) = run("grid", loans(), metric="f1", vary=cell, **more).rows
+        assert (row.threshold, row.test) == (alone.threshold, alone.test)
+
+
 @pytest.mark.parametrize("name", ["sweep", "prune", "forest"])
 def test_each_repeat_and_fold_chooses_its_own(name):
     result = run(name, loans(), metric="f1", repeats=2, folds=3)

@@ -15,6 +15,7 @@ from trees.data.encode import Features
 from trees.data.schema import Schema
 from trees.data.streams import Purpose, random_stream
 from trees.errors import TreesError
+from trees.experiments.stages import staged_votes
 from trees.models.boosting.boosters import Booster
 from trees.models.boosting.fit import Boosting
 from trees.models.boosting.losses import mean_loss
@@ -133,11 +134,9 @@ class HistGradientBoosting(ModelEstimator):
         return fitted, [np.sort(scored), np.flatnonzero(is_held)]
 
     def _staged_votes(self, X: Any) -> Iterator[Floats]:
-        forest, rows = self._model.forest, self._encode(X)
-        totals = np.zeros((len(rows), forest.width))
-        for first in range(0, forest.n_trees, forest.width):
-            forest.select(range(first, first + forest.width)).vote(rows, totals)
-            yield totals.copy()
+        forest = self._model.forest
+        sizes = range(forest.width, forest.n_trees + 1, forest.width)
+        return map(np.copy, staged_votes(forest, self._encode(X), sizes))
 
     def _staged_outputs(self, X: Any) -> Iterator[Floats]:
         return (self._model.combiner.combine(votes, 1) for votes in self._staged_votes(X))

@@ -13,6 +13,7 @@ from trees.arrays import Array, Floats, Ints
 from trees.config.model import ForestSettings, TreeSettings
 from trees.data.schema import Schema
 from trees.errors import TreesError
+from trees.experiments.stages import staged_out_of_bag_votes
 from trees.models.forest import Forest
 from trees.models.model import Model
 from trees.models.spec import ForestSpec
@@ -125,16 +126,11 @@ class RandomForest(Estimator):
 
     def _predict_out_of_bag(self, spec: ForestSpec, training: TrainingSet) -> Floats:
         """Each row's outputs from the trees that did not draw it, or NaN if all of them did."""
-        forest, X = self.model_.forest, training.ranked.X
-        votes, voters = np.zeros((len(X), max(1, forest.n_classes))), np.zeros((len(X), 1), int)
-        step = max(1, _WALKS_AT_ONCE // len(X))
-        for first in range(0, forest.n_trees, step):
-            trees = range(first, min(first + step, forest.n_trees))
-            some = forest.select(trees)
-            leaves = some.apply(X, self._count_jobs())
-            own_votes, own_voters = spec.vote_out_of_bag(some, leaves, training, self._seed, trees)
-            votes += own_votes
-            voters[:, 0] += own_voters
+        forest, batch_size = self.model_.forest, max(1, _WALKS_AT_ONCE // len(training.ranked.X))
+        ((votes, voters),) = staged_out_of_bag_votes(
+            spec, forest, training, self._seed, [forest.n_trees], batch_size, self._count_jobs()
+        )
+        voters = voters[:, np.newaxis]
         return np.where(voters > 0, spec.combiner.combine(votes, np.maximum(voters, 1)), np.nan)
 
 

@@ -3,8 +3,6 @@
 from collections.abc import Iterator, Sequence
 from typing import Any
 
-import numpy as np
-
 from trees.arrays import Floats
 from trees.config.boost import Auto
 from trees.models.boosting.losses import make_objective
@@ -13,6 +11,7 @@ from trees.models.spec import BoostSpec
 
 from .experiment import Outputs, RowKey, Scores, Task
 from .splits import Holdout, Setup
+from .stages import staged_votes
 from .thresholds import choose_thresholds
 
 # A booster's small tree costs a fraction of a forest's, and a little even on no rows.
@@ -55,12 +54,11 @@ def score_in_stages(
     holdout: Holdout, spec: BoostSpec, booster: Forest, sizes: Sequence[int]
 ) -> Iterator[tuple[int, dict[str, Any], Floats]]:
     """Each of the rising `sizes` with its scores and its votes, which the next then adds to."""
-    votes, start = np.zeros((len(holdout.X), booster.n_sums)), 0
-    thresholds = choose_thresholds(holdout, spec, [size * spec.width for size in sizes])
-    for size, threshold in zip(sizes, thresholds, strict=True):
-        stop = size * spec.width
-        booster.select(range(start, stop)).vote(holdout.X, votes, jobs=holdout.jobs)
-        leaves, start = float(booster.n_leaves[:stop].sum() / stop), stop
+    stops = [size * spec.width for size in sizes]
+    thresholds = choose_thresholds(holdout, spec, stops)
+    stages = staged_votes(booster, holdout.X, stops, jobs=holdout.jobs)
+    for size, stop, threshold, votes in zip(sizes, stops, thresholds, stages, strict=True):
+        leaves = float(booster.n_leaves[:stop].sum() / stop)
         scores = holdout.at(threshold).score(spec.combiner.combine(votes, stop))
         yield size, {"leaves": leaves} | scores, votes
 

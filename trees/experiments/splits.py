@@ -11,6 +11,7 @@ import numpy as np
 
 from trees.arrays import Array, Floats, Ints, total
 from trees.config.experiment import Config
+from trees.config.model import ForestSettings
 from trees.data.dataset import Dataset
 from trees.data.load import load_dataset
 from trees.data.split import add_noise, count_foldable, fold_rows, split_rows, thin_rows
@@ -71,6 +72,12 @@ def check_log_target(config: Config, data: Dataset) -> None:
             * int(lowest == 0),
             Choice("To use it", poisson) if lowest == 0 else Choice("To do without it", undo),
         )
+
+
+def has_out_of_bag(data: Dataset, forest: ForestSettings) -> bool:
+    """A tree that missed a row must not have seen the rest of its group, nor any later row."""
+    keeps_groups = data.group is None or forest.row_sampling == "auto"
+    return forest.bootstrap and keeps_groups and data.time is None
 
 
 @dataclass(frozen=True, eq=False)

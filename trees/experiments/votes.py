@@ -12,7 +12,7 @@ from trees.models.spec import ForestSpec, ModelSpec
 
 from .experiment import Outputs, RowKey, Scores, Sums, Task, add_sums
 from .splits import Holdout, Setup
-from .thresholds import Cut, Threshold, threshold_tasks
+from .thresholds import THRESHOLDS, Cut, Threshold, threshold_tasks
 
 # Scores are reported at 50, 100, 200... trees and a batch must end there, so batch sizes divide 50.
 BATCH_SIZES = (2, 5, 10, 25)
@@ -66,7 +66,7 @@ class ModelScorer:
         tables = []
         thresholds: Iterator[Threshold] = repeat(EVEN if holdout.rule else None)
         for stops, parts in outputs:
-            if stops is None:
+            if stops == THRESHOLDS:
                 thresholds = iter(parts)
                 continue
             for stop, part in zip(stops[:-1], parts, strict=False):

@@ -16,8 +16,8 @@ from trees.data.dataset import Dataset
 from trees.data.streams import Purpose, random_stream
 from trees.experiments.correlation import mean_correlation, sum_errors
 from trees.experiments.experiment import Experiment, Outputs, Scores, Sums, Task, add_sums
-from trees.experiments.splits import Holdout, Setup
-from trees.experiments.thresholds import has_out_of_bag, threshold_tasks
+from trees.experiments.splits import Holdout, Setup, has_out_of_bag
+from trees.experiments.thresholds import THRESHOLDS, threshold_tasks
 from trees.experiments.votes import batch_trees, score_out_of_bag
 from trees.metrics.metric import sum_by_class
 from trees.models.forest import Forest
@@ -110,7 +110,7 @@ class ForestSizes(Sizes):
         sums: Sums = {}
         rows, thresholds = [], {}
         for trees, batch in outputs:
-            if trees is None:
+            if trees == THRESHOLDS:
                 thresholds = dict(zip(self._sizes, batch, strict=True))
                 continue
             add_sums(sums, batch)

@@ -25,9 +25,9 @@ from trees.experiments.experiment import (
 )
 from trees.experiments.grid import list_model_cells
 from trees.experiments.rounds import BoostScorer
-from trees.experiments.splits import Holdout, Setup
+from trees.experiments.splits import Holdout, Setup, has_out_of_bag
 from trees.experiments.statistics import recommend, recommend_best
-from trees.experiments.thresholds import Cut, choose_thresholds, has_out_of_bag
+from trees.experiments.thresholds import Cut, choose_thresholds
 from trees.experiments.votes import BATCH_SIZES, ModelScorer
 from trees.metrics.subtrees import Subtrees
 from trees.models.forest import Forest
