@@ -21,17 +21,11 @@ _TREES_PER_FOREST_TREE, _LEAST_WORK_PER_TREE = 8, 300
 class BoostScorer:
     """A row of scores for a booster; or one for each of `sizes`, which are values of `n_trees`."""
 
-    def __init__(
-        self,
-        setup: Setup,
-        spec: BoostSpec,
-        sizes: Sequence[int | Auto] = (),
-        probe: Floats | None = None,
-    ) -> None:
+    def __init__(self, setup: Setup, spec: BoostSpec, sizes: Sequence[int | Auto] = ()) -> None:
         check_booster(setup, spec)
         self._fields, sizes = spec.row_fields(setup.data.schema), sizes or [spec.boost.n_trees]
         work = max(work_of(setup, spec.with_boost(n_trees=size)) for size in sizes)
-        self.tasks = [Task(None, _score_sizes, (spec, tuple(sizes), probe), work)]
+        self.tasks = [Task(None, _score_sizes, (spec, tuple(sizes)), work)]
 
     def gather(self, holdout: Holdout, outputs: Outputs, keys: list[RowKey]) -> Scores:
         scores = Scores.stack([scores for _, scores in outputs])
@@ -63,15 +57,15 @@ def score_in_stages(
         yield size, {"leaves": leaves} | scores, votes
 
 
-def _score_sizes(
-    holdout: Holdout, spec: BoostSpec, sizes: Sequence[int | Auto], probe: Floats | None
-) -> Scores:
+def _score_sizes(holdout: Holdout, spec: BoostSpec, sizes: Sequence[int | Auto]) -> Scores:
     booster, rounds = spec.fit_sizes(holdout.training, holdout.seed, sizes, holdout.jobs)
     by_size = {}
     for size, row, votes in score_in_stages(holdout, spec, booster, sorted(set(rounds))):
         by_size[size] = scores = Scores.of_rows([{}], [row | {"rounds": size}])
-        if probe is not None and not holdout.is_fold:
-            scores.probed[0] = booster.select(range(size)).outputs(probe, spec.combiner)[:, 1]
+        if holdout.probe is not None:
+            scores.probed[0] = booster.select(range(size)).outputs(holdout.probe, spec.combiner)[
+                :, 1
+            ]
         if holdout.wants_influences:
             held = spec.combiner.combine(votes[holdout.held_rows], size)
             scores.influences[0] = holdout.at(row.get("threshold")).influences(held)

@@ -147,6 +147,7 @@ class Holdout:
     jobs: int | None = 1
     log_target: bool = False
     rule: ThresholdRule | None = None
+    probe: Floats | None = None  # more rows to predict: see `bias_variance.py`
     threshold: float | None = field(default=None, init=False)  # set by `at`
     _folds: list[tuple[Ints, Ints]] = field(default_factory=list, init=False)
 
@@ -204,6 +205,7 @@ class Holdout:
             is_fold=True,
             is_first=False,
             wants_influences=False,
+            probe=None,
         )
 
     def fit(self, spec: ModelSpec, trees: range | None = None) -> Forest:
@@ -308,6 +310,13 @@ class Setup:
             fewest = min(first.fit_rows, key=len)
             fold_rows(self.data, first.labels[0], fewest, config.folds, first.seed)
         self.ranked = rank_table(self.data.X, schema.level_counts, jobs)
+        self.probe: Floats | None = None
+
+    def with_probe(self, rows: Floats | None) -> "Setup":
+        """The same, but each repeat's models also predict these rows."""
+        probing = copy(self)
+        probing.probe = rows
+        return probing
 
     @property
     def has_one_test_set(self) -> bool:
@@ -341,6 +350,7 @@ class Setup:
                 jobs=jobs,
                 log_target=self.config.log_target,
                 rule=self.rule,
+                probe=self.probe,
             )
             for y, fit_rows in zip(split.labels, split.fit_rows, strict=True)
         ]

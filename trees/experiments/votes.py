@@ -1,11 +1,11 @@
 """Scoring any model from its trees' votes, which are added up batch by batch and not kept."""
 
 from collections.abc import Iterable, Iterator, Sequence
-from itertools import pairwise, product, repeat
+from itertools import pairwise, repeat
 
 import numpy as np
 
-from trees.arrays import Flags, Floats, Ints
+from trees.arrays import Floats, Ints
 from trees.models.decisions import EVEN
 from trees.models.pruning import cut, prune
 from trees.models.spec import ForestSpec, ModelSpec
@@ -45,11 +45,11 @@ class ModelScorer:
         sizes: Sequence[int] = (),
         out_of_bag: bool = False,
         is_baseline: bool = False,
-        probe: Floats | None = None,
     ) -> None:
         self._spec, self._fields = spec, spec.row_fields(setup.data.schema)
         self._sizes, self._out_of_bag = sizes or (spec.n_trees,), out_of_bag
-        cuts, n_rows = tuple(cuts) or (Cut(None, spec.tree.ccp_alpha),), len(setup.data.y)
+        cuts = tuple(cuts) or (Cut(None, spec.tree.ccp_alpha),)
+        n_rows = len(setup.data.y)
         work = setup.work_per_tree(spec) + (len(cuts) - 1) * n_rows // 4
         # Floats add up differently in other batches, which can break a tie the other way. So the
         # batches are those of each row's model run alone, whatever else is read off the same fit.
@@ -57,7 +57,7 @@ class ModelScorer:
         self.tasks = [] if is_baseline else threshold_tasks(setup, spec, self._sizes, cuts)
         for trees in batch_trees(setup, spec, n_depths * n_rows):
             stops = [*(size for size in sizes if trees.start < size < trees.stop), trees.stop]
-            arguments = (spec, cuts, trees.start, stops, out_of_bag, probe)
+            arguments = (spec, cuts, trees.start, stops, out_of_bag)
             self.tasks.append(Task(stops, _vote, arguments, len(trees) * work))
 
     def gather(self, holdout: Holdout, outputs: Outputs, keys: list[RowKey]) -> Scores:
@@ -120,41 +120,49 @@ def _vote(
     start: int,
     stops: Sequence[int],
     out_of_bag: bool,
-    probe: Floats | None,
 ) -> list[Sums]:
-    """For each of the rising `stops`, the sums over the trees from `start` up to it.
+    """For each of the rising `stops`, the sums over the trees from `start` up to it, by cut.
 
     Pruning comes after the cut, as it would in a tree grown to that depth.
     """
     trees, ends = range(start, stops[-1]), [stop - start for stop in stops]
-    whole = holdout.fit(spec.with_tree(ccp_alpha=0.0), trees)
-    shape = (len(cuts), len(holdout.X), max(1, holdout.n_classes))
-    parts: list[Sums] = [{"votes": np.zeros(shape), "leaves": np.zeros(len(cuts))} for _ in ends]
-    voters: dict[str, Flags | None] = {"votes": None}
-    if probe is not None and not holdout.is_fold:
-        voters["probe_votes"] = None
-        for part in parts:
-            part["probe_votes"] = np.zeros((len(cuts), len(probe), holdout.n_classes))
+    whole, voting = holdout.fit(spec.with_tree(ccp_alpha=0.0), trees), spec.combiner.voting
+
+    def zeros(n_rows: int) -> Floats:
+        return np.zeros((len(cuts), n_rows, whole.n_sums))
+
+    n_rows = {"votes": len(holdout.X)}
+    if holdout.probe is not None:
+        n_rows["probe_votes"] = len(holdout.probe)
     if out_of_bag:
         assert isinstance(spec, ForestSpec)
-        is_out = voters["oob_votes"] = spec.rows_out_of_bag(holdout.training, holdout.seed, trees)
-        for part, end in zip(parts, ends, strict=True):
-            part["oob_votes"], part["oob_voters"] = np.zeros(shape), is_out[:end].sum(axis=0)
+        n_rows["oob_votes"] = len(holdout.X)
+        is_out = spec.rows_out_of_bag(holdout.training, holdout.seed, trees)
+    parts: list[Sums] = [
+        {"leaves": np.zeros(len(cuts))} | {name: zeros(count) for name, count in n_rows.items()}
+        for _ in ends
+    ]
+
     uncut = None  # the step that lost no leaf, which a deeper cut can only repeat
     for step, (depth, alpha) in enumerate(cuts):
         if uncut is not None and cuts[uncut].alpha == alpha:
-            for part, name in product(parts, ("leaves", *voters)):
-                part[name][step] = part[name][uncut]
+            for part in parts:
+                for by_cut in part.values():
+                    by_cut[step] = by_cut[uncut]
             continue
         forest = prune(cut(whole, None if depth == spec.tree.max_depth else depth), alpha)
-        leaves = dict.fromkeys(voters, forest.apply(holdout.X))
-        if probe is not None and not holdout.is_fold:
-            leaves["probe_votes"] = forest.apply(probe)
+        leaves = forest.apply(holdout.X)
+        probed = None if holdout.probe is None else forest.apply(holdout.probe)
         for part, end in zip(parts, ends, strict=True):
             part["leaves"][step] = forest.n_leaves[:end].sum()
-            for name, where in voters.items():
-                counted = None if where is None else where[:end]
-                reached = leaves[name][:end]
-                forest.add_votes(reached, part[name][step], spec.combiner.voting, counted)
+            forest.add_votes(leaves[:end], part["votes"][step], voting)
+            if probed is not None:
+                forest.add_votes(probed[:end], part["probe_votes"][step], voting)
+            if out_of_bag:
+                forest.add_votes(leaves[:end], part["oob_votes"][step], voting, is_out[:end])
         uncut = step if forest.n_leaves.sum() == whole.n_leaves.sum() else None
+
+    if out_of_bag:
+        for part, end in zip(parts, ends, strict=True):
+            part["oob_voters"] = is_out[:end].sum(axis=0)
     return parts

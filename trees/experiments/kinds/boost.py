@@ -14,6 +14,7 @@ from trees.config.limits import MAX_TREES
 from trees.experiments.experiment import Outputs, Scores, Sums, Task
 from trees.experiments.rounds import check_booster, score_in_stages, work_of
 from trees.experiments.running import Execution, run_tasks
+from trees.experiments.sizes import Shuffles, Sizes, list_sizes
 from trees.experiments.splits import Holdout, Setup
 from trees.experiments.statistics import recommend
 from trees.models.forest import Forest
@@ -22,9 +23,8 @@ from trees.models.spec import BoostSpec, ModelSpec
 from trees.results.document import Result, Row
 from trees.threads import ordered_map
 
-from .forest import Shuffles, Sizes, list_sizes
-
-# The rows run to ten times the stop, and to 1,000 at least, if that is affordable; else to twice.
+# The rows run to ten times the early stop, and to 1,000 rounds at least, as far as that is
+# affordable. They always run to twice the stop.
 _FAR, _FEWEST_ROUNDS, _NEAR = 10, 1_000, 2
 _AFFORDABLE_WORK = 50_000_000  # a second or two
 _TREES_SHUFFLED_AT_ONCE = 100
@@ -81,11 +81,7 @@ class BoostSizes(Sizes):
         if self._stops_early:
             keys[stop]["recommended"] = True
         if not holdout.is_fold:
-            held = self._spec.combiner.combine(sums["votes"][holdout.held_rows], self._stop)
-            holdout = holdout.at(rows[stop].get("threshold"))
-            scores.sums = self._explain(holdout, sums, held)
-            if holdout.wants_influences:
-                scores.influences[stop] = holdout.influences(held)
+            self._describe(stop, scores, holdout.at(rows[stop].get("threshold")), sums)
         return scores
 
     def recommend(self, columns: Mapping[str, Floats]) -> Floats | None:
@@ -102,7 +98,7 @@ def _stop_early(shared: tuple[Setup, BoostSpec, int | None], repeat: int) -> int
 
 
 def _last_size(stop: int, affordable: int) -> int:
-    """A round number."""
+    """The rounds of the last row, rounded up to one significant digit."""
     wanted = max(_NEAR * stop, min(max(_FAR * stop, _FEWEST_ROUNDS), affordable))
     unit: int = 10 ** (len(str(wanted)) - 1)
     return min(-(-wanted // unit) * unit, MAX_TREES)

@@ -51,25 +51,19 @@ class _SharedFit:
     """One model, and every reading that its `sizes` and `cuts` allow."""
 
     def __init__(
-        self,
-        setup: Setup,
-        base: Config,
-        sizes: list[int],
-        cuts: list[Cut],
-        out_of_bag: bool,
-        probe: Floats | None,
+        self, setup: Setup, base: Config, sizes: list[int], cuts: list[Cut], out_of_bag: bool
     ) -> None:
         self.readings = [_Reading(size, cut) for size in sizes for cut in cuts]
         forest = base.forest.model_copy(update={"n_trees": sizes[-1]})
         spec = spec_of(base.tree, forest if base.sweep_forest else None)
         depths = [cut.depth for cut in cuts]
         self.spec = spec = spec.with_tree(max_depth=max(depths, key=_as_number))
-        self._scorer = None
+        self._scorer = None  # one unpruned tree has a quicker way
         if base.sweep_forest or base.tree.max_leaf_nodes or any(cut.alpha for cut in cuts):
-            self._scorer = ModelScorer(setup, spec, cuts, sizes, out_of_bag, probe=probe)
+            self._scorer = ModelScorer(setup, spec, cuts, sizes, out_of_bag)
             self.tasks = self._scorer.tasks
         else:
-            self.tasks = [Task(None, _sweep_tree, (spec, depths, probe), setup.work_per_tree(spec))]
+            self.tasks = [Task(None, _sweep_tree, (spec, depths), setup.work_per_tree(spec))]
 
     def gather(self, holdout: Holdout, outputs: Outputs) -> Scores:
         """A row for each reading."""
@@ -81,12 +75,10 @@ class _SharedFit:
 class _SharedBooster:
     """One booster, read at several sizes."""
 
-    def __init__(
-        self, setup: Setup, base: Config, readings: list[_Reading], probe: Floats | None
-    ) -> None:
+    def __init__(self, setup: Setup, base: Config, readings: list[_Reading]) -> None:
         self.readings = list(dict.fromkeys(readings))
         self.spec = BoostSpec(base.tree, base.boost, setup.n_classes)
-        self._scorer = BoostScorer(setup, self.spec, [it.size for it in self.readings], probe)
+        self._scorer = BoostScorer(setup, self.spec, [it.size for it in self.readings])
         self.tasks = self._scorer.tasks
 
     def gather(self, holdout: Holdout, outputs: Outputs) -> Scores:
@@ -103,27 +95,26 @@ class Sweep(Experiment):
     takes_grid = True
 
     def __init__(self, setup: Setup) -> None:
-        super().__init__(setup)
-        config = self.config
-        self._keys: list[RowKey] = []
-        wanted: list[tuple[str, _Reading]] = []
-        bases: dict[str, Config] = {}
-        for key, own, depth in _list_models(config):
+        config, models = setup.config, list(_list_models(setup.config))
+        super().__init__(setup.with_probe(probe_rows(setup, len(models))))
+        self._keys = [key for key, _, _ in models]
+
+        families: dict[str, tuple[Config, list[_Reading]]] = {}  # the models that can share a fit
+        wanted: list[tuple[str, _Reading]] = []  # for each row
+        for _, own, depth in models:
             resolve_criterion(own.tree.criterion, setup.n_classes)
             base = _without_readings(own, depth)
-            name = repr((base.tree, base.swept_ensemble))
+            name = repr((base.tree, base.swept_ensemble))  # as `max_features`, 1 is not 1.0
             size = ensemble.n_trees if (ensemble := own.swept_ensemble) else 1
-            bases[name] = base
-            wanted.append((name, _Reading(size, Cut(depth, own.tree.ccp_alpha))))
-            self._keys.append(key)
+            reading = _Reading(size, Cut(depth, own.tree.ccp_alpha))
+            families.setdefault(name, (base, []))[1].append(reading)
+            wanted.append((name, reading))
+
+        # A grid of forests with no folds is judged out of bag, if every cell allows that.
         self._out_of_bag = bool(config.vary and config.sweeps_forest and not config.folds) and all(
-            has_out_of_bag(setup.data, base.forest) for base in bases.values()
+            has_out_of_bag(setup.data, base.forest) for base, _ in families.values()
         )
-        self._probe = probe_rows(setup, len(wanted))
-        readings: dict[str, list[_Reading]] = {name: [] for name in bases}
-        for name, reading in wanted:
-            readings[name].append(reading)
-        fits = [(name, fit) for name in bases for fit in self._share(bases[name], readings[name])]
+        fits = [(name, fit) for name, family in families.items() for fit in self._share(*family)]
         self._fits = [fit for _, fit in fits]
         scored = [(name, reading) for name, fit in fits for reading in fit.readings]
         places = {reading: place for place, reading in enumerate(scored)}
@@ -167,8 +158,9 @@ class Sweep(Experiment):
     def _share(
         self, base: Config, readings: list[_Reading]
     ) -> Iterator[_SharedFit | _SharedBooster]:
+        """The fits that give these readings: one, unless its votes would take too much memory."""
         if base.sweep_boost:
-            yield _SharedBooster(self.setup, base, readings, self._probe)
+            yield _SharedBooster(self.setup, base, readings)
             return
         sizes = sorted({int(reading.size) for reading in readings})
         cuts = sorted({it.cut for it in readings}, key=lambda it: (it.alpha, _as_number(it.depth)))
@@ -178,7 +170,7 @@ class Sweep(Experiment):
         step = max(1, VOTES_AT_ONCE // votes) if keeps_votes else len(cuts)
         for first in range(0, len(cuts), step):
             some = cuts[first : first + step]
-            yield _SharedFit(self.setup, base, sizes, some, self._out_of_bag, self._probe)
+            yield _SharedFit(self.setup, base, sizes, some, self._out_of_bag)
 
 
 EXPERIMENT = Sweep
@@ -209,9 +201,7 @@ def _as_number(depth: int | None) -> int:
     return depth or UNLIMITED
 
 
-def _sweep_tree(
-    holdout: Holdout, spec: ModelSpec, depths: Sequence[int | None], probe: Floats | None
-) -> Scores:
+def _sweep_tree(holdout: Holdout, spec: ModelSpec, depths: Sequence[int | None]) -> Scores:
     """For one unpruned tree: the rows go down it once, however many depths there are."""
     tree = holdout.fit(spec)
     subtrees = Subtrees.at_depths(tree.nodes, np.array(list(map(_as_number, depths))))
@@ -222,8 +212,8 @@ def _sweep_tree(
         best = holdout.metric.best(scores.columns["test"].tolist()) or 0
         reached = tree.nodes.ancestors_at(_as_number(depths[best]))[leaves[holdout.held_rows]]
         scores.influences[best] = holdout.at(thresholds[best]).influences(tree.nodes.value[reached])
-    if probe is not None and not holdout.is_fold:
-        ends = tree.apply(probe)[0]
+    if holdout.probe is not None:
+        ends = tree.apply(holdout.probe)[0]
         for row, depth in enumerate(depths):
             shares = tree.nodes.value[tree.nodes.ancestors_at(_as_number(depth)), 1]
             scores.probed[row] = shares.take(ends)
