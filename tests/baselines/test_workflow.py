@@ -10,6 +10,7 @@ import numpy as np
 import pytest
 
 import trees as library
+from trees.baselines import runs
 
 MANUAL = (Path(__file__).parents[2] / "docs" / "ci.md").read_text("utf-8")
 ACCEPT = re.search(r"```sh\n(.*?)\n```", MANUAL, re.DOTALL)[1].splitlines()
@@ -225,6 +226,14 @@ def test_one_broken_config_names_itself_before_any_work(trees, monkeypatch, comm
     Path("configs/other.yaml").write_text("extends: zz.yaml" if "other" in text else "depths: 1")
     outcome = trees(command)
     assert outcome.status == 2 and "zz.yaml" in outcome.err and cause in outcome.err
+
+
+def test_experiments_on_one_table_read_it_once_in_each_run(monkeypatch):
+    seeds, load = [], runs.load_dataset
+    monkeypatch.setattr(runs, "load_dataset", lambda *given: seeds.append(given[2]) or load(*given))
+    Path("configs/zz.yaml").write_text("extends: base.yaml\nseed: 7\nrun: [sweep, prune]")
+    assert library.run() and library.check()
+    assert seeds == [0, 7, 0, 7]
 
 
 def test_an_error_in_a_late_table_leaves_every_baseline_whole(trees):

@@ -17,6 +17,8 @@ from trees.config.experiment import Config
 from trees.config.load import LoadedConfig, load_config
 from trees.config.paths import IN_MEMORY, data_files, shortest_way
 from trees.config.settings import by_dotted_key
+from trees.data.dataset import Dataset
+from trees.data.load import load_dataset
 from trees.errors import TreesError
 from trees.experiments.run import check_settings, run_experiment
 from trees.experiments.running import Execution
@@ -63,6 +65,33 @@ class _Job:
         return str(self.path)
 
 
+class _Runner:
+    """Runs jobs in turn. Those that follow each other and have the same table read it once."""
+
+    def __init__(self, execution: Execution, watcher: Watcher) -> None:
+        self._execution, self._watcher = execution, watcher
+        self._last_table: dict[object, Dataset] = {}
+
+    def run(self, job: _Job, config: Config | None = None) -> Result:
+        """`config` takes the place of the one in the job's file."""
+        if job.loaded is None:
+            assert job.old
+            config, label = job.old.config, f"{job.path} cannot be run again"
+        else:
+            config, label = config or job.loaded.config, str(job.loaded.path or job.path)
+        with _naming(label), self._watcher(job.path.name) as self._execution.progress:
+            check_settings(job.command, config)
+            data = self._table_of(config)
+            return run_experiment(job.command, config, self._execution, origin=job.loaded, data=data)
+
+    def _table_of(self, config: Config) -> Dataset:
+        key = config.dataset, config.split, config.seed
+        if key not in self._last_table:
+            self._last_table.clear()  # first, so that two tables are never in memory at once
+            self._last_table[key] = load_dataset(*key)
+        return self._last_table[key]
+
+
 def run(
     *paths: str | PathLike[str],
     out: str | PathLike[str] = RESULTS_FOLDER,
@@ -84,7 +113,7 @@ def run(
         Comparison(job.name, job.old, problem=job.problem) for job in found if job.problem
     ]
     with Execution(jobs, scheduler, resume=True) as execution:
-        fresh = [_run_job(job, execution, watcher) for job in planned]
+        fresh = list(map(_Runner(execution, watcher).run, planned))
         done = [_compare(job, new, 0.0, "change") for job, new in zip(planned, fresh, strict=True)]
         for job, new in zip(planned, fresh, strict=True):
             write_atomically(job.path, to_json(new, job.path.parent))
@@ -118,9 +147,10 @@ def check(
 
     comparisons = []
     with Execution(jobs, scheduler) as execution:
+        runner = _Runner(execution, watcher)
         for job in found.values():
             try:
-                comparisons.append(_check_job(job, execution, watcher, tolerance, fail_on))
+                comparisons.append(_check_job(job, runner, tolerance, fail_on))
             except TreesError as error:
                 errors.append(error)
     return Comparisons(comparisons, fail_on, errors)
@@ -148,9 +178,7 @@ def _jobs_of_configs(roots: list[Path], folder: Path) -> list[_Job]:
             owned[os.path.realpath(result.config_file), result.command].append(path)
 
     jobs: dict[Path, _Job] = {}
-    configs = {
-        os.path.realpath(file): (file, sub) for it in roots for file, sub in _find_configs(it)
-    }
+    configs = {os.path.realpath(it[0]): it for root in roots for it in _find_configs(root)}
     for real, (file, subfolder) in configs.items():
         loaded = _load(file)
         for command in loaded.config.run:
@@ -167,7 +195,7 @@ def _jobs_of_configs(roots: list[Path], folder: Path) -> list[_Job]:
 
 
 def _find_configs(root: Path) -> list[tuple[Path, Path]]:
-    """Each config with the sub-folder of its baselines. Under `configs`, that is the same."""
+    """Each config with its sub-folder, under `configs` or else `root`. Its baselines mirror it."""
     files = [root / name for name in find_files(root, _CONFIG_ENDINGS)] if root.is_dir() else [root]
     if not files or not root.exists():
         fix = "Give a YAML file, or a folder of them. `trees init` writes a first config."
@@ -200,7 +228,8 @@ def _load(file: Path) -> LoadedConfig:
 
 
 @contextmanager
-def _naming(file: Path) -> Iterator[None]:
+def _naming(file: Path | str) -> Iterator[None]:
+    """Any error from the block starts with the file that it is about."""
     try:
         yield
     except TreesError as error:
@@ -232,20 +261,8 @@ def _overrides_of(result: Result) -> dict[str, object]:
     return {key: settings[key] for key in keys if key in settings}
 
 
-def _run_job(
-    job: _Job, execution: Execution, watcher: Watcher, config: Config | None = None
-) -> Result:
-    if job.loaded is None:
-        assert job.old
-        config, label = job.old.config, Path(f"{job.path} cannot be run again")
-    else:
-        config, label = config or job.loaded.config, job.loaded.path or job.path
-    with _naming(label), watcher(job.path.name) as execution.progress:
-        return run_experiment(job.command, config, execution, origin=job.loaded)
-
-
 def _check_job(
-    job: _Job, execution: Execution, watcher: Watcher, tolerance: float, fail_on: str
+    job: _Job, runner: _Runner, tolerance: float, fail_on: str
 ) -> Comparison:
     if job.problem:
         return Comparison(job.name, job.old, problem=job.problem)
@@ -254,7 +271,7 @@ def _check_job(
     is_older = job.old is not None and job.old.format < FORMAT
     config = with_old_defaults(job.loaded.config, job.old) if job.loaded and job.old else None
     try:
-        new = _run_job(job, execution, watcher, config)
+        new = runner.run(job, config)
     except TreesError as error:
         if not (is_older and error.choices):
             raise
@@ -268,9 +285,8 @@ def _check_job(
 
 def _compare(job: _Job, new: Result, tolerance: float, fail_on: str) -> Comparison:
     broken = []
-    if job.loaded and not (
-        job.old and job.old.overridden
-    ):  # a claim is about the config as it is written
+    is_quick_try = job.old and job.old.overridden  # claims are about the config as it is written
+    if job.loaded and not is_quick_try:
         with _naming(job.loaded.path or job.path):
             broken = broken_claims(job.loaded.config, new)
     if job.old is None:

@@ -9,6 +9,7 @@ import numpy as np
 from trees.config.experiment import Config
 from trees.config.load import LoadedConfig
 from trees.config.paths import absolute
+from trees.data.dataset import Dataset
 from trees.data.hashes import hash_of_rows
 from trees.data.leaks import count_repeated_rows, find_giveaways
 from trees.data.load import load_dataset
@@ -29,16 +30,18 @@ def run_experiment(
     execution: Execution,
     frame: object = None,
     origin: LoadedConfig | None = None,
+    data: Dataset | None = None,
 ) -> Result:
     """`frame` is a table in memory, to be used in place of the config's source.
 
-    `origin` is how the config was loaded, which the results record for `trees check`.
+    `origin` is how the config was loaded, which the results record for `trees check`. `data` is
+    its table, if already loaded.
     """
     check_settings(command, config)
     if config.vary and not find_experiment(command).takes_grid:
         config = config.model_copy(update={"vary": {}, "sample": None})
 
-    data = load_dataset(config.dataset, config.split, config.seed, frame)
+    data = data or load_dataset(config.dataset, config.split, config.seed, frame)
     split = draw_split(config, data)
     experiment = find_experiment(command)(Setup(config, split, execution.jobs))
     experiment.prepare(execution)
