@@ -31,12 +31,11 @@ from .results.files import find_damage, read_result
 from .shell import assignment
 from .text import listed, quoted
 
-# The settings that a row of the results has decided.
 _KINDS = ("tree", "forest", "boost")
+# The settings that a row of the results has decided.
 _MODEL_GROUPS = (*_KINDS, "compare", "vary", "sample", "depths", "sweep_forest", "sweep_boost")
 # With any of these, the threshold of that row no longer holds.
 _THRESHOLD_KEYS = ("threshold", "costs", "metric", "dataset.positive")
-_QUANTILE_LOSS = "A booster fits one level: --set boost.loss=quantile --set boost.quantile=0.9."
 
 
 @dataclass(frozen=True)
@@ -85,8 +84,8 @@ class Recipe:
     # A model may choose a setting by cross-validation, and so needs the rows.
     spec: tuple[TreeSettings, Ensemble] | Callable[[Holdout], ModelSpec]
     choice: str = ""  # which row or entry it is, in words
-    scored: Result | None = None
-    threshold: float | None = None  # that its results chose
+    scored: Result | None = None  # under `--best`
+    threshold: float | None = None  # that `scored` chose
     remarks: list[str] = field(default_factory=list)
 
     def read(self, frame: object = None) -> Dataset:
@@ -97,7 +96,8 @@ class Recipe:
         """The first only says what was read."""
         yield from data.reading.lines()
         yield from self.remarks
-        yield from () if callable(self.spec) else criterion_notices([self.spec[0]])
+        if not callable(self.spec):
+            yield from criterion_notices([self.spec[0]])
         if self.scored and self.scored.data.sha256 != data.sha256:
             yield (
                 "The data has changed since these results were written. The model has their "
@@ -107,7 +107,7 @@ class Recipe:
         if any(rates) and not (self.noisy or data.generated):
             yield "Trained without the config's noise, which only --noise adds to a saved model."
         elif len(rates) == 1 and rates[0]:
-            yield f"Trained with {rates[0]:.0%} of the targets changed, as noise."
+            yield f"Trained with {100 * rates[0]:g}% of the targets changed, as noise."
 
     def fit(self, data: Dataset, jobs: int | None) -> Fitted:
         config = self.loaded.config
@@ -172,7 +172,7 @@ def fit(
 
 
 def reading_command(boost: bool, names: Iterable[str]) -> str:
-    """Where an option or a key asks for a booster, the others are read as `trees boost` does."""
+    """The command whose meaning the options take: `boost`, if any of them asks for a booster."""
     asks = any(name.partition(".")[0] in ("boost", "learning_rate") for name in names)
     return "boost" if boost or asks else "fit"
 
@@ -216,12 +216,17 @@ def _check_booster_takes(keys: Iterable[str]) -> None:
 
 
 def _check_one_choice(request: Request) -> None:
-    chooser = "--best" if request.best is not None else "--model" * (request.model is not None)
-    kinds = ["--forest"] * request.forest + ["--tree"] * request.tree + ["--boost"] * request.boost
-    if len(both := [*filter(None, [chooser]), *kinds]) > 1:
-        raise TreesError(
-            f"{both[0]} and {both[1]} each say which model to fit.", f"Leave out {both[1]}."
-        )
+    given = {
+        "--best": request.best is not None,
+        "--model": request.model is not None and request.best is None,  # else it names a row
+        "--forest": request.forest,
+        "--tree": request.tree,
+        "--boost": request.boost,
+    }
+    flags = [flag for flag, is_given in given.items() if is_given]
+    if len(flags) > 1:
+        cause = f"{flags[0]} and {flags[1]} each say which model to fit."
+        raise TreesError(cause, f"Leave out {flags[1]}.")
     for_forest = request.keys_in("forest") + ["--quantiles"] * (request.quantiles is not None)
     if request.tree and for_forest:
         raise TreesError(
@@ -229,10 +234,14 @@ def _check_one_choice(request: Request) -> None:
         )
     for_booster = request.keys_in("boost")
     if for_booster and (request.tree or request.forest):
-        cause = f"{kinds[0]} fits no booster, but {for_booster[0]} is for one."
+        cause = f"{flags[0]} fits no booster, but {for_booster[0]} is for one."
         raise TreesError(cause, "Leave out one of them.")
     if request.quantiles is not None and (request.boost or for_booster):
-        raise TreesError("--quantiles is for a forest.", f"Leave it out. {_QUANTILE_LOSS}")
+        raise TreesError(
+            "--quantiles is for a forest.",
+            "Leave it out. "
+            "A booster fits one level: --set boost.loss=quantile --set boost.quantile=0.9.",
+        )
 
 
 def _plan_best(request: Request, best: object, recipe: Callable[..., Recipe]) -> Recipe:
@@ -328,7 +337,7 @@ def _check_name(name: str, known: Collection[str]) -> None:
 
 
 def _check_entry_takes(keys: list[str], name: str, config: Config) -> None:
-    """An entry takes only what it leaves unset from the config. No option may be lost."""
+    """Refuse an option that this entry of `compare` would ignore, or that it sets itself."""
     entry = config.compared_models[name]
     tree, ensemble = entry.resolve(config)
     for key in keys:
@@ -360,6 +369,7 @@ def _only_ensembles(config: Config) -> list[_Listed]:
     if not all(entry.ensemble for entry in entries):
         entries = []
     own: dict[str, Ensemble] = {"forest": config.forest, "boost": config.boost}
+    # Under `run`, any other command is about trees, unless `compare` shows otherwise.
     run = config.run if entries or set(config.run) <= set(own) else ()
     ensembles = [it for command, it in own.items() if command in run or it is config.swept_ensemble]
     return entries + [_Listed(None, config.tree, ensemble) for ensemble in ensembles]

@@ -10,8 +10,7 @@ from functools import partial
 from numbers import Integral
 from typing import Any, TypeVar
 
-from trees.config.limits import MAX_JOBS
-
+from .config.limits import MAX_JOBS
 from .errors import TreesError
 
 Item = TypeVar("Item")
@@ -94,7 +93,7 @@ def share_out(function: Callable[[int, int], None], count: int, threads: int) ->
 
 @contextmanager
 def helped_by(function: Callable[[Item], None], items: Sequence[Item]) -> Iterator[None]:
-    """Call `function` on each item in a thread of its own, during the block. None is waited for."""
+    """Call `function` on each item in a thread of its own. The block does not wait for them."""
     if not items:
         yield
         return

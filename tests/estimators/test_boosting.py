@@ -81,6 +81,7 @@ def test_numbers_can_be_categories(chosen, tmp_path):
         {"early_stopping": "yes"},
         {"categorical_features": ["nope"]},
         {"validation_fraction": 1.5, "early_stopping": True},
+        {"validation_fraction": "a tenth", "early_stopping": True},
         {"quantile": None, "loss": "quantile"},
     ],
 )

@@ -1,7 +1,7 @@
 """How each experiment's results moved, why, and whether that fails a check."""
 
 import subprocess
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from decimal import Decimal
 from os import PathLike, fsdecode
 from pathlib import Path
@@ -44,7 +44,7 @@ class Comparison:
         is_other_table = any(change[:2] == ("data", "sha256") for change in self.changes)
         is_edited = is_other_table and not any(key.startswith(reads) for key in keys)
         if self.old and self.new and self.old.format != self.new.format:
-            # So do a release's new defaults, which show in how the table was read.
+            # A release's new defaults change it as well, and show in how the table was read.
             read = ("task", "features", "classes", "split", "reading: kinds")
             is_edited &= not any(
                 it.part == "data" and it.where.startswith(read) for it in self.changes
@@ -121,19 +121,16 @@ def compare_results(
 ) -> Comparison:
     changes = diff_results(old, new, tolerance)
     is_worse = fail_on == "worse" and _is_worse(name, old, new, tolerance)
-    notes = []
-    draws = [(one.config.seed, one.config.split) for one in (old, new)]
-    is_held = new.config.split.stable and draws[0] == draws[1] and not new.data.split.time
-    if changes and not is_held and _has_other_test_rows(old, new):
-        is_drawn = not (
-            new.data.split.time or new.config.split.test_source or new.config.split.stable
-        )
-        is_edit = "data" in Comparison(name, old, new, changes).causes
-        advice = " split.stable: true keeps them through edits of the data." * (
-            is_drawn and is_edit
-        )
-        notes.append(f"The test rows changed, so some of the difference is luck.{advice}")
-    return Comparison(name, old, new, changes, notes=notes, is_worse=is_worse)
+    found = Comparison(name, old, new, changes, is_worse=is_worse)
+    split, is_by_time = new.config.split, new.data.split.time is not None
+    is_same_draw = (old.config.seed, old.config.split) == (new.config.seed, split)
+    is_held = split.stable and is_same_draw and not is_by_time  # no edit moves another row
+    if not changes or is_held or not _has_other_test_rows(old, new):
+        return found
+    note = "The test rows changed, so some of the difference is luck."
+    if "data" in found.causes and not (is_by_time or split.test_source or split.stable):
+        note += " split.stable: true keeps them through edits of the data."
+    return replace(found, notes=[note])
 
 
 def _has_other_test_rows(old: Result, new: Result) -> bool:
@@ -213,7 +210,39 @@ def _pair_paths(old: Path, new: Path) -> list[_Pair]:
 
 
 def _pair_with_revision(revision: str, paths: list[Path]) -> list[_Pair]:
-    _git("rev-parse", "--git-dir")
+    commit = _find_commit(revision)
+    then: dict[Path, str] = {}
+    now: set[Path] = set()
+    for given in paths:
+        path = shortest_way(given)
+        stored = _find_blobs(commit, path)
+        if path.is_dir():
+            present = [path / name for name in find_results(path)]
+        else:
+            present = [path] if path.exists() else []
+        if not (stored or present):
+            cause = f"{given} holds no results file, now or at {revision}."
+            raise TreesError(cause, "Check the path.")
+        then |= stored
+        now.update(present)
+
+    def read_stored(path: Path) -> Result:
+        content = _git("cat-file", "blob", then[path])
+        return parse_result(content, path, f"{revision}:{path.as_posix()}")
+
+    return [
+        (
+            path.as_posix(),
+            read_stored(path) if path in then else None,
+            read_result(path) if path in now else None,
+            f"{'was removed' if path in then else 'is new'} since {revision}",
+        )
+        for path in sorted(now | then.keys())
+    ]
+
+
+def _find_commit(revision: str) -> str:
+    _git("rev-parse", "--git-dir")  # outside a repository, that is the error to give
     try:
         commit = _git("rev-parse", "--verify", "--end-of-options", f"{revision}^{{commit}}")
     except TreesError:
@@ -221,43 +250,18 @@ def _pair_with_revision(revision: str, paths: list[Path]) -> list[_Pair]:
             f"git knows no revision {revision!r}.",
             "Check its name. A shallow clone, as in CI, must fetch it first.",
         ) from None
-    tree = commit.decode().strip()
-    then: dict[Path, str] = {}  # the name of each file's blob
-    now: set[Path] = set()
-    for given in paths:
-        path = shortest_way(given)
-        entries = _git("--literal-pathspecs", "ls-tree", "-r", "-z", tree, "--", str(path))
-        blobs = (entry.split(b"\t", 1) for entry in entries.split(b"\0") if entry)
-        stored = {Path(fsdecode(name)): facts.split()[2].decode() for facts, name in blobs}
-        stored = {
-            it: blob
-            for it, blob in stored.items()
-            if it == path or is_results_name(it.relative_to(path))
-        }
-        present = (
-            [path / name for name in find_results(path)]
-            if path.is_dir()
-            else [path] * path.exists()
-        )
-        if not (stored or present):
-            raise TreesError(
-                f"{given} holds no results file, now or at {revision}.", "Check the path."
-            )
-        then |= stored
-        now.update(present)
-    return [
-        (
-            path.as_posix(),
-            parse_result(
-                _git("cat-file", "blob", then[path]), path, f"{revision}:{path.as_posix()}"
-            )
-            if path in then
-            else None,
-            read_result(path) if path in now else None,
-            f"{'was removed' if path in then else 'is new'} since {revision}",
-        )
-        for path in sorted(now | then.keys())
-    ]
+    return commit.decode().strip()
+
+
+def _find_blobs(commit: str, path: Path) -> dict[Path, str]:
+    """The results files at or below `path` in a commit, each with the name of its blob."""
+    listing = _git("--literal-pathspecs", "ls-tree", "-r", "-z", commit, "--", str(path))
+    blobs = {}
+    for entry in filter(None, listing.split(b"\0")):
+        facts, name = entry.split(b"\t", 1)  # the facts are its mode, type and blob
+        if (file := Path(fsdecode(name))) == path or is_results_name(file.relative_to(path)):
+            blobs[file] = facts.split()[2].decode()
+    return blobs
 
 
 def _git(*arguments: str) -> bytes:

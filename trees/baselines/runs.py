@@ -82,7 +82,9 @@ class _Runner:
         with _naming(label), self._watcher(job.path.name) as self._execution.progress:
             check_settings(job.command, config)
             data = self._table_of(config)
-            return run_experiment(job.command, config, self._execution, origin=job.loaded, data=data)
+            return run_experiment(
+                job.command, config, self._execution, origin=job.loaded, data=data
+            )
 
     def _table_of(self, config: Config) -> Dataset:
         key = config.dataset, config.split, config.seed
@@ -261,9 +263,7 @@ def _overrides_of(result: Result) -> dict[str, object]:
     return {key: settings[key] for key in keys if key in settings}
 
 
-def _check_job(
-    job: _Job, runner: _Runner, tolerance: float, fail_on: str
-) -> Comparison:
+def _check_job(job: _Job, runner: _Runner, tolerance: float, fail_on: str) -> Comparison:
     if job.problem:
         return Comparison(job.name, job.old, problem=job.problem)
     if job.old is None and job.path.exists():

@@ -31,4 +31,4 @@ class BoostSettings(Settings):
     subsample: float = Field(default=0.8, gt=0, le=1)
     max_bins: int | None = Field(default=255, ge=2, le=255)
     loss: Auto | Loss = "auto"
-    quantile: float = Field(default=0.5, gt=0, lt=1)  # for that loss
+    quantile: float = Field(default=0.5, gt=0, lt=1)  # the level, under `loss: quantile`

@@ -31,7 +31,7 @@ from .model import Depth, ForestSettings, TreeSettings
 from .settings import NONE_WORDS, Settings
 from .vary import DATA_KEYS, Value, Vary, VaryError
 
-CHOOSE_BY_DEFAULT = ("f1", "balanced_accuracy")  # the metrics under which `threshold` is auto
+THRESHOLD_METRICS = ("f1", "balanced_accuracy")  # under these, `threshold` is auto unless given
 
 _RANGE = re.compile(r"(\d{1,9})\s*(?:-|–|\.\.)\s*(\d{1,9})")
 
@@ -180,12 +180,12 @@ class Config(Settings):
     folds: int | None = Field(default=None, ge=2, le=MAX_FOLDS)
     metric: Annotated[str, StringConstraints(to_lower=True)] | None = None
     threshold: Auto | Annotated[float, Field(ge=0, le=1)] | None = None
-    # They choose the threshold, in place of the metric. `costs: none` arrives as an empty group.
+    # Costs choose the threshold in place of the metric. `costs: none` arrives as an empty group.
     costs: Annotated[Costs | None, BeforeValidator(lambda given: given or None)] = None
     log_target: bool = False
     depths: Depths = (1, 2, 3, 4, 5, 6, 7, 8, 9, 10, None)
     sweep_forest: bool = False  # `sweep` cuts the forest at each depth, in place of one tree
-    sweep_boost: bool = False  # it fits the booster
+    sweep_boost: bool = False  # `sweep` fits the booster
     vary: Vary = Field(default={})
     sample: int | None = Field(default=None, ge=1, le=MAX_GRID_ROWS)  # of the models in `vary`
     tree: TreeSettings = Field(default_factory=TreeSettings)
@@ -236,7 +236,7 @@ class Config(Settings):
         return any(self.vary.get("noise.rate", self.noise.rates))
 
     @property
-    def names_poisson(self) -> bool:
+    def uses_poisson(self) -> bool:
         """Whether any of its models has that criterion or loss."""
         used = [self.tree.criterion, self.boost.loss]
         used += [*self.vary.get("tree.criterion", ()), *self.vary.get("boost.loss", ())]
@@ -255,8 +255,8 @@ class Config(Settings):
 
     def at_cell(self, cell: Mapping[str, Value]) -> "Config":
         """The config that has these values, by dotted key, and varies nothing."""
-        update: dict[str, Any] = {"vary": {}, "sample": None, "sweep_forest": self.sweeps_forest}
-        update["sweep_boost"] = self.sweeps_boost
+        update: dict[str, Any] = {"vary": {}, "sample": None}
+        update |= {"sweep_forest": self.sweeps_forest, "sweep_boost": self.sweeps_boost}
         for key, value in cell.items():
             group, name = key.split(".")
             update[group] = update.get(group, getattr(self, group)).model_copy(update={name: value})
@@ -282,7 +282,7 @@ class Config(Settings):
 
     @model_serializer(mode="wrap")
     def _leave_out_unswept_depths(self, write: SerializerFunctionWrapHandler) -> dict[str, Any]:
-        """Read back, they would count as given."""
+        """If they were written, a grid that is read back would sweep them too."""
         return {key: it for key, it in write(self).items() if key != "depths" or self.sweeps_depths}
 
     @field_validator("run")

@@ -30,5 +30,6 @@ MAX_NODES_IN_TERMINAL = 20_000
 MAX_NODES_IN_SVG = 5_000
 MAX_NODES_IN_IMAGE = 260  # PNG and PDF
 
+# Of `experiments/bias_variance.py`.
 PROBE_ROWS = 1_000  # on which repeats split the error into bias and variance
 MAX_DECOMPOSED_ROWS = 200  # a sweep with more rows goes without that

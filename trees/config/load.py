@@ -79,7 +79,7 @@ def load_config(
         settings = source.model_dump() if isinstance(source, Config) else dict(source or {})
     settings, lines, extended = _with_bases(settings, lines, path)
     if _is_packaged(path) and any(one.key[0] == "vary" and one.value != {} for one in given):
-        settings.pop("depths", None)  # the user asks another question, and never chose these
+        settings.pop("depths", None)  # they are the example's, and would multiply the user's grid
 
     def place_of(key: Key) -> str:
         return _origin_of(key, given) or _line_of(key, path, lines)

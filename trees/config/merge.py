@@ -51,23 +51,21 @@ def extend_settings(base: dict[str, Any], folder: Path, own: dict[str, Any]) -> 
         settings = inherited.get(group)
         if isinstance(settings, dict) and is_file_source(settings.get(name)):
             settings[name] = absolute(settings[name], folder)
-    # Row numbers suit only their own file. `run: []` marks a base that is not to be run itself.
-    datasets = [side.get("dataset") for side in (inherited, own)]
-    if isinstance(datasets[0], dict) and isinstance(datasets[1], dict) and "source" in datasets[1]:
-        datasets[0].pop("skip_rows", None)
-    if not inherited.get("run"):
+    theirs, ours = inherited.get("dataset"), own.get("dataset")
+    if isinstance(theirs, dict) and isinstance(ours, dict) and "source" in ours:
+        theirs.pop("skip_rows", None)  # row numbers suit only their own file
+    if not inherited.get("run"):  # `run: []` only marks a base that is not to be run itself
         inherited.pop("run", None)
     if "run" in own and isinstance(claims := inherited.get("expect"), dict):
-        inherited["expect"] = {
-            name: it for name, it in claims.items() if name in (own["run"] or ())
-        }
-    sides = [
-        side | {"noise": {"rate": side["noise"]}}
-        if not isinstance(side.get("noise", {}), dict)
-        else side
-        for side in (inherited, own)
-    ]
-    return dict(_merged(*sides))
+        commands = own["run"] or ()
+        inherited["expect"] = {name: it for name, it in claims.items() if name in commands}
+    return dict(_merged(_with_noise_group(inherited), _with_noise_group(own)))
+
+
+def _with_noise_group(settings: dict[str, Any]) -> dict[str, Any]:
+    """`noise: 0.1` written out, so that it merges with a group."""
+    noise = settings.get("noise", {})
+    return settings if isinstance(noise, dict) else settings | {"noise": {"rate": noise}}
 
 
 def _merged(base: Any, own: Any) -> Any:
@@ -117,11 +115,10 @@ def _with_value(settings: dict[Any, Any], key: Key, value: Any) -> dict[Any, Any
     if not rest:
         return settings | {name: value}
     if key == ("*", "n_trees"):  # `compare --n-trees`: every model that is a forest
-        return {
-            model: _with_value(own, rest, value)
-            if isinstance(own, dict) and rest[0] in own
-            else own
+        return settings | {
+            model: own | {"n_trees": value}
             for model, own in settings.items()
+            if isinstance(own, dict) and "n_trees" in own
         }
     inner = settings.get(name, {})
     if inner is None and name == "costs":

@@ -34,7 +34,11 @@ def _unused_keys(config: Config, command: str) -> set[str]:
     if config.dataset.source != "apartments":
         keys.add("dataset.size")
     if command == "sweep":
-        keys |= {*config.vary, *[config.depth_key] * config.sweeps_depths}
+        keys |= set(config.vary)
+        if config.sweeps_depths:
+            keys.add(config.depth_key)
+        if not config.sweeps_forest:
+            keys.add("forest")
         keys |= {"sweep_forest", *_NOT_FOR_BOOST} if config.sweeps_boost else {"boost"}
     else:
         keys.add("vary")
@@ -47,8 +51,6 @@ def _unused_keys(config: Config, command: str) -> set[str]:
         keys.add("dataset.skip_test_rows")
     else:
         keys |= {"split.test_size", "split.stratify", "split.stable"}
-    if command == "sweep" and not config.sweeps_forest:
-        keys.add("forest")
     if command == "compare" and config.compare:
         keys |= _unused_by_compared(config)
     return keys

@@ -11,6 +11,7 @@ from pydantic_core import ErrorDetails
 
 from trees.errors import TreesError
 from trees.shell import quote
+from trees.text import counted
 
 from .settings import Key, dotted, fields_of, type_at, type_inside
 from .vary import KEYS, VaryError, group_of
@@ -140,9 +141,9 @@ def _cause(problem: ErrorDetails, name: str) -> str:
     if kind == "value_error":  # raised by one of our own validators
         return f"{name}: {context['error']}".rstrip(".")
     if kind == "too_long":
-        return f"{name} should have at most {_items(context['max_length'])}"
+        return f"{name} should have at most {counted(context['max_length'], 'item')}"
     if kind == "too_short":
-        expectation = f"should have at least {_items(context['min_length'])}"
+        expectation = f"should have at least {counted(context['min_length'], 'item')}"
     elif kind == "literal_error":
         expectation = "should be " + context["expected"].replace("'", "")
     elif kind in _EXPECTATIONS:
@@ -151,10 +152,6 @@ def _cause(problem: ErrorDetails, name: str) -> str:
         expectation = problem["msg"]
     given = problem["input"]
     return f"{name} {expectation}, not {'none' if given is None else reprlib.repr(given)}"
-
-
-def _items(count: int) -> str:
-    return f"{count} item{'s' * (count != 1)}"
 
 
 def _suggest(key: Key, model: type[BaseModel]) -> str:

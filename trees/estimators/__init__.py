@@ -1,4 +1,4 @@
-"""scikit-learn's four tree estimators, on this package's engine."""
+"""scikit-learn's trees, forests and boosters, on this package's engine."""
 
 from trees.errors import require_extra
 

@@ -93,7 +93,7 @@ class HistGradientBoosting(ModelEstimator):
         return Model(booster.finish(), schema, boosting.combiner)
 
     def _score(self, booster: Booster, watched: list[Ints]) -> list[float]:
-        """Minus the loss on each. Absolute error is twice the quantile loss at a half."""
+        """Minus the loss on each set of rows. Absolute error is twice the median's loss."""
         factor = -2 if self.loss == "absolute_error" else -1
         return [factor * mean_loss(booster.objective, rows) for rows in watched]
 
@@ -117,6 +117,7 @@ class HistGradientBoosting(ModelEstimator):
         n_rows, size = len(training.rows), self.validation_fraction
         if size is None:
             return None, [np.arange(n_rows)]
+        check_scalar(size, "validation_fraction", Real, min_val=0, max_val=n_rows)
         n_held = size if isinstance(size, Integral) else math.ceil(size * n_rows)
         if not 0 < n_held < n_rows:
             raise TreesError(

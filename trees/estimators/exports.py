@@ -13,6 +13,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any, Literal, TextIO
 
 import numpy as np
+from sklearn.utils.validation import check_is_fitted
 
 from trees.display.tree.view import Node, TreeView
 from trees.errors import TreesError
@@ -124,7 +125,8 @@ def _styled(
         raise TreesError(f"label is {style.label!r}.", "Use 'all', 'root' or 'none'.")
     names = None if isinstance(class_names, bool) else class_names
     model = _renamed(_model_of(estimator), feature_names, names)
-    return TreeView(model, max_depth=_levels(max_depth), decimals=style.precision), replace(
+    view = TreeView(model, max_depth=_levels(max_depth), decimals=style.precision)
+    return view, replace(
         style,
         node_ids=number_depth_first(model.forest).tolist() if node_ids else (),
         show_class=names is not None or class_names is True,
@@ -191,8 +193,6 @@ def _levels(max_depth: int | None) -> int | None:
 
 
 def _model_of(estimator: Any) -> Model:
-    from sklearn.utils.validation import check_is_fitted
-
     check_is_fitted(estimator)
     model = getattr(estimator, "model_", None)
     if not isinstance(model, Model):

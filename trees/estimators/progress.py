@@ -16,7 +16,7 @@ _logger.setLevel(logging.INFO)  # nothing is logged unless `verbose` asks for it
 
 
 def in_reported_steps(trees: range, jobs: int, verbose: Any) -> Iterator[range]:
-    """The trees in runs, each reported once it is done: tenths, or at 2 and above one a thread."""
+    """The trees in runs, reported when done. At 1 a run is a tenth; above, a tree a thread."""
     if not isinstance(verbose, Integral) or int(verbose) < 0:
         raise TreesError(f"verbose={verbose!r} is not supported.", "Use 0, 1 or 2.")
     if not verbose:

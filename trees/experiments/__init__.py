@@ -1,1 +1,1 @@
-"""The experiments, their metrics, and running their tasks."""
+"""The experiments and the running of their tasks; fitting, evaluating and explaining one model."""

@@ -58,10 +58,9 @@ class Aggregate:
         columns = self._mean_columns() if self._repeats else dict(first.columns)
         size, headline = len(first.keys) // self._n_conditions, experiment.setup.headline
         if size == 1 and experiment.config.vary and "recommended" in columns:
-            # One model under several conditions is no choice, so it is named just once.
-            columns["recommended"] = columns["recommended"] * (
-                np.arange(len(first.keys)) == headline
-            )
+            # With one model there is nothing to choose, so only its headline row is marked.
+            is_headline = np.arange(len(first.keys)) == headline
+            columns["recommended"] = columns["recommended"] * is_headline
         rows = _make_rows(first.keys, columns, are_means=bool(self._repeats))
         if self._repeats:
             sections["repeats"] = self._repeats

@@ -13,11 +13,11 @@ from trees.results.document import rounded
 from trees.results.evaluation import Drift
 
 _LEAST_SHARE = 0.01
-_DEVIATIONS = 5  # many, since there are many columns and the count has a long tail
+_DEVIATIONS = 5  # a high bar, since there are many columns and the count has a long tail
 
 
 def find_drift(model: Model, rows: NewRows, n_scored: int) -> tuple[list[Drift], list[str]]:
-    """The columns that have any such cells, those with most first; and notices."""
+    """The columns with cells unlike those of training, the worst first; and any notices."""
     features, training = model.schema.features, model.training
     found = [range_of(feature, cells) for feature, cells in zip(features, rows.X.T, strict=True)]
     drift = sorted(_compare(model, rows, found), key=lambda column: -column.share)
@@ -49,7 +49,7 @@ def _compare(model: Model, rows: NewRows, found: list[Range]) -> Iterator[Drift]
             "new_levels": rows.new_levels.get(feature.name, 0),
             "missing": rows.new_gaps.get(feature.name, 0),
         }
-        if (outside := sum(counts.values())) and not feature.part:  # its date speaks for a part
+        if (outside := sum(counts.values())) and not feature.part:  # a date's parts move with it
             yield Drift(
                 column=feature.name,
                 **counts,

@@ -11,7 +11,7 @@ from trees.config.dataset import ReadSettings
 from trees.data.questions import read_or_ask
 from trees.errors import TreesError
 from trees.metrics.metric import Truth, assess_together, sum_by_bin, sum_by_class
-from trees.metrics.registry import METRICS
+from trees.metrics.registry import METRICS, tally_classes
 from trees.models.decisions import EVEN, classify, flag, positive_of
 from trees.models.model import Model
 from trees.results.document import rounded
@@ -150,7 +150,7 @@ def _score(truth: Truth, predictions: dict[str, Array], jobs: int | None) -> dic
 
 
 def _rows_behind(name: str, truth: Truth, predictions: dict[str, Array]) -> int:
-    """The rows that a share rests on. They alone set the interval of a perfect score, or of 0."""
+    """How many rows a score rests on. Only this sets the interval of a share of 0 or 1."""
     if name == "accuracy" or not METRICS[name].is_share:
         return len(truth.y)
     counts = np.bincount(
@@ -171,16 +171,15 @@ def _rounded(ends: tuple[float, float]) -> Interval:
 
 
 def _share_interval(share: float, weight: float, squares: float, risk: float = RISK) -> Interval:
-    """From the sum of some rows' weights and of their squares, which give Kish's number of rows."""
+    """`weight` and `squares` sum the rows' weights and their squares: Kish's effective rows."""
     return _rounded(wilson(share, weight * weight / squares, critical_value(risk, MAX_BLOCKS)))
 
 
 def _judge_classes(labels: tuple[str, ...], truth: Truth, classes: Ints) -> dict[str, Any]:
     shape = (truth.n_classes, truth.n_classes)
     counts = sum_by_class(classes, np.ones(len(classes)), truth.y, shape).astype(np.int64)
-    weights = sum_by_class(classes, truth.weight, truth.y, shape)
-    hits, actual, predicted = weights.diagonal(), total(weights), total(weights, axis=0)
-    tally = np.concatenate([hits, actual, predicted])
+    (tally,) = tally_classes(truth, classes, np.zeros_like(classes), 1)
+    _, actual, _ = np.split(tally, 3)
     return {
         "baseline": rounded(actual.max() / total(actual)),
         "classes": score_each_class(labels, tally, counts.sum(axis=1)),
@@ -198,7 +197,8 @@ def _try_thresholds(
     # A row is flagged at the first `reached` thresholds, so the sums run down from the last.
     weights = sum_by_class(truth.y, truth.weight, reached, (len(thresholds) + 1, 2))
     everything, *at_each = weights[::-1].cumsum(axis=0)[::-1]
-    hits, flagged, actual = np.array(at_each)[:, positive], np.sum(at_each, 1), everything[positive]
+    hits, flagged = np.array(at_each)[:, positive], np.sum(at_each, axis=1)
+    actual = everything[positive]
     columns = {
         "flagged": flagged / total(everything),
         "precision": ratio(hits, flagged),

@@ -56,7 +56,7 @@ class Scores:
     sums: Sums = field(default_factory=dict)  # to be added up over the repeats
     sections: dict[str, Any] = field(default_factory=dict)  # parts of the results document
     seed: int = 0
-    baseline: float = math.nan  # the test score of a constant prediction, at the first noise rate
+    baseline: float = math.nan  # a constant prediction's test score, under the headline condition
 
     @classmethod
     def of_rows(cls, keys: list[RowKey], rows: Sequence[dict[str, Any]]) -> "Scores":
@@ -143,7 +143,7 @@ class Experiment(ABC):
         return rows[self.setup.metric.best(row.test for row in rows) or 0]
 
     def align(self, scores: Scores, first: Scores) -> Scores:
-        """A later repeat's scores on the rows of the first, for where its own rows can differ."""
+        """A later repeat's scores, read at the first repeat's rows if its own can differ."""
         return scores
 
     def record(self, scores: Scores) -> Scores:

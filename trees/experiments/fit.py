@@ -49,7 +49,7 @@ def training_set(
 
 
 def as_holdout(config: Config, data: Dataset, training: TrainingSet, jobs: int | None) -> Holdout:
-    """For cross-validation. Nothing is held out, so its own test score means nothing."""
+    """To fit on and to cut into folds. Nothing is held out, so its test score means nothing."""
     metric, rows = choose_metric(config.metric, data.schema), training.rows.astype(np.int64)
     y = training.targets.astype(data.y.dtype)
     check_log_target(config, data)
@@ -101,7 +101,7 @@ def fit_spec(
 
 
 def _calibrated_targets(holdout: Holdout, spec: ModelSpec, fitted: Forest) -> LeafTargets:
-    """On folds: out of bag a row has a third of the trees, whose quantiles are less extreme."""
+    """Calibrated on folds, not out of bag: a third of the trees gives less extreme quantiles."""
     y, jobs, positions, rows = holdout.y, holdout.jobs, [], np.empty(0, np.int64)
     for fold in holdout.inner_folds():
         forest = fold.fit(spec)

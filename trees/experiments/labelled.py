@@ -63,7 +63,7 @@ def read_labelled(
         source = table = read_rows(Path(source), schema.features, settings, as_text)
         check_no_totals(table, [it.name for it in schema.features if it.kind == "category"])
     elif columns := _take_columns(source, wanted):
-        table = read_rows(columns, (), settings)  # the model reads the others a quicker way
+        table = read_rows(columns, (), settings)  # `model.read` is quicker for the features
     else:
         source = table = read_rows(source, (), settings)
     if not len(table.rows):
@@ -145,7 +145,8 @@ def _read_numbers(table: Table, name: str) -> Floats:
 def class_finder(schema: Schema, settings: ReadSettings) -> Callable[[str], str | None]:
     """A function from a cell to its class, or a new label, or None if it is missing.
 
-    Labels are matched as levels are, so 1, 1.0 and True are one class. So is 1,0.
+    Labels are matched as levels are, so 1, 1.0 and True are one class. A decimal comma, as in 1,0,
+    is understood too.
     """
     classes = Feature("", "category", schema.classes)
     are_numbers = all(map(looks_like_value, schema.classes))
@@ -176,11 +177,10 @@ def _read_classes(table: Table, name: str, schema: Schema, skip_unseen: bool) ->
         which = f"{counted(len(rows), 'row')}: {listed(list(map(quoted, unseen)))}"
         if not skip_unseen:
             known = listed(list(map(quoted, schema.classes)), 20)
+            others = f" Unseen labels are in {which}." if len(rows) > 1 else ""
             raise TreesError(
                 f"{table.place(rows[0], name)}: the model never saw the label {first}, so it "
-                f"cannot predict it. Its classes are {known}."
-                + f" Unseen labels are in {which}."
-                * (len(rows) > 1),
+                f"cannot predict it. Its classes are {known}.{others}",
                 "Correct the labels, fit the model again with them, "
                 "or leave those rows out with --skip-unseen",
             )

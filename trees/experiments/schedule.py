@@ -12,6 +12,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from .experiment import Experiment, Scores, Task
+from .grid import Condition
 from .running import Execution, run_groups, run_tasks
 from .splits import Holdout
 from .statistics import summarise_folds
@@ -78,23 +79,30 @@ class Plan:
             place: self.experiment.gather(self.find(holdouts, place), (it[1:] for it in own))
             for place, own in groupby(outputs, key=lambda output: output[0])
         }
-        setup, varied = self.experiment.setup, list(self.experiment.config.vary)
+        setup, folds = self.experiment.setup, range(self.experiment.outer_folds)
         tables = [by_place[Place(index, None)] for index in range(len(holdouts))]
         for index, scores in enumerate(tables):
-            if folds := [by_place[Place(index, k)] for k in range(self.experiment.outer_folds)]:
-                scores.columns |= summarise_folds(np.array([it.columns["test"] for it in folds]))
-                if (marks := self.experiment.recommend(scores.columns)) is not None:
-                    scores.columns["recommended"] = marks
-            if flipped := holdouts[index].eval_sets.get("memorised"):
-                scores.columns["flipped"] = np.full(len(scores.keys), float(len(flipped.rows)))
-            if "split.train_size" in varied:
-                n_rows = float(len(holdouts[index].fit_rows))
-                scores.columns["train_rows"] = np.full(len(scores.keys), n_rows)
-            if varied or len(tables) > 1:
-                scores.keys = [setup.conditions[index].label(key, varied) for key in scores.keys]
+            if folds:
+                self._add_folds(scores, [by_place[Place(index, fold)] for fold in folds])
+            self._add_condition(scores, setup.conditions[index], holdouts[index])
         whole = Scores.stack(tables)
         whole.seed, whole.baseline = holdouts[0].seed, holdouts[setup.headline].score_baseline()
         return whole
+
+    def _add_folds(self, scores: Scores, folds: list[Scores]) -> None:
+        scores.columns |= summarise_folds(np.array([fold.columns["test"] for fold in folds]))
+        if (marks := self.experiment.recommend(scores.columns)) is not None:
+            scores.columns["recommended"] = marks
+
+    def _add_condition(self, scores: Scores, condition: Condition, holdout: Holdout) -> None:
+        """Have each row say what noise and training size it was fitted under."""
+        varied = list(self.experiment.config.vary)
+        if flipped := holdout.eval_sets.get("memorised"):
+            scores.columns["flipped"] = np.full(len(scores.keys), float(len(flipped.rows)))
+        if "split.train_size" in varied:
+            scores.columns["train_rows"] = np.full(len(scores.keys), float(len(holdout.fit_rows)))
+        if varied or len(self.experiment.setup.conditions) > 1:
+            scores.keys = [condition.label(key, varied) for key in scores.keys]
 
 
 def run_plan(plan: Plan, execution: Execution) -> Generator[Scores, None, None]:

@@ -60,22 +60,23 @@ def check_log_target(config: Config, data: Dataset) -> None:
     if data.schema.classes:
         cause = f"log_target is for amounts, but {target} holds classes."
         raise TreesError(cause, "", Choice("To do without it", undo))
-    if config.names_poisson:
+    if config.uses_poisson:
         cause = "log_target and poisson each allow for skew, and cannot be used together."
         raise TreesError(cause, "", Choice("To keep poisson", undo))
     if count := int(np.count_nonzero(data.y <= 0)):
-        lowest, poisson = data.y.min(), undo | {"tree.criterion": "poisson"}
-        raise TreesError(
+        lowest = data.y.min()
+        cause = (
             f"log_target needs targets above 0, but {target} is 0 or less in "
-            f"{counted(count, 'row')}, and the lowest is {lowest:g}.",
-            "Poisson allows for skew and takes zeros; for a booster it is boost.loss=poisson."
-            * int(lowest == 0),
-            Choice("To use it", poisson) if lowest == 0 else Choice("To do without it", undo),
+            f"{counted(count, 'row')}, and the lowest is {lowest:g}."
         )
+        if lowest < 0:
+            raise TreesError(cause, "", Choice("To do without it", undo))
+        advice = "Poisson allows for skew and takes zeros; for a booster it is boost.loss=poisson."
+        raise TreesError(cause, advice, Choice("To use it", undo | {"tree.criterion": "poisson"}))
 
 
 def has_out_of_bag(data: Dataset, forest: ForestSettings) -> bool:
-    """A tree that missed a row must not have seen the rest of its group, nor any later row."""
+    """Whether that score is honest: a tree that missed a row saw no later row, nor its group."""
     keeps_groups = data.group is None or forest.row_sampling == "auto"
     return forest.bootstrap and keeps_groups and data.time is None
 
@@ -143,7 +144,7 @@ class Holdout:
     is_noisy: bool = False
     is_fold: bool = False
     is_first: bool = False  # the first repeat's own split, whose trees the results describe
-    wants_influences: bool = False
+    wants_influences: bool = False  # the run has one test set, whose luck they measure
     jobs: int | None = 1
     log_target: bool = False
     rule: ThresholdRule | None = None
@@ -170,7 +171,7 @@ class Holdout:
         return self._as_fold(*self._folds[index])
 
     def inner_folds(self) -> Iterator["Holdout"]:
-        """Folds of the training rows, to calibrate a model on. The latest in time comes first."""
+        """Folds of the training rows, to tune a model on. The latest in time comes first."""
         rows = self.training.rows.astype(np.int64)
         if (folds := min(INNER_FOLDS, count_foldable(self.data, rows))) > 1:
             for sides in reversed(fold_rows(self.data, self.y, rows, folds, self.seed)):

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from trees.arrays import Array, Floats, Ints, are_tied, ratio, total
-from trees.config.experiment import CHOOSE_BY_DEFAULT, Config, Costs
+from trees.config.experiment import THRESHOLD_METRICS, Config, Costs
 from trees.data.schema import Schema
 from trees.models.decisions import EVEN, require_two_classes
 
@@ -14,7 +14,7 @@ from .metric import TalliedMetric, Truth, sum_by_bin
 from .registry import METRICS
 
 # Precision and recall are best at an extreme, and the other metrics take no threshold.
-_CAN_CHOOSE = ("accuracy", *CHOOSE_BY_DEFAULT)
+_CAN_CHOOSE = ("accuracy", *THRESHOLD_METRICS)
 _NARROWEST_GAP = 1e-9  # probabilities that are closer differ only by rounding
 
 
@@ -40,7 +40,7 @@ def threshold_rule(config: Config, schema: Schema) -> ThresholdRule | None:
     threshold = config.threshold
     if threshold is not None or config.costs:
         require_two_classes(schema, "costs" if threshold is None else "--threshold")
-    elif config.metric not in CHOOSE_BY_DEFAULT or len(schema.classes) != 2:
+    elif config.metric not in THRESHOLD_METRICS or len(schema.classes) != 2:
         return None
     return None if threshold == EVEN else rule_of(config)
 

@@ -1,6 +1,6 @@
 """What differs between two results."""
 
-from collections.abc import Container, Iterator
+from collections.abc import Iterable, Iterator
 from decimal import Decimal
 from enum import Enum
 from itertools import zip_longest
@@ -45,7 +45,7 @@ class Change(NamedTuple):
 
 
 def diff_results(old: Result, new: Result, tolerance: float = 0.0) -> list[Change]:
-    """With a `tolerance`, only scores count of the findings. It never excuses config or data."""
+    """With a `tolerance`, findings other than scores are ignored. Config and data never are."""
     is_across = old.format != new.format
     changes = [Change("config", "command", old.command, new.command)] * (old.command != new.command)
     changes += setting_changes(old.config, new.config, new.command, PINNED if is_across else ())
@@ -55,25 +55,24 @@ def diff_results(old: Result, new: Result, tolerance: float = 0.0) -> list[Chang
     about_data = list(_changes("data", "", before.pop("data"), after.pop("data")))
     if old.command != new.command:
         return changes + about_data  # their rows have nothing in common
-    if not tolerance:
-        return changes + about_data + list(_changes("results", "", before, after))
-    tables = (
-        {name: one.get(name) for name in ("metric", "summary", "rows")} for one in (before, after)
+    findings = (
+        _score_changes(before, after, tolerance)
+        if tolerance
+        else _changes("results", "", before, after)
     )
-    return (
-        changes
-        + about_data
-        + [
-            change
-            for change in _changes("results", "", *tables)
-            if change.where.rpartition(": ")[2] in _SCORES
-            and (change.amount is None or abs(change.amount) > Decimal(repr(tolerance)))
-        ]
-    )
+    return [*changes, *about_data, *findings]
+
+
+def _score_changes(old: dict[str, Any], new: dict[str, Any], tolerance: float) -> Iterator[Change]:
+    tables = ({name: it.get(name) for name in ("metric", "summary", "rows")} for it in (old, new))
+    for change in _changes("results", "", *tables):
+        is_excused = change.amount is not None and abs(change.amount) <= Decimal(repr(tolerance))
+        if change.where.rpartition(": ")[2] in _SCORES and not is_excused:
+            yield change
 
 
 def setting_changes(
-    old: Config, new: Config, command: str, ignored: Container[str] = ()
+    old: Config, new: Config, command: str, ignored: Iterable[str] = ()
 ) -> Iterator[Change]:
     """Of the settings that both use. Paths are left out: data is compared by its hash."""
     if bool(old.compare) != bool(new.compare):  # so that only the models that differ are shown
@@ -81,18 +80,13 @@ def setting_changes(
     before, after = (by_dotted_key(used_settings(one, command)) for one in (old, new))
     if command == "compare" and {*old.compare} == {*new.compare}:  # its rows are in this order
         before["compare"], after["compare"] = list(old.compare), list(new.compare)
-    paths = set(map(dotted, PATH_KEYS))
+    skipped = {*ignored, *map(dotted, PATH_KEYS)}
     for key in before | after:
         values = before.get(key, Presence.ABSENT), after.get(key, Presence.ABSENT)
         # If only one side uses a setting, another setting is why, and is the change to show.
         is_shared = key.startswith(("compare", "vary", "depths")) or Presence.ABSENT not in values
-        # As `max_features`, 1 is not 1.0.
-        if (
-            is_shared
-            and key not in ignored
-            and key not in paths
-            and repr(values[0]) != repr(values[1])
-        ):
+        differs = repr(values[0]) != repr(values[1])  # as `max_features`, 1 is not 1.0
+        if is_shared and differs and key not in skipped:
             yield Change("config", key, *values)
 
 

@@ -126,7 +126,7 @@ def default_path(
     """Options that change the config change the name, so a quick try never replaces a baseline.
 
     A config whose name another has taken gets its folder's name in front, or else a hash behind.
-    Other configs are about to write the `claimed` paths.
+    The `claimed` paths count as taken: other configs are about to write them.
     """
     # With no config file, the data and its target are the baseline.
     is_plain = loaded.path is None and set(loaded.changes) <= {"dataset.source", "dataset.target"}
@@ -162,21 +162,21 @@ def _is_own(loaded: "LoadedConfig", path: Path) -> bool:
     return loaded.path is not None or not any(setting_changes(old, new, stored.command, pinned))
 
 
-def _parse(content: bytes, path: str) -> dict[str, Any]:
+def _parse(content: bytes, name: str) -> dict[str, Any]:
     try:
         document = json.loads(content, parse_constant=_refuse_constant)
     except json.JSONDecodeError as error:
-        cause = f"{path}, line {error.lineno}: this is not valid JSON ({error.msg.lower()})."
+        cause = f"{name}, line {error.lineno}: this is not valid JSON ({error.msg.lower()})."
         raise TreesError(cause, _RESTORE) from None
     except (ValueError, RecursionError):
-        raise TreesError(f"{path} is not valid JSON.", _RESTORE) from None
+        raise TreesError(f"{name} is not valid JSON.", _RESTORE) from None
 
     version = document.get("format") if isinstance(document, dict) else None
     if type(version) is not int or version < 1:
         fix = "Give a file that an experiment such as trees sweep wrote."
-        raise TreesError(f"{path} is not a results file: it has no format number.", fix)
+        raise TreesError(f"{name} is not a results file: it has no format number.", fix)
     if version > FORMAT:
-        cause = f"{path} has format {version}; this version of trees reads up to {FORMAT}."
+        cause = f"{name} has format {version}; this version of trees reads up to {FORMAT}."
         raise TreesError(cause, "Upgrade trees.")
     return dict(document)
 
@@ -198,11 +198,8 @@ def find_damage(result: Result) -> str | None:
     optional = {"recommended", "features_drawn", "rounds"}
     if len({frozenset(row.model_fields_set - optional) for row in rows}) > 1:
         return "its rows have different fields"
-    judged = (
-        {name for it in result.verdict.pairs for name in (it.better, it.worse)}
-        if result.verdict
-        else set()
-    )
+    pairs = result.verdict.pairs if result.verdict else []
+    judged = {name for pair in pairs for name in (pair.better, pair.worse)}
     lacks_rows = [
         result.command == "sweep" and len(rows) != config.sweep_rows,
         any(list(row.settings or ()) != list(config.vary) for row in rows),

@@ -3,7 +3,7 @@
 from typing import Any
 
 from trees.config.dataset import BUILT_IN
-from trees.config.experiment import CHOOSE_BY_DEFAULT, Config
+from trees.config.experiment import THRESHOLD_METRICS, Config
 from trees.data.reading import SplitRule
 
 from .document import Result
@@ -50,7 +50,7 @@ def from_format_1(result: Result) -> Result:
     pins: dict[str, Any] = {"task": data.task, "date_parts": "none"}
     if len(data.classes) == 2:
         pins["positive"] = data.classes[1]
-        if result.metric in CHOOSE_BY_DEFAULT:
+        if result.metric in THRESHOLD_METRICS:
             config = config.model_copy(update={"threshold": 0.5})
     if dataset.source not in BUILT_IN:
         text = [name for name, kind in kinds.items() if kind == "category"]
@@ -74,10 +74,12 @@ def from_format_1(result: Result) -> Result:
 
 def with_old_defaults(config: Config, old: Result) -> Config:
     """A config as the release that wrote `old` read it: where it is silent, old defaults hold."""
-    if old.format == 1 and config.threshold is None and not config.costs:
+    if old.format != 1:
+        return config
+    if config.threshold is None and not config.costs:
         config = config.model_copy(update={"threshold": old.config.threshold})
     # `with_old_models` sees to text_splits, whose other values a config could already give.
-    for key in sorted(PINNED - {"threshold", "tree.text_splits"}) if old.format == 1 else ():
+    for key in sorted(PINNED - {"threshold", "tree.text_splits"}):
         name, setting = key.split(".")
         group, pinned = getattr(config, name), getattr(getattr(old.config, name), setting)
         own = getattr(group, setting)
@@ -85,7 +87,7 @@ def with_old_defaults(config: Config, old: Result) -> Config:
         is_part = setting in ("categorical", "missing") and set(own) <= set(pinned)
         if setting not in group.model_fields_set or own == "auto" or is_part:
             config = config.model_copy(update={name: group.model_copy(update={setting: pinned})})
-    return with_old_models(config) if old.format == 1 else config
+    return with_old_models(config)
 
 
 def with_old_models(config: Config) -> Config:

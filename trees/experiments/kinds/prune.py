@@ -23,7 +23,6 @@ from trees.results.document import ChosenTree, Node, Result, Row, rounded
 DEFAULT_FOLDS = 5
 SAME_ALPHA = 1e-9  # links that are equally weak can differ this much by rounding
 LEAVES_LISTED, LEVELS_LISTED = 12, 3  # a tree with more leaves is listed down to this level
-_STEPS_PER_THRESHOLD = 8  # of a path, beyond its first few steps: an eighth of those before
 
 
 class Path(NamedTuple):
@@ -142,9 +141,12 @@ def _trace(holdout: Holdout, spec: ModelSpec, fold: int | None, folds: int) -> P
 
 
 def _thresholds_along(holdout: Holdout, spec: ModelSpec, alphas: Floats) -> list[Threshold]:
-    """A path may have thousands of steps. Trees of about one size share the first's threshold."""
+    """A path may have thousands of steps, so a run of them shares the threshold of its first.
+
+    A run is an eighth as long as the path before it, so its trees are of about one size.
+    """
     firsts = [0]
-    while (step := firsts[-1] + 1 + firsts[-1] // _STEPS_PER_THRESHOLD) < len(alphas):
+    while (step := firsts[-1] + 1 + firsts[-1] // 8) < len(alphas):
         firsts.append(step)
     chosen = choose_thresholds(holdout, spec, [1], [Cut(None, it) for it in alphas[firsts]])
     return [chosen[k] for k in np.searchsorted(firsts, range(len(alphas)), side="right") - 1]
