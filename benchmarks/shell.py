@@ -25,20 +25,6 @@ y = (X[:, 0] <= 6 - 0.07 * (X[:, 1] - 75)) ^ (np.random.rand(200) < 0.12)
 """
 LOAD_FILE = "import pandas; X = pandas.read_csv('20000.csv'); y = X.pop('y')"
 
-ON_A_TABLE = (
-    "sweep {data}",
-    "forest {data} -o forest.json",
-    "prune {data}",
-    "compare {data}",
-    "fit {data} --n-trees 100 -o forest.npz",
-    "predict forest.npz {file} -o predictions.csv",
-    "export forest.npz -o forest.onnx",
-    "fit {data} -o tree.npz",
-    "show tree.npz",
-    "export tree.npz -o tree.svg",
-    "report forest.json -o report.html",
-)
-
 
 def write_table(folder: Path, rows: int) -> str:
     X, y = classes(rows)
@@ -77,21 +63,4 @@ def time_commands(folder: Path) -> str:
         )
     rows.append(["`trees sweep --repeats 500`", duration(trees("sweep --repeats 500")), "", ""])
     rows.append(["the first `trees forest`, which compiles", duration(first_run), "", ""])
-
-    columns = []
-    for size in 200, 200_000:
-        file = write_table(folder, size)
-        columns.append(
-            [trees(line.format(data=f"--data {file} --target y", file=file)) for line in ON_A_TABLE]
-        )
-    names = [f"`trees {line.format(data='…', file='…')}`" for line in ON_A_TABLE]
-    by_size = [
-        [name, duration(small), duration(large)]
-        for name, small, large in zip(names, *columns, strict=True)
-    ]
-    return "\n\n".join(
-        [
-            markdown(["command", "time", "against", "ratio of times"], rows),
-            markdown(["on a CSV file of 20 columns", "200 rows", "200,000 rows"], by_size),
-        ]
-    )
+    return markdown(["command", "time", "against", "ratio of times"], rows)
