@@ -65,9 +65,8 @@ def test_depths_read_alike_in_a_file_and_an_option(typed, depths):
 
 @pytest.mark.parametrize(("typed", "value"), [("1", 1), ("1.0", 1.0), (".5", 0.5), ("ALL", "all")])
 def test_max_features_tells_a_count_from_a_share(typed, value):
-    assert repr(load(f"forest: {{max_features: {typed}}}").config.forest.max_features) == repr(
-        value
-    )
+    found = load(f"forest: {{max_features: {typed}}}").config.forest.max_features
+    assert repr(found) == repr(value)
 
 
 @pytest.mark.parametrize(

@@ -25,12 +25,13 @@ from sklearn.utils.estimator_checks import parametrize_with_checks
 from trees import (
     DecisionTreeClassifier,
     DecisionTreeRegressor,
+    ExtraTreesClassifier,
+    ExtraTreesRegressor,
     RandomForestClassifier,
     RandomForestRegressor,
     load,
 )
 from trees.errors import TreesError
-from trees.estimators.forest import ExtraTreesClassifier, ExtraTreesRegressor
 
 TREES = DecisionTreeClassifier, DecisionTreeRegressor
 FORESTS = RandomForestClassifier, RandomForestRegressor, ExtraTreesClassifier, ExtraTreesRegressor

@@ -1,3 +1,5 @@
+"""The parts of a sweep's error, against those of models that are fitted one by one."""
+
 import json
 from pathlib import Path
 

@@ -19,8 +19,6 @@ from trees.models.boosting.fit import Boosting
 from trees.models.importances import gain_importances
 from trees.results.files import read_result
 
-pytestmark = pytest.mark.filterwarnings("ignore::trees.TreesWarning")
-
 PINNED = {
     "learning_rate": 0.2,
     "max_leaf_nodes": 8,
@@ -228,13 +226,6 @@ def test_compared_boosters_take_what_they_leave_unset_from_the_config(tmp_path):
     result.save(tmp_path / "c.json")
     assert json.loads((tmp_path / "c.json").read_text())["config"]["compare"] == models
     assert package.compare(read_result(tmp_path / "c.json").config).rows == result.rows
-
-
-def test_a_booster_is_among_the_usual_models_but_was_not_in_format_1():
-    rows = package.compare("iris", n_trees=5).rows
-    assert [row.model for row in rows] == ["baseline", "pruned", "unlimited", "forest", "boosted"]
-    old = read_result(Path(__file__).parents[1] / "stored" / "format_1" / "folds-compare.json")
-    assert list(old.config.compare) == [row.model for row in rows[:-1]]
 
 
 def test_a_grids_sizes_share_one_fit_and_score_as_they_would_alone(monkeypatch):

@@ -1,3 +1,5 @@
+"""How alike a forest's trees are, against the correlation of every pair."""
+
 from itertools import combinations
 
 import numpy as np

@@ -1,3 +1,5 @@
+"""`trees forest`, against a forest that is kept whole."""
+
 import numpy as np
 import pytest
 from model_helpers import setup_of

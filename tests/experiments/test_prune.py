@@ -1,3 +1,5 @@
+"""The pruning path, against a fit at each alpha."""
+
 import numpy as np
 import pytest
 from model_helpers import setup_of

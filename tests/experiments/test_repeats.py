@@ -1,3 +1,5 @@
+"""What every experiment shares: repeats, threads, refusals and notices."""
+
 import pickle
 from pathlib import Path
 

@@ -1,3 +1,5 @@
+"""A sweep of depths, against a fit at each depth."""
+
 import numpy as np
 import pytest
 from model_helpers import setup_of

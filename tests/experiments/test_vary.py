@@ -67,12 +67,8 @@ def test_cells_equal_scikit_learns_trees():
     config = load_config("boston").config
     data = load_dataset(config.dataset, config.split, config.seed)
     train, _ = split_rows(data, config.split, config.seed)
-    assert [list(row.settings.values()) for row in result.rows] == [
-        [3, 30],
-        [3, 15],
-        [1, 30],
-        [1, 15],
-    ]
+    cells = [tuple(row.settings.values()) for row in result.rows]
+    assert cells == [(3, 30), (3, 15), (1, 30), (1, 15)]
     for row in result.rows:
         depth, leaf = row.settings.values()
         peer = DecisionTreeRegressor(max_depth=depth, min_samples_leaf=leaf, random_state=0)

@@ -148,7 +148,7 @@ def test_an_undefined_score_is_nan(name, y, outputs):
     assert np.isnan(score(name, np.array(y), np.array(outputs)))
 
 
-@pytest.mark.parametrize(("name", "n_classes"), CASES)
+@every_metric
 def test_no_rows_have_no_score(name, n_classes):
     y, outputs, _ = draw(n_classes, weighted=False)
     assert np.isnan(score(name, y[:0], outputs[:0]))

@@ -1,4 +1,4 @@
-"""What commit 25ddbeb stored still opens, reproduces and predicts."""
+"""Results and models of format 1 still open, reproduce and predict."""
 
 import shutil
 from pathlib import Path
@@ -21,15 +21,17 @@ def test_a_result_passes_its_check(trees, name):
 
 def test_the_old_choices_are_written_out():
     config = read_result(STORED / "weighted-forest.json").config
-    assert (config.split.group, config.split.time, config.forest.row_sampling) == (
-        None,
-        None,
-        "even",
-    )
+    assert (config.split.group, config.split.time) == (None, None)
+    assert config.forest.row_sampling == "even"
     assert (config.dataset.task, config.dataset.positive) == ("classification", "legit")
     assert (config.dataset.date_parts, config.threshold) == ("none", 0.5)
     assert config.tree.text_splits == "sets_unless_rare"
     assert read_result(STORED / "counts-sweep.json").config.dataset.task == "classification"
+
+
+def test_the_usual_models_had_no_booster():
+    models = read_result(STORED / "folds-compare.json").config.compare
+    assert list(models) == ["baseline", "pruned", "unlimited", "forest"]
 
 
 def test_a_compared_forest_keeps_the_old_rule_for_text():
@@ -53,12 +55,7 @@ def test_a_fresh_run_that_comes_to_the_same_is_no_difference(trees):
 
 
 def test_they_all_go_into_a_report(trees):
-    assert (
-        trees(
-            "report", *(STORED / name for name in ("folds-compare.json", "walk-forest.json"))
-        ).status
-        == 0
-    )
+    assert trees("report", *(STORED / name for name in SOUND)).status == 0
 
 
 @pytest.mark.parametrize(

@@ -16,7 +16,6 @@ from sklearn import metrics as reference
 import trees as library
 from trees.metrics.registry import METRICS
 
-pytestmark = pytest.mark.filterwarnings("ignore::trees.errors.TreesWarning")
 ROOT = Path(__file__).parents[2]
 NEW = mixed_table(seed=1)
 FOREST = {"n_trees": 10}
