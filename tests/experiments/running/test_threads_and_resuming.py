@@ -46,7 +46,7 @@ def long_run(monkeypatch):
     monkeypatch.setattr(resume, "BYTES_PER_SECOND", 1e15)
 
 
-@pytest.mark.parametrize("jobs", [1, 2, 7])
+@pytest.mark.parametrize("jobs", [1, 2, 7, -1])
 def test_outputs_come_in_order_with_their_progress(jobs):
     steps = []
     execution = Execution(jobs, progress=lambda *step: steps.append(step))
@@ -63,7 +63,7 @@ def test_only_a_few_tasks_run_ahead():
 
 
 def test_no_threads_is_refused():
-    with pytest.raises(TreesError, match="0 threads"):
+    with pytest.raises(TreesError, match="jobs is 0"):
         Execution(jobs=0)
 
 

@@ -5,13 +5,11 @@ from contextlib import closing
 from dataclasses import dataclass, field
 from functools import partial
 from itertools import islice, tee
-from numbers import Integral
 from types import TracebackType
 from typing import TYPE_CHECKING, Self, TypeVar
 
-from trees.config.limits import MAX_JOBS
-from trees.errors import TreesError, require_extra
-from trees.threads import ordered_map
+from trees.errors import require_extra
+from trees.threads import count_threads, ordered_map
 
 from .resume import Journal, ResumeStore
 
@@ -44,11 +42,7 @@ class Execution:
     _entries: int = field(default=0, init=False, repr=False)
 
     def __post_init__(self) -> None:
-        if self.jobs is not None and not (
-            isinstance(self.jobs, Integral) and 1 <= self.jobs <= MAX_JOBS
-        ):
-            fix = f"Use 1 to {MAX_JOBS:,}, or leave it out for every core."
-            raise TreesError(f"Cannot run on {self.jobs!r} threads.", fix)
+        count_threads(self.jobs)  # refuses a bad number before any work
 
     def announce(self, resumed: int, total: int) -> None:
         """Report the start of a stage of `total` tasks, of which `resumed` are already done."""
