@@ -5,8 +5,8 @@ from dataclasses import dataclass, replace
 from itertools import accumulate
 
 from trees.data.decode import Cell
-from trees.experiments.explanation import Dependence, Explanation, Point, RowReasons
 from trees.models.shapley import Scale
+from trees.results.explanation import Dependence, Explanation, Point, RowReasons
 from trees.text import counted, listed, shorten
 
 from .labels import share, style_for

@@ -1,7 +1,4 @@
-"""Why a model predicts what it does: its columns ranked, their partial dependence, rows' reasons.
-
-An `Explanation` holds plain values in the user's own names and units, and is the JSON document.
-"""
+"""Why a model predicts what it does: ranked columns, their partial dependence, rows' reasons."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -13,11 +10,12 @@ from trees.arrays import Floats, Ints, total
 from trees.config.limits import MAX_ROWS, MAX_SEED
 from trees.data.decode import Cell, decode_cell
 from trees.data.names import Names
-from trees.data.schema import Feature, Kind, Schema
+from trees.data.schema import Feature, Schema
 from trees.data.streams import Purpose, random_stream
 from trees.errors import TreesError
 from trees.models.model import Model
-from trees.models.shapley import Progress, Scale, find_shap_values, shap_scale
+from trees.models.shapley import Progress, find_shap_values, shap_scale
+from trees.results.explanation import Dependence, Explanation, Importance, Point, Reason, RowReasons
 from trees.text import listed, quoted
 
 MOST_NUMBERS, MOST_LEVELS = 20, 12  # in one column's partial dependence
@@ -53,77 +51,6 @@ class Choices:
         names = Names(schema.names, "The model")
         found = (schema.names.index(names.find(it, "--column")) for it in self.columns)
         return list(dict.fromkeys(found))
-
-
-@dataclass(frozen=True)
-class Importance:
-    """`raised_by` and `lowered_by` are the least and greatest cell of a group of rows."""
-
-    column: str
-    mean_abs_shap: float
-    label: str | None  # the class that is raised and lowered
-    raised_by: tuple[Cell, Cell] | None
-    lowered_by: tuple[Cell, Cell] | None
-
-
-@dataclass(frozen=True)
-class Point:
-    """The mean prediction if every row had this value, and percentiles of how the rows move.
-
-    A row moves from its own mean over all the points, so the spread is this column's alone.
-    """
-
-    value: Cell
-    mean: float
-    p10: float
-    p25: float
-    p75: float
-    p90: float
-
-
-@dataclass(frozen=True)
-class Dependence:
-    column: str
-    kind: Kind
-    label: str | None
-    points: list[Point]
-    rarer_levels: int  # that the rows have, and that got no point
-
-
-@dataclass(frozen=True)
-class Reason:
-    column: str
-    value: Cell
-    shap: float
-
-
-@dataclass(frozen=True)
-class RowReasons:
-    """`output` is the number, or the probability of `label`. `base` and the reasons add up to it.
-
-    For a model with a link, they add up to its log-odds or its logarithm.
-    """
-
-    row: int
-    prediction: float | str
-    label: str | None
-    output: float
-    base: float
-    reasons: list[Reason]  # the strongest first
-
-
-@dataclass(frozen=True)
-class Explanation:
-    target: str
-    classes: tuple[str, ...]
-    label: str | None  # the class that all of it is about, if there is one
-    scale: Scale
-    rows: int
-    sampled_rows: int
-    seed: int
-    importances: list[Importance]  # the largest first
-    dependence: list[Dependence]
-    reasons: list[RowReasons]
 
 
 def explain_rows(

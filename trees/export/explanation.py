@@ -19,9 +19,9 @@ from trees.display.explanation import explanation_findings, explanation_tables, 
 from trees.display.tables import WIDTH
 from trees.display.terminal import Line, bullet_lines, table_lines
 from trees.errors import TreesWarning
-from trees.experiments import explanation as document
 from trees.experiments.explanation import Choices, explain_rows
 from trees.models.model import Model, as_model
+from trees.results import explanation as document
 from trees.text import counted, plain, shorten
 
 from .notebook import Picture, html_fragment

@@ -21,7 +21,8 @@ from trees.display.explanation import (
     write_cell,
 )
 from trees.display.tables import MOST_IMPORTANCES
-from trees.experiments.explanation import MOST_LEVELS, Dependence, Explanation, RowReasons
+from trees.experiments.explanation import MOST_LEVELS
+from trees.results.explanation import Dependence, Explanation, RowReasons
 
 from .canvas import NARROW, format_scores, label_rows, name_label, new_figure, tick_label
 
