@@ -117,8 +117,9 @@ class HistGradientBoosting(ModelEstimator):
         n_rows, size = len(training.rows), self.validation_fraction
         if size is None:
             return None, [np.arange(n_rows)]
-        check_scalar(size, "validation_fraction", Real, min_val=0, max_val=n_rows)
-        n_held = size if isinstance(size, Integral) else math.ceil(size * n_rows)
+        n_held = 0
+        if isinstance(size, Real) and math.isfinite(size):
+            n_held = int(size) if isinstance(size, Integral) else math.ceil(float(size) * n_rows)
         if not 0 < n_held < n_rows:
             raise TreesError(
                 f"validation_fraction={size!r} would hold out {n_held} of {n_rows:,} rows.",
