@@ -39,7 +39,7 @@ def part_feature(part: DatePart, date: Feature) -> Feature:
 
 
 def varies(part: DatePart, days: Floats) -> bool:
-    return len(np.unique(_count_units(part, days) % _CYCLES[part].length)) > 1
+    return len(np.unique(_distinct_units(part, days) % _CYCLES[part].length)) > 1
 
 
 def recurs(part: DatePart, days: Floats) -> bool:
@@ -49,7 +49,7 @@ def recurs(part: DatePart, days: Floats) -> bool:
     that training never saw. And two dates must lie within half a cycle: the weekday of monthly
     rows is an accident.
     """
-    units, length = np.unique(_count_units(part, days)), _CYCLES[part].length
+    units, length = _distinct_units(part, days), _CYCLES[part].length
     n_values = len(np.unique(units % length))
     return 1 < n_values <= len(units) / 1.5 and bool(np.diff(units).min() <= length / 2)
 
@@ -58,7 +58,19 @@ def _count_units(part: DatePart, days: Floats) -> Ints:
     """The whole days, months or hours since 1970 of each date that is not missing."""
     present = days[np.isfinite(days)]
     units = np.floor(present * 24 if part == "hour" else present).astype(np.int64)
-    return units.astype("M8[D]").astype("M8[M]").astype(np.int64) if part == "month" else units
+    return _months_of(units) if part == "month" else units
+
+
+def _distinct_units(part: DatePart, days: Floats) -> Ints:
+    units = np.sort(_count_units(part, days))  # `np.unique` would hash them, which is slower
+    return units.compress(np.diff(units, prepend=units[:1] - 1) > 0)
+
+
+def _months_of(days: Ints) -> Ints:
+    """The calendar is slow, so with more rows than days it is asked once for each day."""
+    if len(days) and (last := days.max()) - (first := days.min()) + 1 < len(days):
+        return _months_of(np.arange(first, last + 1)).take(days - first)
+    return days.astype("M8[D]").astype("M8[M]").astype(np.int64)
 
 
 def source_columns(features: Sequence[Feature]) -> list[Feature]:

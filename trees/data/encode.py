@@ -6,7 +6,7 @@ text, are taken straight from `readers.native`. Both ways give the same matrix.
 """
 
 from collections.abc import Iterable, Iterator, Sequence
-from itertools import compress, filterfalse, repeat
+from itertools import filterfalse, repeat
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
@@ -82,8 +82,8 @@ def _decide_text(column: Any, factors: native.Factors, name: str) -> tuple[Featu
         levels = find_levels(cells, _WITHOUT_MERGING, is_declared=True)
         return in_lower_case_if_boolean(levels).as_feature(name)
     if (order := native.read_order(column)) is None:
-        in_use = levels_in_order(list(compress(texts, cells.count_rows())), *factors)
-        return find_levels(in_use, _WITHOUT_MERGING, is_declared=True).as_feature(name)
+        levels = find_levels(cells.without_unused(), _WITHOUT_MERGING, is_declared=True)
+        return levels.as_feature(name)
     is_text = _list_texts(order) == order
     return levels_in_order(order, *factors).as_feature(name, ordered=True) if is_text else None
 

@@ -50,24 +50,24 @@ def find_group(table: Table, test: Table | None, names: list[str]) -> tuple[str,
 
     Of several, prefer one that names people, and then the one with the most values.
     """
-    found, rows = [], len(table.rows)
+    found, rows = {}, len(table.rows)
     for name in names:
         column, fewest = table.columns[name], fewest_groups(name)
         if fewest is None or not holds_single_values(column):
             continue
         if column.dtype.is_float() and (column.floor() < column).any():
             continue
-        if column.dtype == pl.String and column.n_unique() > (1 - _REPEATING) * rows:
-            continue  # too few repeats, as can be seen without normalising every cell
+        if column.n_unique() > (1 - _REPEATING) * rows:
+            continue  # too few repeats, as can be seen without numbering the groups
         codes, n_groups = _number_identifiers(table, None, name)
         counts = np.bincount(codes, minlength=n_groups)[:n_groups]
         repeats = counts.sum() - len(counts) >= max(2, _REPEATING * rows)
         if len(counts) >= fewest and repeats and counts.max() <= _LARGEST_GROUP * rows:
-            found.append((-fewest, len(counts), name))
+            found[-fewest, len(counts), name] = codes, n_groups
     if not found:
         return None
     name = max(found)[2]
-    codes, n_groups = _number_identifiers(table, test, name)
+    codes, n_groups = _number_identifiers(table, test, name) if test else found[max(found)]
     is_unknown = codes == n_groups  # each such row is a group of its own
     codes = codes + np.where(is_unknown, np.cumsum(is_unknown) - 1, 0)
     _note_shared_groups(table, name, codes)
@@ -99,7 +99,7 @@ def _read_identifiers(table: Table, test: Table | None, name: str) -> Levels:
 
 def _note_shared_groups(table: Table, name: str, codes: Ints) -> None:
     own, later = np.split(codes, [len(table.rows)])
-    if shared := int(np.isin(later, own).sum()):
+    if len(later) and (shared := int(np.isin(later, own).sum())):
         table.notes.append(
             f"split.test_source has {counted(shared, 'row')} whose {name} is in the training "
             "rows too, which flatters the test score."

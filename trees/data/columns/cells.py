@@ -67,6 +67,6 @@ def usual_decimal_mark(rows: Iterable[list[str]]) -> DecimalMark | None:
     proved = [
         mark
         for mark, other in zip(DECIMAL_MARKS, reversed(DECIMAL_MARKS), strict=True)
-        if any(_NUMBERS[mark].match(cell) and not _NUMBERS[other].match(cell) for cell in marked)
+        if any(map(_NUMBERS[mark].match, filterfalse(_NUMBERS[other].match, marked)))
     ]
     return proved[0] if len(proved) == 1 else None

@@ -1,6 +1,7 @@
 """Dates as days since 1970-01-01, in UTC where a zone is given; times and durations as seconds."""
 
 import re
+from collections.abc import Sequence
 from datetime import date
 from functools import lru_cache
 from math import nan
@@ -8,14 +9,14 @@ from math import nan
 import numpy as np
 import polars as pl
 
-from trees.arrays import Array, Floats
+from trees.arrays import Floats
 from trees.data.schema import DateOrder
 from trees.data.table import Table
 from trees.errors import TreesError, choice
 from trees.text import quoted
 
 from .cells import MONTH
-from .levels import distinct_cells
+from .levels import Levels, distinct_cells
 
 _MICROSECONDS_A_DAY = 86_400_000_000
 _EPOCH = date(1970, 1, 1).toordinal()
@@ -39,11 +40,13 @@ _LAYOUTS = {
         r"(?:1[89]|20)\d\d[-/](?:0[1-9]|1[0-2])": "ym",
     }.items()
 }
-_DAY_AND_TIME = (
-    r"^(?P<day>[^:]+?)(?:[T ] *(?P<hour>[01]?[0-9]|2[0-4]):(?P<minute>[0-5][0-9])"
-    r"(?::(?P<second>[0-6][0-9](?:\.[0-9]+)?))? ?(?P<half>[apAP][mM])?"
-    r" ?(?:Z|UTC|(?P<zone>[+-][0-9]{2}):?(?P<zone_minute>[0-9]{2})?)?)?$"
+_HOUR = r"[T ] *(?P<hour>[01]?[0-9]|2[0-4]):"
+_AFTER_HOUR = (
+    r"(?P<minute>[0-5][0-9])(?::(?P<second>[0-6][0-9](?:\.[0-9]+)?))? ?(?P<half>[apAP][mM])?"
+    r" ?(?:Z|UTC|(?P<zone>[+-][0-9]{2}):?(?P<zone_minute>[0-9]{2})?)?"
 )
+_DAY_AND_HOUR = rf"^(?P<day>[^:]+?)(?:{_HOUR})?$"
+_DAY_AND_TIME = rf"^(?P<day>[^:]+?)(?:{_HOUR}{_AFTER_HOUR})?$"
 _CLOCK = (  # 9:30 pm, 30:00:00, or as pandas and Python write durations: -1 days +21:00:00
     r"^(?:(?P<days>-?[0-9]+) days?,? \+?)?(?P<hour>-?[0-9]+):(?P<minute>[0-5][0-9])"
     r"(?::(?P<second>[0-5][0-9](?:[.,][0-9]+)?))? ?(?P<half>[apAP][mM])?$"
@@ -106,9 +109,7 @@ def parse_dates(
     if not (starts_with_dates(text) or text.str.contains(_DATE_START).any()):
         return days, order
 
-    has_times = text.str.contains(":", literal=True).any()
-    parts = text.str.extract_groups(_DAY_AND_TIME).struct.unnest() if has_times else None
-    cells = distinct_cells(text if parts is None else parts["day"])
+    cells, times = _split_off_times(text)
     readings = list(map(_read_day, cells.names))
 
     def read_as(order: DateOrder) -> Floats:
@@ -117,9 +118,30 @@ def parse_dates(
     # The order matters only if some cell is invalid in one, or is a different day in two.
     if order is None and any(len(it) < 3 or len({*it.values()}) > 1 for it in readings if it):
         order = _proved_order(table, text, {one: read_as(one) for one in _ORDERS})
-    midnights = read_as(order or "dmy") * _MICROSECONDS_A_DAY
-    found = midnights if parts is None else midnights + _microseconds(parts)
+    found = read_as(order or "dmy") * _MICROSECONDS_A_DAY + times
     return np.where(np.isnan(days), found / _MICROSECONDS_A_DAY, days), order
+
+
+def _split_off_times(text: pl.Series) -> tuple[Levels, Floats | int]:
+    """Each cell's day as text, and its microseconds. A cell with an invalid time has no day.
+
+    Matching a pattern is slow. Timestamps all differ, but what comes before their first colon
+    repeats, as does what comes after it. So each distinct half is matched once.
+    """
+    if not text.str.contains(":", literal=True).any():
+        return distinct_cells(text), 0
+    starts, ends = map(distinct_cells, text.str.splitn(":", 2).struct.unnest())
+    has_colon = ends.codes < len(ends.names)
+    # A start is listed twice: as a whole cell, and with the colon that was cut off.
+    first = _extract([*starts.names, None, *(f"{it}:" for it in starts.names)], _DAY_AND_HOUR)
+    second = _extract([*ends.names, None], f"^{_AFTER_HOUR}$")
+    in_first = starts.codes + has_colon * (len(starts.names) + 1)
+    is_valid = ~has_colon | second["minute"].is_not_null().to_numpy().take(ends.codes)
+    days = distinct_cells(first.drop_in_place("day"))
+    codes = np.where(is_valid, days.codes.take(in_first), len(days.names))
+    parts = {name: it.take(in_first) for name, it in _as_numbers(first).items()}
+    parts |= {name: it.take(ends.codes) for name, it in _as_numbers(second).items()}
+    return Levels(days.names, codes).without_unused(), _microseconds(parts)
 
 
 @lru_cache(maxsize=1 << 14)
@@ -176,26 +198,36 @@ def _proved_order(
 
 def parse_clocks(text: pl.Series) -> Floats:
     """The seconds in each cell of trimmed text that is a time of day or a duration, or NaN."""
-    parts = text.str.extract_groups(_CLOCK).struct.unnest()
-    is_clock = (parts["hour"].is_not_null() | parts["bare"].is_not_null()).to_numpy()
-    days = _number(parts, "days") + _number(parts, "bare")
+    cells = distinct_cells(text)
+    groups = _extract(cells.names, _CLOCK)
+    is_clock = (groups["hour"].is_not_null() | groups["bare"].is_not_null()).to_numpy()
+    parts = _as_numbers(groups)
+    days = parts.get("days", 0) + parts.get("bare", 0)
     seconds = (days * _MICROSECONDS_A_DAY + _microseconds(parts)) / 1e6
-    return np.where(is_clock, seconds, np.nan)
+    return cells.recode(np.where(is_clock, seconds, np.nan).tolist())
 
 
-def _microseconds(parts: pl.DataFrame) -> Floats:
+def _extract(cells: Sequence[str | None], pattern: str) -> pl.DataFrame:
+    return pl.Series(cells, dtype=pl.String).str.extract_groups(pattern).struct.unnest()
+
+
+def _as_numbers(groups: pl.DataFrame) -> dict[str, Floats]:
+    """The groups that some cell has, with 0 in the other cells. In `half`, am is 1 and pm is 2."""
+    numbers = {}
+    for group in groups:
+        if group.count():
+            digits = group.str.to_lowercase().str.replace_many({"am": "1", "pm": "2", ",": "."})
+            numbers[group.name] = digits.cast(pl.Float64).fill_null(0).to_numpy()
+    return numbers
+
+
+def _microseconds(parts: dict[str, Floats]) -> Floats:
     """Since midnight in UTC. The minus of -0:30 is in its hours, and holds for its minutes too."""
-    hour, zone = _number(parts, "hour"), _number(parts, "zone")
-    if parts["half"].count():
-        half = parts["half"].str.to_lowercase().fill_null("")
-        hour = np.where((half == "").to_numpy(), hour, hour % 12 + 12 * (half == "pm").to_numpy())
-    offset = 60 * zone + np.copysign(_number(parts, "zone_minute"), zone)
-    in_hour = _number(parts, "minute") * 60e6 + np.round(_number(parts, "second") * 1e6)
+    hour, minute, second, zone, zone_minute = (
+        parts.get(name, 0.0) for name in ("hour", "minute", "second", "zone", "zone_minute")
+    )
+    if "half" in parts:
+        hour = np.where(parts["half"] == 0, hour, hour % 12 + 12 * (parts["half"] == 2))
+    offset = 60 * zone + np.copysign(zone_minute, zone)
+    in_hour = minute * 60e6 + np.round(second * 1e6)
     return np.asarray((60 * hour - offset) * 60e6 + np.copysign(in_hour, hour))
-
-
-def _number(parts: pl.DataFrame, name: str) -> Array:
-    if name not in parts or not parts[name].count():
-        return np.zeros(len(parts))
-    text = parts[name].str.replace(",", ".", literal=True) if "days" in parts else parts[name]
-    return text.cast(pl.Float64).fill_null(0).to_numpy()

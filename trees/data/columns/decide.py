@@ -154,10 +154,10 @@ def _read_values(table: Table, column: pl.Series) -> Column | None:
     if point_is_decimal(table) and (plain := as_plain_numbers(column)) is not None:
         return Feature(name), as_floats(table, plain)
     text = trimmed(table, column)
-    if text.count() and not text.str.contains("[0-9]").any():
-        return None
     if dates.starts_with_dates(text) and (found := _read_dates(table, text)):
         return found
+    if text.count() and not text.str.contains("[0-9]").any():
+        return None
     numbers, mark = decide_numbers(table, text)
     parsed = numbers.is_not_null()
     if numbers.count() == text.count():

@@ -41,7 +41,7 @@ def why_identifier(
     """Why a column seems to be an identifier, or None. A lone feature is judged by name only."""
     if feature.kind == "date" or feature.clock or feature.ordered:
         return None
-    if not (_all_whole(values[:_SAMPLE_ROWS]) and _all_whole(values)):
+    if feature.kind == "number" and not (_all_whole(values[:_SAMPLE_ROWS]) and _all_whole(values)):
         return None
     words = words_of(feature.name)
     if _is_named_identifier(words, values):

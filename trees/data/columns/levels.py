@@ -4,7 +4,7 @@ import re
 from collections import Counter
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
-from itertools import count, repeat
+from itertools import compress, count, repeat
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
@@ -42,6 +42,10 @@ class Levels:
 
     def count_rows(self) -> Ints:
         return np.bincount(self.codes, minlength=len(self.names))[: len(self.names)]
+
+    def without_unused(self) -> "Levels":
+        used = compress(self.names, self.count_rows().tolist())
+        return levels_in_order(list(used), self.names, self.codes)
 
     def rename(
         self, names: Sequence[str | None], key: Callable[[str], Any] | None = None
@@ -94,6 +98,8 @@ def is_obvious_text(cells: Levels, settings: ReadSettings, takes_notes: bool = T
     Fewer words can prove it too, but that is worth a note, which only parsing gives.
     """
     markers = set(missing_markers(settings, among_numbers=True))
+    if not any(map(VALUE_START.match, cells.names)):
+        return not markers.issuperset(map(str.strip, cells.names))
     words = rows_of_words = 0
     rows = sum(counts := cells.count_rows().tolist())
     for name, own_rows in zip(cells.names, counts, strict=True):
@@ -108,7 +114,7 @@ def is_obvious_text(cells: Levels, settings: ReadSettings, takes_notes: bool = T
             return True
         if words > MOST_WORDS and not takes_notes and 1 - rows_of_words / rows < NEARLY_ALL:
             return True
-    return rows_of_words == rows > 0
+    return False
 
 
 def find_levels(
@@ -125,7 +131,7 @@ def find_levels(
         names = names if len(set(names)) == len(names) else list(cells.names)
     else:
         markers = _text_markers(names, settings)
-        if any(name[-2:] == ".0" for name in names) and not any(map(_FRACTION.fullmatch, names)):
+        if any(name.endswith(".0") for name in names) and not any(map(_FRACTION.fullmatch, names)):
             present = set(names)
             names = [
                 n if are_labels and without_point_zero(n) not in present else without_point_zero(n)

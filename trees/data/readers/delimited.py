@@ -245,18 +245,19 @@ def _ragged_error(ragged: list[Row], width: int, header: Header, request: Reques
 def _check_no_rows_in_quotes(table: Table, dialect: Dialect) -> None:
     """Two unpaired quotes, such as ditto marks, make one cell of all the rows between them."""
     per_row = len(table.columns) - 1
-    for name, column in table.columns.items():
-        # Such a cell holds a whole row's separators, so it is at least that long.
-        if not per_row or column.dtype != pl.String or not (column.str.len_bytes() > per_row).any():
-            continue
-        broken = column.str.contains("\n", literal=True)
+    text = pl.DataFrame([it for it in table.columns.values() if per_row and it.dtype == pl.String])
+    # Such a cell holds a whole row's separators, so it is at least that long.
+    longest = text.select(pl.all().str.len_bytes().max().fill_null(0))
+    text = text[[it.name for it in longest if it.item() > per_row]]
+    breaks = text.select(pl.all().str.contains("\n", literal=True))
+    for column, broken in zip(text, breaks, strict=True):
         if not broken.any():
             continue
         cells = column.filter(broken).str
         separators = cells.count_matches(dialect.separator, literal=True)
         if (separators == per_row * cells.count_matches("\n", literal=True)).all():
             raise TreesError(
-                f"{table.place(broken.arg_true()[0], name)}: a quoted cell seems to have "
+                f"{table.place(broken.arg_true()[0], column.name)}: a quoted cell seems to have "
                 "swallowed the rows below it.",
                 "",
                 choice("If quotes are just text here", quote="none"),
