@@ -5,6 +5,7 @@ import shlex
 
 import pytest
 
+from trees.config.dataset import DatasetSettings, SplitSettings
 from trees.config.load import load_config
 from trees.config.overrides import Option
 from trees.data.load import load_dataset
@@ -28,6 +29,14 @@ def load(tmp_path):
         return load_dataset(config.dataset, config.split, config.seed)
 
     return load
+
+
+@pytest.fixture
+def load_frame():
+    def load_frame(frame, target="y", **settings):
+        return load_dataset(DatasetSettings(target=target, **settings), SplitSettings(), 0, frame)
+
+    return load_frame
 
 
 @pytest.fixture

@@ -130,11 +130,11 @@ def test_a_short_year_may_come_first(load, refusal):
     assert load(text, refusal(text)[1][-1]).X[:, 0].tolist() == [19753, 19754]
 
 
-def test_an_impossible_date_is_named(refusal):
-    assert (
-        "'2024-02-30' is not a date"
-        in refusal(table(["2024-01-01", "2024-01-02", "2024-02-30"]))[0]
-    )
+@pytest.mark.parametrize(
+    "cell", ["2024-02-30", "2024-02-01 25:00", "2024-02-01 9:", "2024-02-01 9"]
+)
+def test_an_impossible_date_is_named(refusal, cell):
+    assert f"{cell!r} is not a date" in refusal(table(["2024-01-01", "2024-01-02 9:30", cell]))[0]
 
 
 def test_any_date_layout_can_be_given(load):

@@ -40,6 +40,15 @@ def test_parts_are_those_of_the_calendar(moments):
         assert found == [it.strftime("%a %b %H") for it in moments]
 
 
+def test_months_are_right_with_many_rows_for_each_day():
+    moments, month = (
+        pd.date_range("1969-11-30", "1970-03-01", freq="5h"),
+        part_feature("month", Feature("d", "date")),
+    )
+    X, _ = encode_like([month], pd.DataFrame({"d": moments}))
+    assert [month.levels[int(code)] for code in X[:, 0]] == list(moments.strftime("%b"))
+
+
 @pytest.mark.parametrize(
     ("periods", "freq", "setting", "expected"),
     [

@@ -41,6 +41,24 @@ def test_columns_are_matched_by_name_and_new_levels_counted(file):
     assert new == {"animal": 1}
 
 
+@pytest.mark.parametrize(
+    ("levels", "cell", "code"),
+    [
+        (("01067", "1067000"), "1067", 0),
+        (("-1.50", "1.5"), "-01.5", 0),
+        (("0", "1"), "TRUE", 1),
+        (("false", "true"), "-0.0", 0),
+        (("Bern", "Straße"), "STRASSE.", 1),
+        (("01", "1.00"), "1", 0.75),
+        (("10", "100"), "1", -0.25),
+        (("A1", "B2"), "a1", 1.75),
+    ],
+)
+def test_a_cell_takes_the_one_level_that_is_another_spelling_of_it(levels, cell, code):
+    X, _ = encode_like([Feature("c", "category", levels)], pd.DataFrame({"c": [cell]}))
+    assert X.item() == code
+
+
 def test_text_that_looks_like_numbers_stays_text(file):
     assert set(encode_like(FEATURES, file("x,animal\n" + "1,007\n" * 20_000))[0][:, 1]) == {0}
 

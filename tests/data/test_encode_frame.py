@@ -10,8 +10,7 @@ import polars as pl
 import pyarrow as pa
 import pytest
 
-from trees.config.dataset import ReadSettings
-from trees.data.encode import encode_features, encode_frame, encode_like
+from trees.data.encode import encode_features, encode_like
 from trees.data.schema import Feature
 from trees.errors import TreesError
 
@@ -36,13 +35,13 @@ STORAGES = {
 
 @pytest.mark.parametrize("copies", [1, 600])
 @pytest.mark.parametrize("storage", STORAGES)
-def test_every_storage_gives_the_same_codes(storage, copies):
+def test_every_storage_gives_the_same_codes(storage, copies, monkeypatch):
+    monkeypatch.delattr("trees.data.encode.read_rows")  # no column needs parsing
     x = [None, *range(len(CODES) - 1)] * copies
     frame = STORAGES[storage]({"animal": list(CODES) * copies, "extra": x, "x": x})
     X, new = encode_like(FEATURES, frame)
     np.testing.assert_array_equal(X.T, [np.array(x, float), list(CODES.values()) * copies])
     assert new == {"animal": copies}
-    assert encode_frame(FEATURES, frame, ReadSettings()) is not None
 
 
 @pytest.mark.parametrize("library", [pd, pl])
@@ -94,6 +93,14 @@ def test_columns_of_another_kind_are_read_as_a_file_would_be(rows):
     assert X.tolist() == [[1.5, 0]] * rows
 
 
+def test_columns_that_need_parsing_keep_their_places_among_the_others():
+    features = (Feature("day", "date"), *FEATURES, Feature("code", "category", ("1", "2")))
+    columns = {"code": [2, 3], "animal": ["bee", "cow"], "day": ["1970-01-03", None], "x": [5, 6]}
+    X, new = encode_like(features, pd.DataFrame(columns))
+    np.testing.assert_array_equal(X, [[2, 5, 1.75, 1], [np.nan, 6, 2, 1.75]])
+    assert list(new.items()) == [("animal", 1), ("code", 1)]
+
+
 @pytest.mark.parametrize("unit", ["s", "ns"])
 def test_a_date_is_not_taken_for_a_number(unit):
     frame = pd.DataFrame({"x": np.array(["2020-01-02"], f"M8[{unit}]"), "animal": ["cow"]})
@@ -129,7 +136,7 @@ def test_a_frame_backed_by_arrow_is_read_as_a_plain_one():
 @pytest.mark.parametrize("storage", STORAGES)
 def test_one_row_alone_is_encoded_as_among_others(storage):
     frame = STORAGES[storage]({"animal": list(CODES), "x": [None, *range(len(CODES) - 1)]})
-    rows = [encode_frame(FEATURES, frame[k : k + 1], ReadSettings())[0] for k in range(len(frame))]
+    rows = [encode_like(FEATURES, frame[k : k + 1])[0] for k in range(len(frame))]
     np.testing.assert_array_equal(np.concatenate(rows), encode_like(FEATURES, frame)[0])
 
 

@@ -10,8 +10,6 @@ import polars as pl
 import pytest
 import xlsxwriter
 
-from trees.config.dataset import DatasetSettings, SplitSettings
-from trees.data.load import load_dataset
 from trees.errors import TreesError
 
 COLUMNS = {
@@ -23,10 +21,6 @@ COLUMNS = {
     "y": ["a", "b", "a", "b"],
 }
 FRAME = pl.DataFrame(COLUMNS)
-
-
-def load_frame(frame, target="y"):
-    return load_dataset(DatasetSettings(target=target), SplitSettings(), 0, frame)
 
 
 @pytest.mark.parametrize(
@@ -55,11 +49,11 @@ def test_every_format_gives_the_same_table(load, tmp_path, name, write):
         pd.DataFrame(COLUMNS).astype(object),
     ],
 )
-def test_every_frame_gives_the_same_table(load, frame):
+def test_every_frame_gives_the_same_table(load_frame, load, frame):
     assert load_frame(frame).sha256 == load(FRAME.write_csv()).sha256
 
 
-def test_an_array_has_its_target_by_position():
+def test_an_array_has_its_target_by_position(load_frame):
     data = load_frame(np.array([[0.5, 0], [1.5, 1]]), target="last")
     assert (data.schema.names, data.y.tolist()) == (["column_1"], [0, 1])
 
@@ -74,7 +68,7 @@ def test_pandas_needs_no_pyarrow():
     assert output.stdout == "[1.0, nan, 0.0]\n"
 
 
-def test_columns_of_unequal_length_are_refused():
+def test_columns_of_unequal_length_are_refused(load_frame):
     with pytest.raises(TreesError, match="different lengths"):
         load_frame({"x": [1, 2], "y": [1]})
 

@@ -10,6 +10,7 @@ import pytest
 from hypothesis import HealthCheck, given, settings
 from hypothesis import strategies as st
 
+from trees.config.dataset import ReadSettings
 from trees.data.encode import read_rows
 from trees.data.readers import delimited
 
@@ -187,8 +188,6 @@ CELLS = st.text(alphabet='ab1.,;" \né', max_size=5).map(str.strip)
 @settings(max_examples=60, suppress_health_check=[HealthCheck.function_scoped_fixture])
 @given(st.lists(st.tuples(CELLS, CELLS), min_size=1, max_size=6), st.booleans())
 def test_whatever_the_csv_module_writes_is_read_back(tmp_path, monkeypatch, rows, in_bulk):
-    from trees.config.dataset import ReadSettings
-
     monkeypatch.setattr(delimited, "SAMPLE_CHARACTERS", 1 if in_bulk else 10**6)
     rows = [("p", "q", "r")] * 50 + [("k", *row) for row in rows]
     text = io.StringIO()

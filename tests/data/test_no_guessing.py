@@ -12,9 +12,7 @@ import pytest
 import xlsxwriter
 
 import trees as library
-from trees.config.dataset import DatasetSettings, SplitSettings
 from trees.data.encode import encode_features, encode_like
-from trees.data.load import load_dataset
 from trees.errors import TreesError
 
 GRADES = ["Fair", "Good", "Excellent"]
@@ -26,10 +24,6 @@ def csv(**columns):
 
 def noise(rows, seed=0):
     return np.random.RandomState(seed).rand(rows).round(4)
-
-
-def load_frame(frame, **settings):
-    return load_dataset(DatasetSettings(target="y", **settings), SplitSettings(), 0, frame)
 
 
 @pytest.mark.parametrize(
@@ -58,7 +52,7 @@ def test_na_is_a_level_among_regions_and_asked_about_among_other_codes(load, ref
 
 @pytest.mark.parametrize("cells", [["NA", "?"], ["1.1", "1.10"], ["a", " a"], ["007", "7"]])
 @pytest.mark.parametrize("dtype", ["category", object, "string[pyarrow]"])
-def test_a_frames_text_is_believed(cells, dtype):
+def test_a_frames_text_is_believed(load_frame, cells, dtype):
     frame = pd.DataFrame({"x": pd.Series(cells * 2, dtype=dtype), "y": list("abab")})
     features, X = encode_features(frame[["x"]])
     assert features[0].levels == load_frame(frame).schema.features[0].levels == tuple(sorted(cells))
@@ -68,7 +62,7 @@ def test_a_frames_text_is_believed(cells, dtype):
     )
 
 
-def test_amounts_that_pandas_left_as_strings_are_numbers_with_a_note():
+def test_amounts_that_pandas_left_as_strings_are_numbers_with_a_note(load_frame):
     frame = pd.DataFrame({"x": [*map(str, range(100, 190, 3)), "?"], "y": [*"ab" * 15, "a"]})
     data = load_frame(frame)
     assert data.schema.features[0].kind == "number" and "as numbers" in data.reading.notes[0]
@@ -77,7 +71,7 @@ def test_amounts_that_pandas_left_as_strings_are_numbers_with_a_note():
 
 
 @pytest.mark.parametrize("container", ["pandas", "polars", "arrow", "parquet"])
-def test_an_ordered_categorical_splits_in_its_own_order(container, load, tmp_path):
+def test_an_ordered_categorical_splits_in_its_own_order(load_frame, container, load, tmp_path):
     frame = pd.DataFrame({"x": pd.Categorical(GRADES[::-1], GRADES, True), "y": list("bba")})
     frame.to_parquet(tmp_path / "t.parquet")
     if container == "parquet":
@@ -163,7 +157,7 @@ def test_a_class_for_nearly_every_row_is_asked_about(load, refusal):
         assert len(load(text, *refusal(text, *settings)[1]).schema.classes) == 33
 
 
-def test_times_are_the_same_in_every_format(load, tmp_path):
+def test_times_are_the_same_in_every_format(load_frame, load, tmp_path):
     slots = [datetime.time(5, 30), datetime.time(23, 0, 15)]
     spans = [datetime.timedelta(hours=30), datetime.timedelta(days=70, seconds=1)]
     months = pd.period_range("2024-01", periods=2, freq="M")

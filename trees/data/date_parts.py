@@ -63,13 +63,13 @@ def _count_units(part: DatePart, days: Floats) -> Ints:
 
 def _distinct_units(part: DatePart, days: Floats) -> Ints:
     units = np.sort(_count_units(part, days))  # `np.unique` would hash them, which is slower
-    return units.compress(np.diff(units, prepend=units[:1] - 1) > 0)
+    return units[np.diff(units, prepend=units[:1] - 1) > 0]
 
 
 def _months_of(days: Ints) -> Ints:
     """The calendar is slow, so with more rows than days it is asked once for each day."""
     if len(days) and (last := days.max()) - (first := days.min()) + 1 < len(days):
-        return _months_of(np.arange(first, last + 1)).take(days - first)
+        return np.asarray(_months_of(np.arange(first, last + 1))[days - first])
     return days.astype("M8[D]").astype("M8[M]").astype(np.int64)
 
 

@@ -40,21 +40,20 @@ def encode_features(table: Any) -> tuple[Features, Floats]:
         header = native.read_header(table) or [""] * matrix.shape[1]
         return tuple(map(_number_feature, name_columns(header), matrix.T)), matrix
 
-    features: dict[int, Feature] = {}
+    features: dict[int, Feature] = {}  # by position
     if native.is_frame(table):
-        check_size("The table", *table.shape)
+        check_size(native.FRAME, *table.shape)
         names, X = name_columns(native.read_header(table)), np.empty(table.shape, order="F")
-        for index, feature, X[:, index] in _decide_stored(native.list_columns(table), names):
-            features[index] = feature
-    if not features or len(features) < len(names):
+        for index, feature, values in _decide_stored(native.list_columns(table), names):
+            features[index], X[:, index] = feature, values
+    if not features or len(features) < len(names):  # no frame, or some columns need parsing
         from .readers.frames import take_apart
 
         header, columns = take_apart(table)
-        names = name_columns(header)
-        X = X if features else np.empty((len(columns[0]), len(columns)), order="F")
-        for index, (name, column) in enumerate(zip(names, columns, strict=True)):
-            if index not in features:
-                features[index], X[:, index] = _decide_in_table(column, name)
+        if not features:
+            names, X = name_columns(header), np.empty((len(columns[0]), len(header)), order="F")
+        for index in filterfalse(features.__contains__, range(len(names))):
+            features[index], X[:, index] = _decide_in_table(columns[index], names[index])
     return tuple(features[index] for index in range(len(names))), X
 
 
@@ -73,6 +72,7 @@ def _decide_stored(columns: list[Any], names: list[str]) -> Iterator[tuple[int, 
 
 
 def _decide_text(column: Any, factors: native.Factors, name: str) -> tuple[Feature, Floats] | None:
+    """A categorical of strings, or strings that are obviously text. None for any other column."""
     if (texts := _list_texts(factors.cells)) is None:
         return None
     cells = levels_in_order(texts, *factors)
@@ -84,8 +84,9 @@ def _decide_text(column: Any, factors: native.Factors, name: str) -> tuple[Featu
     if (order := native.read_order(column)) is None:
         levels = find_levels(cells.without_unused(), _WITHOUT_MERGING, is_declared=True)
         return levels.as_feature(name)
-    is_text = _list_texts(order) == order
-    return levels_in_order(order, *factors).as_feature(name, ordered=True) if is_text else None
+    if _list_texts(order) is None:
+        return None
+    return levels_in_order(order, *factors).as_feature(name, ordered=True)
 
 
 def _list_texts(cells: list[Any]) -> list[str] | None:
@@ -127,16 +128,20 @@ def encode_like(
     settings = settings or _DEFAULTS
     if not (settings.missing or settings.skip_rows):  # only a `Table` applies these
         if native.is_frame(source):
-            if encoded := encode_frame(features, source, settings):
+            if encoded := _encode_frame(features, source, settings):
                 return encoded
         elif (X := _encode_array(features, source)) is not None:
             return X, {}
+    X = _encode_in_table(features, source, settings)
+    text = [index for index, feature in enumerate(features) if feature.kind == "category"]
+    return X, _settle_new_levels(features, X, text)
+
+
+def _encode_in_table(features: Sequence[Feature], source: Any, settings: ReadSettings) -> Floats:
     from .columns.apply import read_columns
 
     table, names = read_rows(source, features, settings), [it.name for it in features]
-    X = read_columns(table, table.match(names, names), features)
-    text = [index for index, feature in enumerate(features) if feature.kind == "category"]
-    return X, _settle_new_levels(features, X, text)
+    return read_columns(table, table.match(names, names), features)
 
 
 def _settle_new_levels(
@@ -162,48 +167,65 @@ def _encode_array(features: Sequence[Feature], source: Any) -> Floats | None:
             f"and the model takes {counted(len(features), 'feature')}.",
             "Give one column for each feature, in the order of training.",
         )
-    return matrix if all(feature.kind == "number" for feature in features) else None
+    return matrix if _are_numbers(features) else None
 
 
-def encode_frame(
+def _are_numbers(features: Sequence[Feature]) -> bool:
+    return all(feature.kind == "number" for feature in features)
+
+
+def _encode_frame(
     features: Sequence[Feature], frame: Any, settings: ReadSettings
 ) -> tuple[Floats, dict[str, int]] | None:
-    """`encode_like` for a frame. None if any column needs parsing or is named differently."""
-    header, n_rows = native.read_header(frame), len(frame)
-    is_in_order = header == [feature.name for feature in features]
-    are_numbers = all(feature.kind == "number" for feature in features)
-    if is_in_order and are_numbers and (matrix := native.as_matrix(frame)) is not None:
+    """`encode_like` for a frame that has every column under its exact name. Otherwise None."""
+    header, names = native.read_header(frame), [feature.name for feature in features]
+    places: Sequence[int] = range(len(names))
+    if header != names:
+        by_name = dict(zip(name_columns(header), range(len(header)), strict=True))
+        if not by_name.keys() >= set(names):
+            return None
+        places = [by_name[name] for name in names]
+    elif _are_numbers(features) and (matrix := native.as_matrix(frame)) is not None:
         return matrix, {}
-    columns = native.list_cells_of_row(frame) or native.list_columns(frame)
-    if not is_in_order:
-        by_name = dict(zip(name_columns(header), columns, strict=True))
-        columns = [by_name.get(feature.name) for feature in features]
-    X, text = np.empty((len(features), n_rows)), {}
-    for index, (feature, column) in enumerate(zip(features, columns, strict=True)):
-        if column is None or feature.kind == "date":
-            return None
+
+    columns = native.list_columns_of_one_row(frame) or native.list_columns(frame)
+    X, text, to_parse = np.empty((len(frame), len(features)), order="F"), {}, []
+    for index, (feature, place) in enumerate(zip(features, places, strict=True)):
         if feature.empty:
-            X[index] = np.nan
+            X[:, index] = np.nan
         elif feature.kind == "category":
-            text[index] = column
-        elif (numbers := _encode_numbers(column)) is not None:
-            X[index] = numbers
+            text[index] = columns[place]
+        elif feature.kind == "number" and (numbers := _encode_numbers(columns[place])) is not None:
+            X[:, index] = numbers
         else:
-            return None
-    inexact = []  # the columns with a cell that is not exactly a level
+            to_parse.append(index)
+
+    inexact = set(text)  # the columns that may have a new level
     for index, factors in native.factorize(text):
-        if factors is None:
-            return None
-        feature, (cells, rows) = features[index], factors
-        codes = list(map(feature.codes.get, cells, repeat(np.nan)))
-        if others := list(filterfalse(feature.codes.__contains__, cells)):
-            if (texts := _list_texts(others)) is None:
-                return None
-            matched = dict(zip(texts, encode_levels(feature, texts, settings), strict=True))
-            codes = list(map(matched.get, cells, codes))
-            inexact.append(index)
-        np.array(codes).take(rows, out=X[index], mode="clip")  # "raise" would copy
-    return X.T, _settle_new_levels(features, X.T, sorted(inexact))
+        feature = features[index]
+        if factors and all(map(feature.codes.__contains__, factors.cells)):
+            inexact.remove(index)
+            codes = list(map(feature.codes.__getitem__, factors.cells))
+        elif not (factors and (codes := _encode_cells(feature, factors.cells, settings))):
+            to_parse.append(index)
+            continue
+        np.array(codes).take(factors.codes, out=X[:, index], mode="clip")  # "raise" would copy
+
+    if to_parse := sorted(to_parse):
+        from .readers.frames import take_apart
+
+        series = take_apart(frame)[1]
+        rest = {names[index]: series[places[index]] for index in to_parse}
+        X[:, to_parse] = _encode_in_table([features[index] for index in to_parse], rest, settings)
+    return X, _settle_new_levels(features, X, sorted(inexact))
+
+
+def _encode_cells(feature: Feature, cells: list[Any], settings: ReadSettings) -> list[float]:
+    """The code of each distinct cell. Empty if one is neither text nor missing."""
+    if (texts := _list_texts(list(filterfalse(feature.codes.__contains__, cells)))) is None:
+        return []
+    matched = dict(zip(texts, encode_levels(feature, texts, settings), strict=True))
+    return list(map(matched.get, cells, map(feature.codes.get, cells, repeat(np.nan))))
 
 
 def _encode_numbers(column: Any) -> Array | None:

@@ -15,6 +15,15 @@ from .hashes import mixed
 from .streams import Purpose, random_stream
 
 
+class GroupsAndTimes(Protocol):
+    """What folds must respect. A `Dataset` has them, and so has a model's training set."""
+
+    @property
+    def group(self) -> Ints | None: ...
+    @property
+    def time(self) -> Floats | None: ...
+
+
 def split_rows(data: Dataset, split: SplitSettings, seed: int) -> tuple[Ints, Ints]:
     """Training and test rows; without group or time, those of `train_test_split`."""
     is_test = _choose_test_rows(data, split, seed)
@@ -144,7 +153,7 @@ def _share_before(group: Ints, y: Ints, places: Ints) -> Floats:
     return shares
 
 
-def _without_shared_groups(data: "Roles", earlier: Ints, later: Ints) -> tuple[Ints, Ints]:
+def _without_shared_groups(data: GroupsAndTimes, earlier: Ints, later: Ints) -> tuple[Ints, Ints]:
     """A group on both sides of a cut in time stays on one, and its rows on the other go unused.
 
     Its chance to be on the later side is the share of its rows that are there.
@@ -186,16 +195,7 @@ def _apportion(total: int, counts: Ints, stream: np.random.RandomState) -> Ints:
     return shares
 
 
-class Roles(Protocol):
-    """What folds must respect. A `Dataset` has it, and so has a model's training set."""
-
-    @property
-    def group(self) -> Ints | None: ...
-    @property
-    def time(self) -> Floats | None: ...
-
-
-def count_foldable(data: Roles, rows: Ints) -> int:
+def count_foldable(data: GroupsAndTimes, rows: Ints) -> int:
     """The most folds that can be made of these rows."""
     if data.time is not None:
         return len(np.unique(data.time[rows])) - 1
@@ -203,7 +203,7 @@ def count_foldable(data: Roles, rows: Ints) -> int:
 
 
 def fold_rows(
-    data: Roles, y: Array, train_rows: Ints, folds: int, seed: int
+    data: GroupsAndTimes, y: Array, train_rows: Ints, folds: int, seed: int
 ) -> list[tuple[Ints, Ints]]:
     """The rows to fit on and the rows to score, for each fold of the training rows.
 

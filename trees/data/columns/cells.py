@@ -12,7 +12,8 @@ _MISSING_ANYWHERE = ("NA", "N/A", "n/a", "#N/A", "<NA>", "?", "NaN", "nan", "NUL
 _MISSING_AMONG_NUMBERS = ("None", "none", "na", "Na", "N/a", "n.a.", "Null", "NaT")
 _DASHES = ("-", "--", "–", "—", ".", "..")
 
-# Among numbers, a few different words are likely mistakes, and more than the most are surely not.
+# Different words among numbers: up to the first count they may be mistakes however common they are,
+# and up to the second only if the numbers outnumber them.
 FEW_WORDS, MOST_WORDS = 3, 20
 NEARLY_ALL = 0.9  # a column with this share of numbers is one of numbers, whatever the rest
 

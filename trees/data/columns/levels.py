@@ -95,7 +95,8 @@ def distinct_cells(column: "pl.Series") -> Levels:
 def is_obvious_text(cells: Levels, settings: ReadSettings, takes_notes: bool = True) -> bool:
     """Whether words outweigh cells that start like values. Quicker than parsing every row.
 
-    Fewer words can prove it too, but that is worth a note, which only parsing gives.
+    Many different words prove it even in a minority of the rows. But a table then gets a note,
+    which only parsing gives, so that counts only without `takes_notes`.
     """
     markers = set(missing_markers(settings, among_numbers=True))
     if not any(map(VALUE_START.match, cells.names)):

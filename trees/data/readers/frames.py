@@ -18,9 +18,8 @@ from trees.data.names import name_columns
 from trees.data.table import Origin, Table
 from trees.errors import TreesError
 
-from .native import is_missing
+from .native import FRAME, is_missing
 
-_FRAME = "The table"
 _WIDEST = {"b": np.bool_, "i": np.int64, "u": np.uint64}
 _PERIOD_UNITS = {"D": "M8[D]", "M": "M8[M]"}
 
@@ -44,7 +43,7 @@ def check_not_forked() -> None:
 
 def read_frame(frame: Any, settings: ReadSettings, origin: Origin | None = None) -> Table:
     check_not_forked()
-    origin = origin or Origin(_FRAME, settings.skip_rows)
+    origin = origin or Origin(FRAME, settings.skip_rows)
     header, columns = take_apart(frame, origin.name)
     names = name_columns(header)
     unnamed = frozenset(
@@ -61,7 +60,7 @@ def read_frame(frame: Any, settings: ReadSettings, origin: Origin | None = None)
     return table
 
 
-def take_apart(frame: Any, name: str = _FRAME) -> tuple[list[str], list[Any]]:
+def take_apart(frame: Any, name: str = FRAME) -> tuple[list[str], list[Any]]:
     """The header and the columns, which have one length. Each is a series or an array."""
     header, columns = _list_columns(frame.collect() if isinstance(frame, pl.LazyFrame) else frame)
     columns = [
@@ -97,7 +96,7 @@ def _list_columns(frame: Any) -> tuple[list[str], list[Any]]:
     array = frame if isinstance(frame, np.ndarray) else np.array(frame, dtype=object)
     if array.ndim != 2:
         raise TreesError(
-            f"{_FRAME} must have rows and columns, but its shape is {array.shape}.",
+            f"{FRAME} must have rows and columns, but its shape is {array.shape}.",
             "Give a data frame, a dictionary of columns or a two-dimensional array.",
         )
     return [""] * array.shape[1], list(array.T)
@@ -126,7 +125,7 @@ def _as_array(column: Any) -> Array:
     values = column if isinstance(column, np.ndarray) else np.array(column, dtype=object)
     if values.ndim != 1 or values.dtype.kind == "c":
         raise TreesError(
-            f"{_FRAME} has a column that is not a list of real numbers, dates or text.",
+            f"{FRAME} has a column that is not a list of real numbers, dates or text.",
             "Give each column as one value for every row.",
         )
     return values

@@ -16,6 +16,7 @@ import numpy as np
 
 from trees.arrays import Array, Floats, Ints
 
+FRAME = "The table"  # its name in messages
 FEW_CELLS = 4_000  # up to here, Python goes through text sooner than a library gets started
 _NUMBER_KINDS = "biuf"  # NumPy's codes for booleans, integers, unsigned integers and floats
 _NUMBER_TYPES = {NoneType, bool, int, float, *(np.dtype(code).type for code in "?bBhHiIlLqQefd")}
@@ -66,8 +67,8 @@ def list_columns(frame: Any) -> list[Any]:
     return [np.asarray(it) if type(it) is NumpyExtensionArray else it for it in arrays]
 
 
-def list_cells_of_row(frame: Any) -> list[Any] | None:
-    """The columns of a pandas frame of one row, four times as fast as `list_columns`. Or None."""
+def list_columns_of_one_row(frame: Any) -> list[Any] | None:
+    """pandas hands over one row four times as fast as all its columns. None for other frames."""
     if len(frame) == 1 and hasattr(frame, "iloc"):
         with suppress(TypeError, ValueError):  # the type that pandas picks for the row may not fit
             return [[cell] for cell in frame.iloc[0].tolist()]
@@ -171,16 +172,16 @@ def _factorize_arrow(columns: list[list[Any]]) -> list[Factors]:
     import pyarrow as pa
 
     chunks = [chunk for column in columns for chunk in column]
-    coded = (pa.concat_arrays(chunks) if chunks[1:] else chunks[0]).dictionary_encode("encode")
+    if len(columns) == 1:  # it may be too long to be joined first
+        coded = pa.chunked_array(chunks).dictionary_encode("encode").combine_chunks()
+        return [Factors(coded.dictionary.to_pylist(), coded.indices.to_numpy())]
+    coded = pa.concat_arrays(chunks).dictionary_encode("encode")
     cells, codes = coded.dictionary.to_pylist(), coded.indices.to_numpy()
-    if len(columns) == 1:
-        return [Factors(cells, codes)]
-    # `places` is a table with a row for each column: the index of each cell among that column's.
-    starts = np.arange(len(columns))[:, None] * len(cells)
-    codes = codes.reshape(len(columns), -1) + starts
+    # Part them again, through a grid of the columns by all their distinct cells.
+    codes = codes.reshape(len(columns), -1) + np.arange(len(columns))[:, None] * len(cells)
     occurs = np.zeros((len(columns), len(cells)), bool)
     occurs.ravel()[codes] = True
-    places = occurs.cumsum(1) - 1
+    places = occurs.cumsum(1) - 1  # of each cell among those of its column
     own = [cells[code] for code in occurs.nonzero()[1].tolist()]
     bounds = pairwise([0, *(places[:, -1] + 1).cumsum().tolist()])
     return [

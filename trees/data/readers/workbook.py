@@ -84,7 +84,7 @@ def _choose_sheet(workbook: fastexcel.ExcelReader, request: Request) -> str:
         sheet = workbook.load_sheet(name, header_row=None, n_rows=_SAMPLE_ROWS, dtypes="string")
         rows = [cells for _, cells in _as_rows(sheet.to_polars())]
         # A sheet that describes the columns names them too, but among fewer cells.
-        found = max(((len(expected & set(map(loosely, row)))) for row in rows), default=0)
+        found = max((len(expected & set(map(loosely, row))) for row in rows), default=0)
         return sheet.visible == "visible", found, sheet.width > 2 and sheet.height > sheet.width
 
     return max(names, key=rank)
