@@ -20,7 +20,8 @@ FRAME = "The table"  # its name in messages
 FEW_CELLS = 4_000  # up to here, Python goes through text sooner than a library gets started
 _NUMBER_KINDS = "biuf"  # NumPy's codes for booleans, integers, unsigned integers and floats
 _NUMBER_TYPES = {NoneType, bool, int, float, *(np.dtype(code).type for code in "?bBhHiIlLqQefd")}
-_CELLS_PER_BATCH, _COLUMNS_PER_BATCH = 20_000, 50
+# Short columns of text are factorized in batches. For longer ones, parting them again costs more.
+_ROWS_TO_BATCH, _COLUMNS_PER_BATCH = 1_000, 32
 
 
 class Factors(NamedTuple):
@@ -134,8 +135,9 @@ def factorize(columns: Mapping[int, Any]) -> Iterator[tuple[int, Factors | None]
             arrows[chunks[0].type][key] = chunks
         else:
             yield key, _factorize_objects(column)
+    size = _COLUMNS_PER_BATCH if n_rows <= _ROWS_TO_BATCH else 1
     for alike in arrows.values():
-        keys, size = list(alike), max(1, min(_CELLS_PER_BATCH // n_rows, _COLUMNS_PER_BATCH))
+        keys = list(alike)
         for first in range(0, len(keys), size):
             batch = keys[first : first + size]
             yield from zip(batch, _factorize_arrow([alike[key] for key in batch]), strict=True)
