@@ -1,6 +1,7 @@
 """Where compiled kernels are kept between runs, and the notice given before a long compile."""
 
 import hashlib
+import logging
 import sys
 from collections.abc import Callable
 from functools import cache
@@ -10,8 +11,15 @@ import numba
 
 from trees.files import user_folder
 
-_SLOW_TO_COMPILE = ("grow_trees", "cut_twigs", "grow_rounds")
+# Each of these, with the kernels that follow it, takes seconds. The value says what they are for.
+_SLOW_TO_COMPILE = {
+    "grow_trees": "trees and forests",
+    "grow_rounds": "boosting",
+    "choose_crowns": "prediction",
+    "cut_twigs": "prediction of many rows",
+}
 _compile_callbacks: list[Callable[[], None]] = []
+_has_listener = False
 
 
 @cache
@@ -30,11 +38,19 @@ def cache_folder(compiler: str) -> Path:
 
 def on_compile(callback: Callable[[], None]) -> None:
     """Have `callback` called once, just before the user has to wait for the compiler."""
+    global _has_listener
+    _has_listener = True
     _compile_callbacks.append(callback)
 
 
 def announce_compile(kernel_name: str, folder: Path) -> None:
-    """Run the callbacks if this kernel is slow to compile, or if nothing is cached yet."""
+    """Run the callbacks if this kernel is slow to compile, or if nothing is cached yet.
+
+    A program that gave none is told through its log, or on stderr if it has set none up.
+    """
+    if kernel_name in _SLOW_TO_COMPILE and not _has_listener:
+        message = "Compiling %s for this machine. Later runs start at once."
+        logging.getLogger("trees").warning(message, _SLOW_TO_COMPILE[kernel_name])
     if kernel_name in _SLOW_TO_COMPILE or not folder.exists():
         while _compile_callbacks:
             _compile_callbacks.pop()()
