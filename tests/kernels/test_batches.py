@@ -27,6 +27,7 @@ SPREADS = {
 
 @pytest.fixture
 def always_twigs(monkeypatch):
+    monkeypatch.setattr(walker, "_WALKS_TO_BUILD_CROWNS", -math.inf)
     monkeypatch.setattr(walker, "_WALKS_TO_BUILD_TWIGS", -math.inf)
     monkeypatch.setattr(twigs, "_MOST_LEFT_OVER", 1)
 

@@ -31,9 +31,10 @@ from typing import NamedTuple
 import numpy as np
 
 from trees.arrays import Array, Flags, Floats, Ints
+from trees.kernels.runtime.bits import high_half, low_half
 from trees.kernels.runtime.jit import inlined
-from trees.kernels.runtime.lanes import where
-from trees.kernels.runtime.spans import Span
+from trees.kernels.runtime.lanes import Lanes, as_float, where
+from trees.kernels.runtime.spans import Span, pick_halves
 
 NODE = np.dtype([("value", "f8"), ("question", "u4"), ("child", "u4")], align=True)
 
@@ -77,6 +78,13 @@ class Rows(NamedTuple):
 def read_cell(rows: Rows, row: int, column: int) -> float:
     """The value in a column of one of the rows, which count from 0."""
     return rows.values[(rows.first + row) * rows.row_step + column * rows.column_step]
+
+
+@inlined
+def read_nodes(nodes: Span, at: Lanes) -> tuple[Lanes, Lanes, Lanes]:
+    """The `value`, `question` and `child` of four nodes, with one read for each node."""
+    values, rest = pick_halves(nodes, at)
+    return as_float(values), low_half(rest), high_half(rest)
 
 
 @inlined

@@ -52,7 +52,7 @@ def build_crowns(trees: Trees, leaf_rows: Ints, has_missing: bool, threads: int)
         order_starts=np.zeros(n_trees + 1, np.int64),
         bands=np.empty(len(trees.pool), np.uint16),
     )
-    draft, room = Draft(np.zeros(most, DRAFTED), np.zeros(most)), int(sizes.max()) + SIZES
+    draft, room = Draft(np.zeros(most, DRAFTED), np.zeros(most)), 2 * int(sizes.max()) + SIZES
 
     def choose_some(first: int, last: int) -> None:
         choose_crowns(trees, leaf_rows, np.zeros(room, np.int64), crowns, draft, first, last)

@@ -38,8 +38,8 @@ def make_walks(trees: Trees, n_rows: int, has_missing: bool) -> Walks:
         cells=np.empty(n_rows * row_cells),
         row_cells=row_cells,
         ends=np.empty(WALKS, np.uint32),
-        nodes=np.empty(WALKS, np.int64),
-        places=np.empty(WALKS, np.int64),
+        nodes=np.empty((WALKS // LANES + 1, LANES), np.int64),
+        places=np.empty(WALKS + LANES, np.int64),
     )
 
 

@@ -26,8 +26,7 @@ _WALKS_PER_THREAD = 12_500  # at least
 _SMALL_WALKS_PER_THREAD = 100_000
 _CELLS_PER_WALK = 4  # copying so many takes as long as a walk down a small tree
 
-# Per thread, since most of that work is done on one.
-_WALKS_TO_BUILD_CROWNS, _WALKS_PER_QUESTION = 15_000, 3
+_WALKS_TO_BUILD_CROWNS, _WALKS_PER_QUESTION = 20_000, 10  # and one more for each split
 _WALKS_TO_BUILD_TWIGS = 1_000_000  # and one more for each node
 _ROWS_TO_TRY_TWIGS = 512
 _FEWEST_ROWS_FOR_CROWNS = 64
@@ -94,7 +93,7 @@ class Walker:
         walks = _WALKS_TO_BUILD_CROWNS + _WALKS_PER_QUESTION * self._questions
         if (
             n_rows < _FEWEST_ROWS_FOR_CROWNS
-            or self._rows_seen * self._walks_per_row < walks * threads
+            or self._rows_seen * self._walks_per_row < walks + len(self.trees.nodes) // 2
             or (len(self.trees.levels) > _COLUMNS_PER_TREE * self._n_trees and not self._are_small)
         ):
             return None

@@ -16,7 +16,7 @@ from trees.kernels.nodes import (
 )
 from trees.kernels.runtime.bits import pop_bit
 from trees.kernels.runtime.jit import helper, inlined, kernel
-from trees.kernels.runtime.lanes import as_bits, lesser, where
+from trees.kernels.runtime.lanes import as_bits, greater, lesser, where
 from trees.kernels.runtime.spans import Record, Span, spans
 
 from .crown import EXITS, FIRST_BAND_SLOT, Crowns, gray_code, pack_exit
@@ -44,26 +44,31 @@ def _least_size(
 ) -> float:
     """The fewest training rows that a node needs to be in the crown, so that about 255 qualify.
 
-    Leaves each node's count of rows in `room`, followed by a histogram of those counts.
+    `room` gets each node's count of rows, then a histogram of the counts that may qualify, then a
+    list of those.
     """
-    for at in range(last - first - 1, -1, -1):
+    n_nodes = last - first
+    counts, listed = n_nodes, n_nodes + SIZES
+    end, smallest = listed, n_nodes // (4 * EXITS)  # about 255 splits have this many leaves
+    for at in range(n_nodes - 1, -1, -1):
         child = nodes[first + at].child
         leaves -= child == 0
-        room[at] = where(
+        room[at] = room[end] = rows = where(
             child == 0,
             leaf_rows[lesser(leaves, len(leaf_rows) - 1)],
             room[at + child] + room[at + child + 1],
         )
-    counts, scale = last - first, 16 * SIZES / room[0]
+        end += (child != 0) & (rows >= smallest)
+    scale = 16 * SIZES / room[0]
     for size in range(SIZES):
         room[counts + size] = 0
-    for at in range(last - first):
-        room[counts + lesser(int(room[at] * scale), SIZES - 1)] += nodes[first + at].child != 0
+    for at in range(listed, end):
+        room[counts + lesser(int(room[at] * scale), SIZES - 1)] += 1
     size, taken = SIZES - 1, room[counts + SIZES - 1]
     while size > 0 and taken + room[counts + size - 1] < EXITS:
         size -= 1
         taken += room[counts + size]
-    return size / scale
+    return greater(size / scale, smallest)
 
 
 @kernel

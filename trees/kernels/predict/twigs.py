@@ -37,6 +37,7 @@ from trees.kernels.runtime.shorts import (
 from trees.kernels.runtime.spans import (
     Span,
     define_byte_access,
+    flat,
     prefetch,
     read_float,
     read_int16,
@@ -279,8 +280,8 @@ def _walk_left_over(
         for k in range(count):
             at = k * walks.row_cells
             copy_row(trees, rows, high_half(listed[first + k]) - rows.first, walks.cells, at)
-            walks.nodes[k], walks.places[k] = low_half(listed[first + k]), pack_place(k, at)
-        descend(trees, rows.has_missing, walks, count)
+            flat(walks.nodes)[k], walks.places[k] = low_half(listed[first + k]), pack_place(k, at)
+        descend(trees, rows.has_missing, walks, count, False)
         for k in range(count):
             vote(trees, trees.nodes[walks.ends[k]], majority, totals, high_half(listed[first + k]))
 

@@ -28,17 +28,35 @@ from trees.kernels.nodes import (
     level_rank,
     question_cell,
     read_cell,
+    read_nodes,
     unpack_cut,
 )
+from trees.kernels.runtime.arithmetic import to_floats
 from trees.kernels.runtime.bits import high_half, low_half, pack_pair, pop_bit
 from trees.kernels.runtime.jit import helper, inlined, kernel
-from trees.kernels.runtime.lanes import as_bits, as_float, lesser, where
-from trees.kernels.runtime.spans import Record, Span, prefetch, spans
+from trees.kernels.runtime.lanes import (
+    LANES,
+    Lanes,
+    as_bits,
+    as_float,
+    as_whole,
+    lane_bits,
+    lanes_of,
+    lesser,
+    spread,
+    where,
+    widen,
+)
+from trees.kernels.runtime.spans import Record, Span, flat, pick, prefetch, spans
 
 from .crown import EXITS, exit_has_children, exit_node
 
 WALKS = 256  # at a time
-_STEPS = 3  # between two sweeps for finished walks
+
+# A tree is fetched into cache whole if it fits there, and the rows will visit much of it anyway.
+# Otherwise each step fetches its next node, which costs a third more where that is in cache.
+_NODES_IN_CACHE, _NODES_PER_ROW = 32_000, 4
+_NODES_PER_LINE = 4
 
 # A place is a pair: the number of a walk, and where its row starts in `Walks.cells`.
 pack_place, _place_walk, _place_first_cell = pack_pair, high_half, low_half
@@ -50,7 +68,7 @@ class Walks(NamedTuple):
     cells: Span
     row_cells: int
     ends: Span  # per walk: the node that it has come to
-    nodes: Span
+    nodes: Span  # lanes
     places: Span  # per unfinished walk: see `pack_place`
 
 
@@ -90,34 +108,41 @@ def copy_rows(trees: Trees, rows: Rows, cells: Span) -> None:
 
 
 @inlined
-def _is_listed(pool: Span, at: int, rank: float) -> bool:
-    """Binary search of the set at `pool[at]`."""
-    first, count = at + 1, int(pool[at])
-    while count > 1:
+def _is_listed(pool: Span, at: Lanes, rank: Lanes) -> Lanes:
+    """Binary search of the sets at `pool[at]`."""
+    first, count = at + 1, as_whole(pick(pool, at))
+    while lane_bits(count > 1):
         half = count >> 1
-        first += half * (pool[first + half] <= rank)
+        first = where(pick(pool, first + half) <= rank, first + half, first)
         count -= half
-    return pool[first] == rank
+    return pick(pool, first) == rank
 
 
 @inlined
-def _goes_right(trees: Trees, node: Record, cell: float) -> bool:
-    """Apply a node's split to a cell. A forest with no sets, or no long ones, skips those tests."""
+def _goes_left(trees: Trees, value: Lanes, question: Lanes, cell: Lanes) -> Lanes:
+    """1 or 0: apply splits to cells, in lanes or as plain numbers.
+
+    A forest with no sets, or no long ones, skips those tests.
+    """
+    left = widen(cell <= value)
     if trees.most_levels == 0:
-        return not cell <= node.value
-    outside = as_bits(cell) & as_bits(node.value) == 0
-    goes_right = where(node.question & IS_SET != 0, outside, not cell <= node.value) != 0
+        return left
+    left = where(question & IS_SET == 0, left, widen(as_bits(cell) & as_bits(value) == 0) ^ 1)
     if trees.most_levels <= MASK_LEVELS or not len(trees.pool):
-        return goes_right
-    if node.question & IS_CUT == IS_SET | POOLED:
-        return not _is_listed(trees.pool, int(node.value), as_bits(cell) - 1.0)
+        return left
+
     # Every node looks up a place, since a branch here would often be mispredicted.
-    if_cut = -np.int64(is_cut(node.question))  # all ones, or zero
-    address, cut, high_left = unpack_cut(int(as_float(as_bits(node.value) & if_cut)))
-    step = as_bits(cell) & if_cut
-    place = int(trees.pool[address + step])
-    is_beyond = (step == 0) | (place == 0) | ((place > cut) != high_left)
-    return (is_beyond & if_cut | goes_right & ~if_cut) != 0
+    cuts = is_cut(question)
+    address, cut, high_left = unpack_cut(as_whole(where(cuts, value, 0.0)))
+    step = where(cuts, as_bits(cell), 0)
+    place = as_whole(pick(trees.pool, address + step))
+    left = where(cuts, widen((step > 0) & (place > 0) & ((place > cut) == high_left)), left)
+
+    lists = question & IS_CUT == IS_SET | POOLED
+    if lane_bits(lists):
+        at = as_whole(where(lists, value, 0.0))  # the other lanes search the pool's first list
+        left = where(lists, widen(_is_listed(trees.pool, at, to_floats(as_bits(cell) - 1))), left)
+    return left
 
 
 @inlined
@@ -125,7 +150,7 @@ def next_node(trees: Trees, at: int, cells: Span, first_cell: int, has_missing: 
     """One step down from node `at`, for the row at `first_cell`. A leaf steps to itself."""
     node = trees.nodes[at]
     cell = cells[first_cell + question_cell(node.question, has_missing)]
-    return at + node.child + _goes_right(trees, node, cell)
+    return at + node.child + 1 - _goes_left(trees, node.value, np.int64(node.question), cell)
 
 
 @inlined
@@ -154,6 +179,16 @@ def voted_row(trees: Trees, tree: int, row: int) -> int:
 
 
 @inlined
+def _fetch_trees(trees: Trees, tree: int, n_trees: int, n_rows: int) -> bool:
+    """Fetch some trees into cache if that pays, and return whether it does."""
+    first, last = trees.roots[tree], trees.roots[tree + n_trees]
+    pays = last - first < lesser(_NODES_PER_ROW * n_rows * n_trees, _NODES_IN_CACHE)
+    for at in range(first, last if pays else first, _NODES_PER_LINE):
+        prefetch(trees.nodes, at)
+    return pays
+
+
+@inlined
 def _start_at_roots(
     trees: Trees, walks: Walks, tree: int, n_trees: int, row: int, n_rows: int
 ) -> int:
@@ -161,7 +196,7 @@ def _start_at_roots(
     walk = 0
     for root in range(tree, tree + n_trees):
         for at in range(row, row + n_rows):
-            walks.nodes[walk] = trees.roots[root]
+            flat(walks.nodes)[walk] = trees.roots[root]
             walks.places[walk] = pack_place(walk, at * walks.row_cells)
             walk += 1
     return walk
@@ -181,28 +216,59 @@ def _start_at_exits(
         while going_on:
             bit, going_on = pop_bit(going_on)
             walk = first + bit
-            walks.nodes[count] = walks.ends[walk]
+            flat(walks.nodes)[count] = walks.ends[walk]
             walks.places[count] = pack_place(walk, (row + walk) * walks.row_cells)
             prefetch(trees.nodes, walks.ends[walk])
             count += 1
     return count
 
 
+@inlined
+def _asked_cell(trees: Trees, walks: Walks, has_missing: bool, k: int) -> float:
+    question = trees.nodes[flat(walks.nodes)[k]].question
+    return walks.cells[_place_first_cell(walks.places[k]) + question_cell(question, has_missing)]
+
+
+@inlined
+def _step(trees: Trees, walks: Walks, has_missing: bool, count: int, is_cached: bool) -> int:
+    """Take `count` walks a level down, four at a time. Returns how many were not yet at a leaf."""
+    at, moved = flat(walks.nodes), spread(0)
+    for four in range((count + LANES - 1) >> 2):
+        k = LANES * four
+        value, question, child = read_nodes(
+            trees.nodes, lanes_of(at[k], at[k + 1], at[k + 2], at[k + 3])
+        )
+        cell = lanes_of(
+            _asked_cell(trees, walks, has_missing, k),
+            _asked_cell(trees, walks, has_missing, k + 1),
+            _asked_cell(trees, walks, has_missing, k + 2),
+            _asked_cell(trees, walks, has_missing, k + 3),
+        )
+        following = walks.nodes[four] + child + 1 - _goes_left(trees, value, question, cell)
+        walks.nodes[four] = following
+        moved += lesser(child, 1)
+        if not is_cached:
+            for lane in range(LANES):
+                prefetch(trees.nodes, following[lane])
+    return moved[0] + moved[1] + moved[2] + moved[3]
+
+
 @helper
-def descend(trees: Trees, has_missing: bool, walks: Walks, unfinished: int) -> None:
+def descend(
+    trees: Trees, has_missing: bool, walks: Walks, unfinished: int, is_cached: bool
+) -> None:
     """Take the first `unfinished` walks to their leaves, and note those in `walks.ends`.
 
-    Every few steps, finished walks are dropped from the list. The others are first collected as the
-    bits of a word, which avoids an unpredictable branch for each walk.
+    Once a third have finished, they are dropped from the list. The others are first collected as
+    the bits of a word, which avoids an unpredictable branch for each walk.
     """
-    nodes, at, places = trees.nodes, walks.nodes, walks.places
+    nodes, at, places = trees.nodes, flat(walks.nodes), walks.places
     while unfinished:
         count, unfinished = unfinished, 0
-        for _ in range(_STEPS):
-            for k in range(count):
-                first_cell = _place_first_cell(places[k])
-                at[k] = following = next_node(trees, at[k], walks.cells, first_cell, has_missing)
-                prefetch(nodes, following)
+        for spare in range(count, count + LANES - 1):
+            at[spare], places[spare] = at[0], places[0]
+        while 3 * _step(trees, walks, has_missing, count, is_cached) > 2 * count:
+            pass
         for first in range(0, count, 64):
             going_on = 0
             for k in range(lesser(first + 64, count) - 1, first - 1, -1):
@@ -241,13 +307,15 @@ def walk_rows(
     together = 1 if len(exits.codes) else WALKS // lesser(rows.number, WALKS)  # trees at once
     for tree in range(0, n_trees, together):
         group = lesser(together, n_trees - tree)
+        # Below a crown, a row visits about half as many nodes.
+        is_cached = _fetch_trees(trees, tree, group, rows.number >> (len(exits.codes) > 0))
         for row in range(0, rows.number, WALKS):
             count = lesser(WALKS, rows.number - row)
             if len(exits.codes):
                 unfinished = _start_at_exits(trees, walks, exits, tree, row, count)
             else:
                 unfinished = _start_at_roots(trees, walks, tree, group, row, count)
-            descend(trees, rows.has_missing, walks, unfinished)
+            descend(trees, rows.has_missing, walks, unfinished, is_cached)
             for k in range(group):
                 if len(totals):
                     voted = voted_row(trees, tree + k, rows.first + row)

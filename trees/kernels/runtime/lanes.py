@@ -197,14 +197,16 @@ widen = define_conversion("zext", types.int64)  # 32-bit or true/false lanes to 
 narrow = define_conversion("trunc", types.int32)
 as_bits = define_conversion("bitcast", types.int64)  # the same 64 bits, read as another type
 as_float = define_conversion("bitcast", types.float64)
+as_whole = define_conversion("fptosi", types.int64)  # `int`, for lanes too
 
 
 @intrinsic
 def lane_bits(_: Any, condition: Any) -> Any:
-    """A number whose bit k says whether the condition holds in lane k."""
+    """A number whose bit k says whether the condition holds in lane k. A plain one is lane 0."""
 
     def emit(_c: Any, builder: Any, _s: Any, values: Any) -> Any:
-        return builder.zext(builder.bitcast(values[0], ir.IntType(condition.count)), ir.IntType(64))
+        bits = builder.bitcast(values[0], ir.IntType(getattr(condition, "count", 1)))
+        return builder.zext(bits, ir.IntType(64))
 
     return types.int64(condition), emit
 

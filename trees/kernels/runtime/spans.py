@@ -213,16 +213,47 @@ def add_to_lanes(_: Any, span: Any, first: Any, indices: Any, amount: Any, used:
     return types.none(span, types.int64, indices, types.int64, types.int64), emit
 
 
+def _each_lane(builder: Any, lanes: Any) -> list[Any]:
+    return [builder.extract_element(lanes, ir.IntType(32)(lane)) for lane in range(LANES)]
+
+
 @intrinsic
 def pick(_: Any, span: Any, indices: Any) -> Any:
-    """The whole numbers at four indices, as lanes."""
+    """The numbers at four indices, as lanes; or at a plain index, the one number."""
+    item, are_lanes = _item_type(span), isinstance(indices, LanesType)
 
     def emit(context: Any, builder: Any, _s: Any, values: Any) -> Any:
-        four = [builder.extract_element(values[1], ir.IntType(32)(lane)) for lane in range(LANES)]
-        read = context.get_function(operator.getitem, types.int64(span, types.int64))
-        return pack(builder, [read(builder, (values[0], index)) for index in four])
+        read = context.get_function(operator.getitem, item(span, types.int64))
+        if not are_lanes:
+            return read(builder, values)
+        return pack(
+            builder, [read(builder, (values[0], at)) for at in _each_lane(builder, values[1])]
+        )
 
-    return indices(span, indices), emit
+    return (LanesType(item) if are_lanes else item)(span, indices), emit
+
+
+@intrinsic
+def pick_halves(_: Any, span: Any, indices: Any) -> Any:
+    """The 16-byte items at four indices: lanes of their first 64 bits, and of their last."""
+    halves = types.UniTuple(LanesType(types.int64), 2)
+
+    def emit(context: Any, builder: Any, _s: Any, values: Any) -> Any:
+        def read(index: Any) -> Any:
+            address = item_address(context, builder, span.dtype, values[0], index)
+            return builder.load(builder.bitcast(address, pair.as_pointer()), align=1)
+
+        def shuffle(first: Any, second: Any, places: list[int]) -> Any:
+            mask = ir.Constant(ir.VectorType(ir.IntType(32), LANES), places)
+            return builder.shuffle_vector(first, second, mask)
+
+        pair = ir.VectorType(ir.IntType(64), 2)
+        a, b, c, d = map(read, _each_lane(builder, values[1]))
+        even, odd = shuffle(a, c, [0, 1, 2, 3]), shuffle(b, d, [0, 1, 2, 3])
+        both = shuffle(even, odd, [0, 4, 2, 6]), shuffle(even, odd, [1, 5, 3, 7])
+        return context.make_tuple(builder, halves, both)
+
+    return halves(span, indices), emit
 
 
 @intrinsic
