@@ -3,6 +3,7 @@
 from itertools import islice
 
 from rich.cells import cell_len
+from rich.segment import Segments
 from rich.text import Text
 
 from trees.display.labels import TRUNK, branch_guides
@@ -32,8 +33,9 @@ def print_branches(view: TreeView) -> None:
     guides = branch_guides(((it.depth, not it.is_last) for it in view.nodes), levels)
     for node, (first, later) in zip(view.nodes, guides, strict=True):
         later += TRUNK * bool(node.parent and node.question)
-        words = _words(view, node).wrap(out, max(_NARROWEST_TEXT, room - len(later)))
-        rows.append([Text.assemble((later if k else first, "dim"), w) for k, w in enumerate(words)])
+        words, width = _words(view, node), max(_NARROWEST_TEXT, room - len(later))
+        parts = [words] if words.cell_len <= width else words.wrap(out, width)
+        rows.append([Text.assemble((later if k else first, "dim"), w) for k, w in enumerate(parts)])
     for row in rows:
         for line in row:
             line.rstrip()
@@ -42,13 +44,15 @@ def print_branches(view: TreeView) -> None:
         rows[0] = [Text()]
 
     width = min(room, max(line.cell_len for row in rows for line in row))
-    for place, ((first_line, *others), tail) in enumerate(zip(rows, numbers, strict=True)):
+    for place, ((first_line, *_), tail) in enumerate(zip(rows, numbers, strict=True)):
         first_line.pad_right(width - first_line.cell_len)
         first_line.append(tail, "none" if place else "dim")
-        text = Text("\n").join([first_line, *others])
-        if out.options.ascii_only:
-            text.plain = text.plain.translate(_ASCII)
-        out.print(text, soft_wrap=True)
+    lines = [line for row in rows for line in row]
+    if out.options.ascii_only:
+        for line in lines:
+            line.plain = line.plain.translate(_ASCII)
+    # As segments, which Rich does not lay out a second time.
+    out.print(Segments(it for line in lines for it in line.render(out, "\n")), crop=False)
 
 
 def print_rules(view: TreeView) -> None:

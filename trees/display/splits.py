@@ -1,7 +1,7 @@
 """The questions that a node considered: as data, as a table, and worked out as on paper."""
 
 from collections.abc import Iterator, Sequence
-from dataclasses import asdict, dataclass, replace
+from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
@@ -161,8 +161,8 @@ class Splits:
             "target": self.view.schema.target,
             "classes": list(self.view.schema.classes),
             "path": self._path,
-            "node": asdict(self.node),
-            "candidates": list(map(asdict, self.candidates())),
+            "node": self.node,
+            "candidates": self.candidates(),
         }
         return {name: _as_json(it) for name, it in document.items()}
 
@@ -330,8 +330,9 @@ def _spread(count: int, best: int, limit: int | None) -> list[int]:
 
 def _as_json(it: Any) -> Any:
     """With scores rounded as in results. A threshold keeps its digits."""
-    if isinstance(it, dict):
-        return {name: own if name == "threshold" else _as_json(own) for name, own in it.items()}
+    if isinstance(it, Candidate | Side):
+        fields = vars(it).items()
+        return {name: own if name == "threshold" else _as_json(own) for name, own in fields}
     if isinstance(it, list):
         return list(map(_as_json, it))
     if isinstance(it, float):

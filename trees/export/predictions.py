@@ -4,9 +4,9 @@ import csv
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from functools import cache
-from math import isfinite, isnan
+from math import isfinite
 from pathlib import Path
-from typing import BinaryIO
+from typing import BinaryIO, NamedTuple
 
 import numpy as np
 import polars as pl
@@ -131,7 +131,7 @@ def _follow_paths(model: Model, X: Floats, jobs: int | None) -> pl.Series:
     forest, nodes = model.forest, model.forest.nodes
     leaves, places = np.unique(forest.apply(X, jobs)[0], return_inverse=True)
     is_visited = nodes.sum_over_subtree(np.isin(np.arange(len(nodes)), leaves).astype(float)) > 0
-    sort_column = cache(lambda column: np.sort(X[:, column]))
+    cells_of = cache(lambda column: _Cells.of(X[:, column]))
     reasons: dict[int, str] = {}
     above: list[tuple[Clauses, Question]] = []  # each ancestor's path and question, by depth
     for node, depth, is_left, question in walk_tree(
@@ -140,25 +140,42 @@ def _follow_paths(model: Model, X: Floats, jobs: int | None) -> pl.Series:
         if is_visited[node]:
             path = follow(*above[depth - 1], is_left) if depth else {}
             if question:
-                above[depth:] = [(path, _true_of(sort_column(nodes.feature[node]), question))]
+                above[depth:] = [(path, _reworded(question, cells_of(nodes.feature.item(node))))]
             else:
                 reasons[node] = " and ".join(text for _, text in path.values()) or "always"
     return pl.Series([reasons[leaf] for leaf in leaves], dtype=pl.String).gather(places)
 
 
-def _true_of(cells: Floats, question: Question) -> Question:
-    """The question, in words that hold for these sorted cells as well as for those of training.
+class _Cells(NamedTuple):
+    """One column of the rows to explain."""
+
+    known: Floats  # distinct, and in order
+    has_gaps: bool
+    has_fractions: bool  # as the code of a new level does
+
+    @classmethod
+    def of(cls, cells: Floats) -> "_Cells":
+        is_missing = np.isnan(cells)
+        known = np.unique(cells[~is_missing])
+        return cls(known, bool(is_missing.any()), bool((np.floor(known) < known).any()))
+
+
+def _reworded(question: Question, cells: _Cells) -> Question:
+    """The question, in words that hold for these cells as well as for those of training.
 
     They may be missing, lie between a threshold and its rounding, or be a level with no branch.
     """
-    if question.is_many_way and (cells % 1 > 0).any():  # a new level's code has a fraction
-        question = replace(question, is_many_way=False)
     room, threshold = question.room, question.threshold
     if threshold is not None and isfinite(threshold):
-        place = cells.searchsorted(threshold)
-        for nearest in cells[max(0, place - 1) : place + 1].tolist():
-            room = room if isnan(nearest) else min(room, abs(nearest - threshold))
-    return replace(question, room=room, has_gaps=question.has_gaps or isnan(cells[-1]))
+        place = cells.known.searchsorted(threshold)
+        for nearest in cells.known[max(0, place - 1) : place + 1].tolist():
+            room = min(room, abs(nearest - threshold))
+    return replace(
+        question,
+        room=room,
+        has_gaps=question.has_gaps or cells.has_gaps,
+        is_many_way=question.is_many_way and not cells.has_fractions,
+    )
 
 
 def write_csv(table: pl.DataFrame, file: BinaryIO, for_terminal: bool = False) -> None:
