@@ -3,34 +3,16 @@
 import importlib
 import sys
 from collections.abc import Iterable
-from pkgutil import iter_modules
 from typing import TYPE_CHECKING, Annotated
 
 from trees.errors import TreesError
 
-from . import commands
+from .commands import COMMANDS
 from .process import run_as_process
 
 if TYPE_CHECKING:
     import typer
 
-# `--help` lists the experiments first: these in this order, and then any others.
-_FIRST = ("sweep", "forest", "boost", "prune", "compare")
-_LAST = (
-    "run",
-    "check",
-    "diff",
-    "init",
-    "fit",
-    "predict",
-    "evaluate",
-    "explain",
-    "show",
-    "export",
-    "report",
-)
-_OTHERS = {module.name for module in iter_modules(commands.__path__)} - {*_FIRST, *_LAST}
-COMMANDS = (*_FIRST, *sorted(_OTHERS), *_LAST)
 BAD_INPUT = 2
 
 

@@ -10,6 +10,7 @@ from trees.files import is_stdout, write_atomically
 from trees.outputs import REPORT, check_output, kind_of
 
 from ..options import Force, Jobs, option
+from . import COMMANDS
 
 if TYPE_CHECKING:
     from trees.results.document import Result
@@ -62,6 +63,5 @@ def _read_in_order(given: Path) -> list[tuple[Path, "Result"]]:
     from trees.results.files import read_result, results_at
 
     pairs = [(path, read_result(path)) for path in results_at(given)]
-    order = ("depth", "n_trees", "alpha", "settings", "model", "")
-    pairs.sort(key=lambda pair: order.index(pair[1].rows[0].key if pair[1].rows else ""))
-    return sorted(pairs, key=lambda pair: pair[1].config.dataset.source)
+    places = {name: place for place, name in enumerate(COMMANDS)}
+    return sorted(pairs, key=lambda it: (it[1].config.dataset.source, places.get(it[1].command, 0)))

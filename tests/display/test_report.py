@@ -33,16 +33,20 @@ class Page(HTMLParser):
 
 
 def test_a_page_holds_every_experiment_and_fetches_nothing(trees):
-    for command in "compare", "forest", "prune", "sweep":
-        trees(command, "iris", *SMALL, "--set", "depths=1,2")
+    commands = "sweep", "forest", "boost", "prune", "compare"
+    for command in commands:
+        small = ["--n-trees", 5] if command == "boost" else [*SMALL, "--set", "depths=1,2"]
+        assert trees(command, "iris", *small).status == 0
     assert trees("report", "results").status == 0
     page = Page()
     for path in Path("results").iterdir():
         result = read_result(path)
         cells = {cell for table in tables(result) for row in table.rows for cell in row if cell}
         assert {*findings(result), *cells, command_for(result)} <= set(page.texts)
-    assert page.text.index("iris · sweep") < page.text.index("iris · compare")
-    assert page.figures.count("Decision regions") == 4
+    assert [text for text in page.texts if text.startswith("iris · ")] == [
+        f"iris · {command}" for command in commands
+    ]
+    assert page.figures.count("Decision regions") == 5
     assert "Which columns matter" in page.figures and "petal width ≤ 0.8" in page.texts
 
     addresses = [value for name, value in page.attributes if name in ("src", "srcset", "href")]
@@ -62,6 +66,13 @@ def test_the_tree_is_the_one_that_pruning_chose(trees):
     trees("report", "prune.json")
     leaves = read_result(Path("prune.json")).recommended.leaves
     assert f"404 training rows: {leaves} leaves" in Page().text
+
+
+def test_a_tree_grown_on_a_sample_says_so(trees):
+    trees("forest", *SMALL, "-o", "forest.json")
+    trees("report", "forest.json")
+    page = Page()
+    assert "grown on 90 of the 140 training rows" in page.text and "90 rows, 140 draws" in page.text
 
 
 def test_the_headline_model_is_explained_on_its_test_rows(trees):

@@ -172,7 +172,8 @@ def _show_tree(result: Result, data: Dataset, jobs: int | None) -> ShownTree:
         screen: draw_tree(TreeView(model, max_nodes=n, X=refit.X))
         for screen, n in _NODES_DRAWN.items()
     }
-    caption = f"{name}, grown on the {refit.rows}: {view.size}."
+    part = f"{view.rows[0]:,} of " * (view.rows[0] < len(refit.holdout.fit_rows))
+    caption = f"{name}, grown on {part}the {refit.rows}: {view.size}."
     return ShownTree(caption, scenes, to_rules(view))
 
 

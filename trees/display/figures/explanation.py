@@ -29,6 +29,7 @@ from .canvas import NARROW, format_scores, label_rows, name_label, new_figure, t
 _MOST_CURVES, _MOST_ROWS = 8, 4
 _OUTER, _INNER = mix(BLUE, PAPER, 0.87), mix(BLUE, PAPER, 0.68)
 _REASON_LETTERS = 26
+_FEWEST_BARS = 4  # that a row's panel has room for, so that a lone bar does not fill it
 _LETTERS_ACROSS = 36  # of tick labels that fit side by side under one panel
 
 Panel = Callable[[Axes], None]
@@ -140,7 +141,7 @@ def _place_values(dependence: Dependence, axes: Axes) -> Floats:
         ticks, labels = [*ticks, x[-1]], [*labels, write_cell(None)]
     closest = max((len(first + second) / 2 for first, second in pairwise(labels)), default=0)
     if len(labels) * (closest + 1) > _LETTERS_ACROSS:
-        axes.set_xticks(ticks, labels, rotation=35, ha="right", rotation_mode="anchor", size=8)
+        axes.set_xticks(ticks, labels, rotation=45, ha="right", rotation_mode="anchor", size=8)
     else:
         axes.set_xticks(ticks, labels)
     return x
@@ -161,7 +162,7 @@ def _draw_reasons(explanation: Explanation, row: RowReasons, axes: Axes) -> None
         write(units.shap(shap).replace("-", "−"), (shap, place), (3 * side, 0), ha=outer, c=MUTED)
     axes.axvline(0, color=INK, linewidth=1)
     axes.set_xlim(-1.45 * reach, 1.45 * reach)
-    axes.set(ylim=(len(lines) - 0.4, -0.6), xticks=[], yticks=[])
+    axes.set(ylim=(max(len(lines), _FEWEST_BARS) - 0.4, -0.6), xticks=[], yticks=[])
     axes.spines[:].set_visible(False)
     outcome = f"{_outcome(explanation, row.label)} = {units.prediction(row.output)}"
     axes.set_title(f"Row {row.row}: {outcome}", weight="bold", size=9.5)
