@@ -29,7 +29,7 @@ def run_and_report(command: str, loaded: "LoadedConfig", run: RunOptions) -> Non
     path = choose_path(loaded, command, run.out)
     check_output(path, RESULTS, loaded.inputs, force=run.force)
     _check_predictions(loaded, run, results=path)
-    check_figures(loaded, run, results=path)
+    _check_figures(loaded, run, results=path)
 
     # Finished tasks are kept until the results file is safely written.
     with Execution(run.jobs, run.scheduler, resume=True, notice=notice) as execution:
@@ -55,7 +55,7 @@ def run_and_report(command: str, loaded: "LoadedConfig", run: RunOptions) -> Non
         save_predictions(result, run.predictions, jobs=run.jobs)
         if not is_stdout(run.predictions):
             notice(f"Wrote {run.predictions}")
-    save_figures(result, run)
+    _save_figures(result, run)
 
 
 def _check_predictions(loaded: "LoadedConfig", run: RunOptions, results: Path) -> None:
@@ -69,7 +69,7 @@ def _check_predictions(loaded: "LoadedConfig", run: RunOptions, results: Path) -
     check_predictions(run.predictions, [*loaded.inputs, results], force=run.force)
 
 
-def check_figures(loaded: "LoadedConfig", run: RunOptions, results: Path) -> None:
+def _check_figures(loaded: "LoadedConfig", run: RunOptions, results: Path) -> None:
     protected = [*loaded.inputs, results]
     for path in filter(None, (run.plot, run.regions)):
         check_figure(path, protected, force=run.force)
@@ -82,7 +82,7 @@ def check_figures(loaded: "LoadedConfig", run: RunOptions, results: Path) -> Non
         check_regions(load_dataset(config.dataset, config.split, config.seed).schema)
 
 
-def save_figures(result: "Result", run: RunOptions) -> None:
+def _save_figures(result: "Result", run: RunOptions) -> None:
     if run.plot:
         with _drawing(run.plot):
             from trees.export.figures import save_plot

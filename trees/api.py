@@ -26,7 +26,7 @@ if TYPE_CHECKING:
     import pandas as pd
     import polars as pl
 
-    from .export.notebook import Plot
+    from .export.figures import Plot
 
 _OPTIONS = """`config` is a YAML file, the name of a packaged config, or a dict. The options are
 those of the command, such as `data`, `target`, `noise`, `repeats`, `folds`, `metric`, `jobs` and
@@ -83,9 +83,9 @@ class Result(document.Result):
 
     def plot(self, path: str | PathLike[str] | None = None, force: bool = False) -> "Plot":
         """The figure of `--plot`, which a notebook displays. With `path`, it is saved as well."""
-        from .export.notebook import Plot
+        from .export.figures import Plot
 
-        return Plot(self).saved_to(path, force)
+        return Plot.of_result(self).saved_to(path, force)
 
     def predictions(self, data: object = None, jobs: int | None = None) -> "pl.DataFrame":
         """Each test row's number, target, prediction and probabilities, as `--predictions` gives.

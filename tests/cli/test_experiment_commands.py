@@ -1,4 +1,4 @@
-"""What sweep, forest, prune and compare have in common."""
+"""What the experiments' commands have in common."""
 
 import json
 from pathlib import Path
@@ -102,10 +102,3 @@ def test_a_bad_output_is_refused_before_the_work(trees, data, monkeypatch, argum
     outcome = trees("sweep", "exp.yaml", *arguments)
     assert outcome.status == 2 and words in outcome.err
     assert Path("mine.csv").read_text() == ROWS
-
-
-def test_a_failed_plot_leaves_the_results_file(trees, monkeypatch):
-    monkeypatch.setattr("trees.export.figures.save_plot", lambda *_, **__: 1 / 0)
-    outcome = trees("sweep", "--plot", "curve.png")
-    assert outcome.status == 2 and "Could not draw curve.png" in outcome.err
-    assert written() == ["apartments-sweep.json"]

@@ -113,7 +113,7 @@ def test_an_impossible_figure_is_refused_before_the_work(trees, tmp_path, argume
 def test_a_failed_plot_does_not_cost_the_results(trees, tmp_path, monkeypatch):
     monkeypatch.setattr("trees.export.figures.draw_result", lambda _: 1 / 0)
     status, _, err = trees("sweep", "-o", "kept.json", "--plot", "curve.png")
-    assert status == 2 and "only the figure is missing" in err
+    assert status == 2 and "Could not draw curve.png" in err and "only the figure is missing" in err
     assert [path.name for path in tmp_path.iterdir()] == ["kept.json"]
 
 

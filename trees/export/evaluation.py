@@ -3,7 +3,7 @@
 import json
 import warnings
 from collections.abc import Iterable, Mapping
-from dataclasses import dataclass
+from functools import partial
 from os import PathLike
 from typing import TYPE_CHECKING
 
@@ -22,10 +22,10 @@ from trees.models.quantiles import read_levels
 from trees.results import evaluation as document
 from trees.text import counted, plain, shorten
 
-from .notebook import Picture, html_fragment
+from .notebook import html_fragment
 
 if TYPE_CHECKING:
-    from matplotlib.figure import Figure
+    from .figures import Plot
 
 
 class Evaluation(document.Evaluation):
@@ -49,22 +49,15 @@ class Evaluation(document.Evaluation):
         # Python's own float format is the same in every version; Pydantic's is not.
         return json.dumps(self.model_dump(), indent=2, ensure_ascii=False, allow_nan=False) + "\n"
 
-    def plot(self, path: str | PathLike[str] | None = None, force: bool = False) -> Picture:
+    def plot(self, path: str | PathLike[str] | None = None, force: bool = False) -> "Plot":
         """The figure of `--plot`, which a notebook displays. With `path`, it is saved as well."""
-        return _Plot(self).saved_to(path, force)
-
-
-@dataclass(frozen=True, eq=False, repr=False)
-class _Plot(Picture):
-    evaluation: Evaluation
-
-    def __repr__(self) -> str:
-        return plain(f"<Plot: evaluation of {self.evaluation.target}>")
-
-    def draw(self) -> "Figure":
         from trees.display.figures.evaluation import draw_evaluation
 
-        return draw_evaluation(self.evaluation)
+        from .figures import Plot
+
+        return Plot(f"evaluation of {self.target}", partial(draw_evaluation, self)).saved_to(
+            path, force
+        )
 
 
 def evaluate(

@@ -3,7 +3,8 @@
 import json
 import warnings
 from collections.abc import Iterable, Mapping
-from dataclasses import asdict, dataclass
+from dataclasses import asdict
+from functools import partial
 from os import PathLike
 from pathlib import Path
 from typing import TYPE_CHECKING
@@ -24,10 +25,10 @@ from trees.models.model import Model, as_model
 from trees.results import explanation as document
 from trees.text import counted, plain, shorten
 
-from .notebook import Picture, html_fragment
+from .notebook import html_fragment
 
 if TYPE_CHECKING:
-    from matplotlib.figure import Figure
+    from .figures import Plot
 
 
 class Explanation(document.Explanation):
@@ -53,23 +54,15 @@ class Explanation(document.Explanation):
         """What `--json` prints."""
         return json.dumps(asdict(self), indent=2, ensure_ascii=False, allow_nan=False) + "\n"
 
-    def plot(self, path: str | PathLike[str] | None = None, force: bool = False) -> Picture:
+    def plot(self, path: str | PathLike[str] | None = None, force: bool = False) -> "Plot":
         """The figure of `--plot`, which a notebook displays. With `path`, it is saved as well."""
-        return _Plot(self).saved_to(path, force)
-
-
-@dataclass(frozen=True, eq=False, repr=False)
-class _Plot(Picture):
-    explanation: Explanation
-
-    def __repr__(self) -> str:
-        return plain(f"<Plot: explanation of {self.explanation.target}>")
-
-    def draw(self) -> "Figure":
-        from trees.display.figures.canvas import WIDE
         from trees.display.figures.explanation import draw_explanation
 
-        return draw_explanation(self.explanation, WIDE)
+        from .figures import Plot
+
+        return Plot(f"explanation of {self.target}", partial(draw_explanation, self)).saved_to(
+            path, force
+        )
 
 
 def explain(

@@ -1,25 +1,17 @@
-"""Results as a notebook wants them: a data frame, HTML, and a figure that displays itself."""
+"""Results as a notebook wants them: a data frame, HTML, and a line."""
 
 import json
-from abc import ABC, abstractmethod
-from dataclasses import dataclass
 from html import escape
-from os import PathLike
-from typing import TYPE_CHECKING, Any, Self
+from typing import Any
 
 import polars as pl
 
 from trees.display.findings import findings
-from trees.display.labels import figure_title, row_name, scale_of, summary_of
+from trees.display.labels import row_name, scale_of, summary_of
 from trees.display.notices import notices
 from trees.display.tables import MARK, Column, TextTable, tables
 from trees.results.document import Result, Row
 from trees.text import counted, plain, shorten
-
-if TYPE_CHECKING:
-    from matplotlib.figure import Figure
-
-_PNG_SCALE = 2  # figures have twice a page's pixels, so that they are sharp on any screen
 
 
 def tabulate_rows(result: Result) -> pl.DataFrame:
@@ -88,44 +80,3 @@ def _note(text: str) -> str:
 
 def _text(text: str) -> str:
     return escape(plain(text))
-
-
-class Picture(ABC):
-    """A figure that is drawn when shown or saved, and never touches pyplot."""
-
-    @abstractmethod
-    def draw(self) -> "Figure": ...
-
-    def save(self, path: str | PathLike[str], *, force: bool = False) -> None:
-        """Write a .png, .svg or .pdf file, as `--plot` does."""
-        from .figures import save_figure
-
-        save_figure(self.draw, path, force=force)
-
-    def saved_to(self, path: str | PathLike[str] | None, force: bool) -> Self:
-        """Itself, having been saved if there is a path."""
-        if path is not None:
-            self.save(path, force=force)
-        return self
-
-    def _repr_png_(self) -> tuple[bytes, dict[str, int]]:
-        """PNG, because Jupyter and GitHub show it even in a notebook that is not trusted."""
-        from trees.display.figures.canvas import render
-
-        picture = render(self.draw, "png")
-        return picture, {"width": int.from_bytes(picture[16:20]) // _PNG_SCALE}  # from its header
-
-
-@dataclass(frozen=True, eq=False, repr=False)
-class Plot(Picture):
-    """An experiment's figure."""
-
-    result: Result
-
-    def __repr__(self) -> str:
-        return plain(f"<Plot: {figure_title(self.result)}>")
-
-    def draw(self) -> "Figure":
-        from trees.display.figures.scores import draw_result
-
-        return draw_result(self.result)

@@ -3,6 +3,7 @@
 import warnings
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
+from functools import partial
 from os import PathLike
 from pathlib import Path
 from typing import Any
@@ -60,9 +61,9 @@ class ShownSplits:
         """Write the figure of `--plot`, as a .png, .svg or .pdf file."""
         from trees.display.figures.splits import draw_splits
 
-        from .figures import save_figure
+        from .figures import Plot
 
-        save_figure(lambda: draw_splits(self.splits), path, force=force)
+        Plot("splits", partial(draw_splits, self.splits)).save(path, force=force)
 
 
 def show(

@@ -24,7 +24,7 @@ from trees.display.tables import MOST_IMPORTANCES
 from trees.experiments.explanation import MOST_LEVELS
 from trees.results.explanation import Dependence, Explanation, RowReasons
 
-from .canvas import NARROW, format_scores, label_rows, name_label, new_figure, tick_label
+from .canvas import NARROW, WIDE, format_scores, label_rows, name_label, new_figure, tick_label
 
 _MOST_CURVES, _MOST_ROWS = 8, 4
 _OUTER, _INNER = mix(BLUE, PAPER, 0.87), mix(BLUE, PAPER, 0.68)
@@ -39,7 +39,7 @@ def explanation_title(explanation: Explanation) -> str:
     return f"What drives the prediction of {name_label(explanation.target, 40)}"
 
 
-def draw_explanation(explanation: Explanation, width: float) -> Figure:
+def draw_explanation(explanation: Explanation, width: float = WIDE) -> Figure:
     across = 1 if width <= NARROW else 2
     curves = explanation.dependence
     rows = [row for row in explanation.reasons if leading_reasons(row)]
