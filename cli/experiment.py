@@ -40,9 +40,12 @@ def run_and_report(command: str, loaded: "LoadedConfig", run: RunOptions) -> Non
         document = to_json(result, Path() if is_stream(path) else path.parent)
         write_atomically(path, document)
 
-    from .render.results import print_notices, print_result
+    from trees.display.notices import notices
 
-    print_notices(result)
+    from .render.results import print_result
+
+    for line in notices(result):
+        notice(line)
     if not is_stdout(path):
         if run.json:
             sys.stdout.buffer.write(document)

@@ -41,7 +41,7 @@ def _silence_dask(address: str | None) -> str | None:
     return address
 
 
-RESULTS = Path("results")
+RESULTS_FOLDER = Path("results")
 Text = str | None
 ConfigArgument = Annotated[
     Text,
@@ -66,6 +66,9 @@ Positive = Annotated[
 Threshold = Annotated[Text, option("X", "Answer with the positive class from this probability up.")]
 MaxDepth = Annotated[Text, option("N", "The most questions on the way to a leaf, or none.")]
 NTrees = Annotated[Text, option("N", "The number of trees in the forest.")]
+LearningRate = Annotated[
+    Text, option("RATE", "The share of each tree's step that a booster takes, such as 0.05.")
+]
 MaxFeatures = Annotated[
     Text, option("N", "Columns drawn for each split: sqrt, log2, all, a number or a share.")
 ]
@@ -85,6 +88,7 @@ Scheduler = Annotated[
 Force = Annotated[
     bool, typer.Option("--force", help="Replace a file that is not an earlier output of this kind.")
 ]
+Plot = Annotated[Path | None, option("FILE", "Also draw a .png, .svg or .pdf figure.")]
 Json = Annotated[bool, typer.Option("--json", help="Print a JSON document in place of the lines.")]
 
 
@@ -203,7 +207,7 @@ class RunOptions:
     json: Annotated[
         bool, typer.Option("--json", help="Print the results document in place of the tables.")
     ] = False
-    plot: Annotated[Path | None, option("FILE", "Also draw a .png, .svg or .pdf figure.")] = None
+    plot: Plot = None
     regions: Annotated[
         Path | None, option("FILE", "Also draw the decision regions, for two numeric features.")
     ] = None

@@ -1,6 +1,7 @@
 """The tree that `show` and `export` are about: one of a saved model, or one grown from a config."""
 
 from collections.abc import Callable
+from dataclasses import dataclass
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
@@ -23,35 +24,48 @@ Source = Annotated[
         show_default=False,
     ),
 ]
-TreeNumber = Annotated[
-    int | None, option("K", "Which tree of the forest or booster, counting from 0.", min=0)
-]
-Boost = Annotated[bool, typer.Option("--boost", help="Take the tree from the config's booster.")]
-ShownDepth = Annotated[Text, option("N", "Cut the tree at this depth; none keeps all of it.")]
-
-AllRows = Annotated[
-    bool | None,
-    typer.Option(
-        "--all-rows/--training-rows",
-        help="The rows that a config's tree grows on. Default: all, if there are under 50.",
-        show_default=False,
-    ),
-]
 
 
-def read_depth(text: str | None) -> int | None:
-    if text is None or text.lower() in ("none", "null"):
-        return None
-    if not (text.isdecimal() and len(text) < 10):
-        raise TreesError(f"--max-depth {text}: this is no depth.", "Give a whole number, or none.")
-    return int(text)
+@dataclass(frozen=True)
+class TreeOptions:
+    """Which tree, and how much of it."""
+
+    max_depth: Annotated[Text, option("N", "Cut the tree at this depth; none keeps all of it.")] = (
+        None
+    )
+    tree: Annotated[
+        int | None, option("K", "Which tree of the forest or booster, counting from 0.", min=0)
+    ] = None
+    boost: Annotated[
+        bool, typer.Option("--boost", help="Take the tree from the config's booster.")
+    ] = False
+    all_rows: Annotated[
+        bool | None,
+        typer.Option(
+            "--all-rows/--training-rows",
+            help="The rows that a config's tree grows on. Default: all, if there are under 50.",
+            show_default=False,
+        ),
+    ] = None
+
+    def read_depth(self) -> int | None:
+        text = self.max_depth
+        if text is None or text.lower() in ("none", "null"):
+            return None
+        if not (text.isdecimal() and len(text) < 10):
+            raise TreesError(
+                f"--max-depth {text}: this is no depth.", "Give a whole number, or none."
+            )
+        return int(text)
 
 
-def open_model(source: str, all_rows: bool | None, boost: bool, options: ConfigOptions) -> "Model":
+def open_model(source: str, which: TreeOptions, options: ConfigOptions) -> "Model":
     from trees.models.model import load_model
 
-    flags = {"all_rows" if all_rows else "training_rows": all_rows, "boost": boost or None}
-    for name, value in (vars(options) | flags).items():
+    rows_flag = "all_rows" if which.all_rows else "training_rows"
+    for name, value in (
+        vars(options) | {rows_flag: which.all_rows, "boost": which.boost or None}
+    ).items():
         if value is not None:
             cause = f"--{name.replace('_', '-')} is for a config, but {source} is a fitted model."
             raise TreesError(cause, "Leave it out, or fit the model again with it.")
@@ -60,9 +74,7 @@ def open_model(source: str, all_rows: bool | None, boost: bool, options: ConfigO
 
 def find_subject(
     source: str | None,
-    tree: int | None,
-    all_rows: bool | None,
-    boost: bool,
+    which: TreeOptions,
     options: ConfigOptions,
     check_output: Callable[[list[Path]], None],
 ) -> "Subject":
@@ -74,12 +86,13 @@ def find_subject(
     announce_compiling()
     if source and is_model_file(source):
         check_output([Path(source)])
-        return Subject.of_model(open_model(source, all_rows, boost, options), tree, source)
+        return Subject.of_model(open_model(source, which, options), which.tree, source)
 
-    loaded = options.load(source, "boost" if boost else "show")
+    loaded = options.load(source, "boost" if which.boost else "show")
     check_output(loaded.inputs)
-    subject = Subject.of_config(loaded, tree, all_rows, boost=boost)
-    for line in subject.notices if loaded.inputs != [loaded.path] else subject.notices[1:]:
+    subject = Subject.of_config(loaded, which.tree, which.all_rows, boost=which.boost)
+    has_data_file = loaded.inputs != [loaded.path]  # only then is it news what was read
+    for line in subject.notices if has_data_file else subject.notices[1:]:
         notice(line)
     return subject
 

@@ -6,16 +6,13 @@ from ..experiment import run_and_report
 from ..options import (
     ConfigArgument,
     ExperimentOptions,
+    LearningRate,
     MaxDepth,
     MaxFeatures,
     RunOptions,
     Text,
     option,
 )
-
-LearningRate = Annotated[
-    Text, option("RATE", "The share of each tree's step that a booster takes, such as 0.05.")
-]
 
 
 def boost(

@@ -5,7 +5,7 @@ from typing import Annotated
 
 import typer
 
-from ..options import RESULTS, GateOptions, Jobs, Scheduler, option
+from ..options import RESULTS_FOLDER, GateOptions, Jobs, Scheduler, option
 
 
 def check(
@@ -19,7 +19,7 @@ def check(
     ] = None,
     results: Annotated[
         Path, option("FOLDER", "Where the configs' baselines are. Default: results.")
-    ] = RESULTS,
+    ] = RESULTS_FOLDER,
     *,
     gate: GateOptions,
     jobs: Jobs = None,
@@ -32,7 +32,7 @@ def check(
     """
     from trees.baselines import runs
 
-    from ..render.changes import print_comparisons
+    from ..render.changes import finish, print_comparisons
     from ..render.console import showing_progress
 
     found = runs.check(
@@ -44,4 +44,5 @@ def check(
         scheduler=scheduler,
         watcher=showing_progress,
     )
-    raise typer.Exit(print_comparisons(found, "reproduces", gate.markdown, gate.json))
+    print_comparisons(found, "reproduces", gate)
+    finish(found)

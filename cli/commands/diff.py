@@ -27,11 +27,12 @@ def diff(
     """
     from trees.baselines import comparison
 
-    from ..render.changes import print_comparisons
+    from ..render.changes import finish, print_comparisons
 
     found = comparison.diff(
         *paths or (), against=against, tolerance=gate.tolerance, fail_on=gate.fail_on
     )
     same = "agree" if against is None else "is unchanged"
     same += f" within {gate.tolerance:g}" * bool(gate.tolerance)
-    raise typer.Exit(print_comparisons(found, same, gate.markdown, gate.json))
+    print_comparisons(found, same, gate)
+    finish(found)

@@ -14,6 +14,7 @@ from ..options import (
     Jobs,
     Json,
     ModelArgument,
+    Plot,
     Positive,
     Reading,
     Text,
@@ -43,7 +44,7 @@ def evaluate(
     set: Reading = None,
     jobs: Jobs = None,
     json: Json = False,
-    plot: Annotated[Path | None, option("FILE", "Also draw a .png, .svg or .pdf figure.")] = None,
+    plot: Plot = None,
     force: Force = False,
 ) -> None:
     """Score a saved model on labelled rows.

@@ -9,7 +9,17 @@ import typer
 
 from trees.outputs import check_figure
 
-from ..options import Force, Jobs, Json, ModelArgument, Reading, Text, option, read_assignments
+from ..options import (
+    Force,
+    Jobs,
+    Json,
+    ModelArgument,
+    Plot,
+    Reading,
+    Text,
+    option,
+    read_assignments,
+)
 
 
 def explain(
@@ -27,7 +37,7 @@ def explain(
     sample: Annotated[int, option("N", "Use at most N rows. Default: 1000.")] = 1_000,
     seed: Annotated[int, option("N", "The seed that draws the sample. Default: 0.")] = 0,
     set: Reading = None,
-    plot: Annotated[Path | None, option("FILE", "Also draw a .png, .svg or .pdf figure.")] = None,
+    plot: Plot = None,
     json: Json = False,
     jobs: Jobs = None,
     force: Force = False,

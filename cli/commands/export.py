@@ -10,17 +10,7 @@ from trees.files import is_stdout, write_atomically
 from trees.outputs import EXPORTS, TREE_FILES, check_output, kind_of
 
 from ..options import ConfigOptions, Force, option
-from ..subject import (
-    AllRows,
-    Boost,
-    ShownDepth,
-    Source,
-    TreeNumber,
-    cut_advice,
-    find_subject,
-    open_model,
-    read_depth,
-)
+from ..subject import Source, TreeOptions, cut_advice, find_subject, open_model
 
 
 def export(
@@ -35,10 +25,7 @@ def export(
             "-o",
         ),
     ],
-    max_depth: ShownDepth = None,
-    tree: TreeNumber = None,
-    boost: Boost = False,
-    all_rows: AllRows = None,
+    which: TreeOptions,
     options: ConfigOptions,
     force: Force = False,
 ) -> None:
@@ -48,29 +35,28 @@ def export(
     kind = "dot" if is_stdout(out) else kind_of(out, (*TREE_FILES, "onnx"))
     check = partial(check_output, out, EXPORTS[kind], force=force)
     if kind == "onnx":
-        if max_depth is not None or tree is not None:
+        if which.max_depth is not None or which.tree is not None:
             raise TreesError("ONNX holds a whole model.", "Leave out --tree and --max-depth.")
-        write_atomically(out, _onnx_bytes(source, all_rows, boost, options, check))
+        write_atomically(out, _onnx_bytes(source, which, options, check))
         notice(f"Wrote {out}")
         return
 
-    depth = read_depth(max_depth)
-    subject = find_subject(source, tree, all_rows, boost, options, check)
+    depth = which.read_depth()
+    subject = find_subject(source, which, options, check)
 
     from trees.export.tree_files import PICTURE_LIMITS, save_tree
 
-    view = subject.view(depth, PICTURE_LIMITS.get(kind), max_depth is None)
+    view = subject.view(depth, PICTURE_LIMITS.get(kind), which.max_depth is None)
     save_tree(view, kind, out)
     notice(f"{subject.title}.")
-    notice(cut_advice(view, max_depth) or f"It has {view.size}.")
+    notice(cut_advice(view, which.max_depth) or f"It has {view.size}.")
     if not is_stdout(out):
         notice(f"Wrote {out}")
 
 
 def _onnx_bytes(
     source: str | None,
-    all_rows: bool | None,
-    boost: bool,
+    which: TreeOptions,
     options: ConfigOptions,
     check: Callable[[list[Path]], None],
 ) -> bytes:
@@ -86,4 +72,4 @@ def _onnx_bytes(
     from ..render.console import announce_compiling
 
     announce_compiling()
-    return to_onnx(open_model(source, all_rows, boost, options))
+    return to_onnx(open_model(source, which, options))

@@ -7,18 +7,19 @@ import typer
 
 from trees.errors import TreesError
 from trees.shell import quote
+from trees.text import plain
 
 from ..options import (
     ConfigArgument,
     FitOptions,
     Force,
     Jobs,
+    LearningRate,
     MaxDepth,
     MaxFeatures,
     Text,
     option,
 )
-from .boost import LearningRate
 
 if TYPE_CHECKING:
     from trees.config.load import LoadedConfig, Source
@@ -103,19 +104,19 @@ def _print_summary(fitted: "Fitted", choice: str) -> None:
     from ..render.console import out
 
     kind, which = fitted.spec.describe(fitted.model.forest), f": {choice}" * bool(choice)
-    out.print(f"Fitted {kind} on {fitted.rows:,} rows{which}.", soft_wrap=True, markup=False)
+    out.print(f"Fitted {kind} on {fitted.rows:,} rows{which}.", soft_wrap=True)
 
 
 def _print_threshold(fitted: "Fitted", recipe: "Recipe") -> None:
     from trees.display.findings import chosen_for
     from trees.models.decisions import describe_threshold
 
-    from ..render.console import notice, out, plain
+    from ..render.console import notice, out
 
     model, config = fitted.model, recipe.loaded.config
     if model.threshold is not None:
         line = f"{describe_threshold(model.schema, model.threshold)}{chosen_for(config)}."
-        out.print(plain(line), soft_wrap=True, markup=False)
+        out.print(plain(line), soft_wrap=True)
     if config.threshold == "auto" and not (config.metric or config.costs):
         notice("To find more of a rare class, add --metric f1 or --metric balanced_accuracy.")
 

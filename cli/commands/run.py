@@ -5,7 +5,7 @@ from typing import Annotated
 
 import typer
 
-from ..options import RESULTS, Force, Jobs, Json, Scheduler, option
+from ..options import RESULTS_FOLDER, Force, Jobs, Json, Scheduler, option
 
 
 def run(
@@ -19,7 +19,7 @@ def run(
     ] = None,
     out: Annotated[
         Path, option("FOLDER", "Where the baselines go. Default: results.", "--out", "-o")
-    ] = RESULTS,
+    ] = RESULTS_FOLDER,
     json: Json = False,
     force: Force = False,
     jobs: Jobs = None,
@@ -33,7 +33,7 @@ def run(
     from trees.display.notices import notices
     from trees.text import plain
 
-    from ..render.changes import describe_move, exit_status, print_comparisons, print_remarks
+    from ..render.changes import describe_move, finish, print_as_json, print_remarks
     from ..render.console import notice, showing_progress
 
     found = runs.run(
@@ -53,4 +53,6 @@ def run(
             cause = f"; cause: {' and '.join(one.causes)}" * bool(one.causes)
             print(plain(f"{one.name}: {describe_move(one)}{', new' * (one.old is None)}{cause}."))
             print_remarks(one)
-    raise typer.Exit(print_comparisons(found, "", False, True) if json else exit_status(found))
+    if json:
+        print_as_json(found)
+    finish(found)

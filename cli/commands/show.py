@@ -10,26 +10,16 @@ import typer
 from trees.config.limits import MAX_NODES_IN_TERMINAL
 from trees.errors import TreesError
 from trees.outputs import check_figure
+from trees.text import plain
 
 from ..options import ConfigOptions, Force, Json, Text, option
-from ..subject import (
-    AllRows,
-    Boost,
-    ShownDepth,
-    Source,
-    TreeNumber,
-    cut_advice,
-    find_subject,
-    read_depth,
-)
+from ..subject import Source, TreeOptions, cut_advice, find_subject
 
 
 def show(
     source: Source = None,
-    max_depth: ShownDepth = None,
-    tree: TreeNumber = None,
-    boost: Boost = False,
-    all_rows: AllRows = None,
+    *,
+    which: TreeOptions,
     rules: Annotated[bool, typer.Option("--rules", help="List the leaves as rules.")] = False,
     splits: Annotated[
         bool, typer.Option("--splits", help="List the questions that a node considered.")
@@ -45,13 +35,12 @@ def show(
         Path | None, option("FILE", "For --splits: also draw a .png, .svg or .pdf figure.")
     ] = None,
     json: Json = False,
-    *,
     options: ConfigOptions,
     force: Force = False,
 ) -> None:
     """Draw a tree in the terminal, or list the questions that one of its nodes considered."""
-    depth, splits = read_depth(max_depth), splits or node is not None or column is not None
-    if splits and (rules or max_depth is not None):
+    depth, splits = which.read_depth(), splits or node is not None or column is not None
+    if splits and (rules or which.max_depth is not None):
         cause = f"{'--rules' if rules else '--max-depth'} is for a tree, and --splits for one node."
         raise TreesError(cause, "Leave out one of them.")
     if (json or plot) and not splits:
@@ -62,10 +51,10 @@ def show(
         if plot:
             check_figure(plot, inputs, force=force)
 
-    subject = find_subject(source, tree, all_rows, boost, options, check)
+    subject = find_subject(source, which, options, check)
 
     from ..render.branches import print_branches, print_rules, print_splits
-    from ..render.console import notice, out, plain
+    from ..render.console import notice, out
 
     if splits:
         found = subject.splits(node or (), column)
@@ -80,9 +69,9 @@ def show(
             notice(f"Wrote {plot}")
         return
 
-    view = subject.view(depth, None if rules else MAX_NODES_IN_TERMINAL, max_depth is None)
+    view = subject.view(depth, None if rules else MAX_NODES_IN_TERMINAL, which.max_depth is None)
     out.print(plain(subject.title), style="bold")
     out.print(f"{view.size}\n", style="dim")
     (print_rules if rules else print_branches)(view)
-    if notes := [plain(text) for text in (view.note, cut_advice(view, max_depth)) if text]:
+    if notes := [plain(text) for text in (view.note, cut_advice(view, which.max_depth)) if text]:
         out.print("\n".join(["", *notes]), style="dim")

@@ -7,12 +7,16 @@ from collections.abc import Iterator, Sequence
 from decimal import Decimal
 from html import escape
 from itertools import accumulate
-from typing import Any
+from typing import Any, NoReturn
+
+import typer
 
 from trees.baselines.comparison import Comparison, Comparisons, headline_score
 from trees.results.diff import Change, Presence
 from trees.results.document import Result
 from trees.text import counted, listed, plain
+
+from ..options import GateOptions
 
 _MOST_LINES = 60
 _LONGEST_VALUE = 60
@@ -21,15 +25,11 @@ _HEADINGS = ("what", "old", "new", "change")
 _OVERVIEW = ("experiment", "metric", "old", "new", "change", "cause", "check")
 
 
-def print_comparisons(found: Comparisons, same: str, markdown: bool, as_json: bool) -> int:
-    """`same` ends the line of an experiment that did not move. Gives the exit status."""
-    if as_json:
-        document = {
-            "passed": found.passed,
-            "experiments": [it.as_json() | {"fails": found.fails(it)} for it in found.experiments],
-        }
-        sys.stdout.buffer.write(f"{json.dumps(document, indent=2)}\n".encode())
-    elif markdown:
+def print_comparisons(found: Comparisons, same: str, gate: GateOptions) -> None:
+    """`same` ends the line of an experiment that did not move."""
+    if gate.json:
+        print_as_json(found)
+    elif gate.markdown:
         sys.stdout.write(_as_markdown(found))
     else:
         for one in found.experiments:
@@ -39,15 +39,23 @@ def print_comparisons(found: Comparisons, same: str, markdown: bool, as_json: bo
         for one in found.experiments:
             if one.changes:
                 _print_details(one)
-    return exit_status(found)
 
 
-def exit_status(found: Comparisons) -> int:
+def print_as_json(found: Comparisons) -> None:
+    document = {
+        "passed": found.passed,
+        "experiments": [it.as_json() | {"fails": found.fails(it)} for it in found.experiments],
+    }
+    sys.stdout.buffer.write(f"{json.dumps(document, indent=2)}\n".encode())
+
+
+def finish(found: Comparisons) -> NoReturn:
+    """Print the errors, and exit with the status that CI goes by."""
     for error in found.errors:
         from .console import print_error
 
         print_error(error)
-    return 2 if found.errors else 0 if found.passed else 1
+    raise typer.Exit(2 if found.errors else 0 if found.passed else 1)
 
 
 def print_remarks(one: Comparison) -> None:

@@ -13,7 +13,7 @@ from functools import cache
 from rich.console import Console
 
 from trees.errors import TreesError
-from trees.text import plain as plain
+from trees.text import plain
 
 out = Console(markup=False, emoji=False, highlight=False)
 err = Console(markup=False, emoji=False, highlight=False, stderr=True)

@@ -10,12 +10,12 @@ from rich.text import Text
 
 from trees.display.curves import Curves, Series, curves_of, has_curves, thinned
 from trees.display.labels import Scale, scale_of
-from trees.display.notices import notices
 from trees.display.tables import tables
 from trees.display.terminal import Line, Role, finding_lines, table_lines
 from trees.results.document import Result
+from trees.text import plain
 
-from .console import notice, out, plain
+from .console import out
 
 STYLES: dict[Role, str] = {
     "plain": "",
@@ -32,11 +32,6 @@ _BLANK = 0x2800
 _DOTS = ((0x01, 0x08), (0x02, 0x10), (0x04, 0x20), (0x40, 0x80))  # by row, then column
 _MARKS = {"train": "■", "oob": "▲", "cv": "◆", "mean_tree_test": "▼", "test": "●"}
 _SHAPES = "●■▲◆▼"  # for the lines of a sweep in several dimensions
-
-
-def print_notices(result: Result) -> None:
-    for line in notices(result):
-        notice(line)
 
 
 def print_result(result: Result) -> None:
