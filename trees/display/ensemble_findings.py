@@ -5,13 +5,7 @@ from collections.abc import Iterator
 from trees.results.document import Result, Row
 from trees.text import counted, listed
 
-from .labels import (
-    Scale,
-    capitalised,
-    count,
-    row_name,
-    summary_of,
-)
+from .labels import Scale, capitalised, count, row_name, summary_of
 
 _DRAWING_KEYS = ("forest.max_features", "forest.feature_sampling", "boost.max_features")
 
@@ -39,12 +33,8 @@ def forest_findings(result: Result, scale: Scale) -> Iterator[str]:
     if len(result.rows) > 1 and (final := getattr(full, field)) is not None:
         near = _small_gap(final, scale)
         scores = [getattr(row, field) for row in result.rows]
-        short = (
-            k
-            for k, s in enumerate(scores, 1)
-            if s is None or scale.metric.sign * (final - s) > near
-        )
-        enough = result.rows[max(short, default=0)]
+        lags = [s is None or scale.metric.sign * (final - s) > near for s in scores]
+        enough = next(row for k, row in enumerate(result.rows) if not any(lags[k:]))
         if enough is full:
             yield f"The {curve} score is still improving, so more trees may help."
         else:

@@ -13,7 +13,7 @@ from .labels import share, style_for
 from .tables import BAR_WIDTH, MOST_IMPORTANCES, Column, TextTable, aligned, fits, narrowed
 from .terminal import NARROWEST_TEXT
 
-MOST_REASONS = 6
+_MOST_REASONS = 6
 _MOST_NUMBERS_LISTED = 7
 _SHORT_NAME = 18
 _LEADING_SHARE = 0.8
@@ -216,7 +216,7 @@ def output_range(explanation: Explanation) -> tuple[float, float]:
 def leading_reasons(row: RowReasons, room: int = _REASON_WIDTH) -> list[tuple[str, float]]:
     """The strongest in words, and then all the others as one. A name gives way to its value."""
     moving = [reason for reason in row.reasons if reason.shap]
-    count = len(moving) if len(moving) <= MOST_REASONS + 1 else MOST_REASONS
+    count = len(moving) if len(moving) <= _MOST_REASONS + 1 else _MOST_REASONS
     lines = []
     for reason in moving[:count]:
         limit = max(NARROWEST_TEXT, room - len(write_reason("", reason.value)))

@@ -29,13 +29,13 @@ from .labels import (
 _RARE = 0.3  # of an even share of the rows: 15% with two classes
 _MOST_CONDITIONS = 10  # that get a sentence each
 
-CRITERIA = {
+_CRITERIA = {
     "gini": "Gini impurity",
     "entropy": "entropy",
     "squared_error": "mean squared error",
     "poisson": "half the Poisson deviance",
 }
-METHODS = {
+_METHODS = {
     "fresh_samples": "a paired t test over {repeats} fresh samples",
     "resplits": "a paired t test over {repeats} splits, corrected for the rows that they share",
     "test_rows": "a paired test over the {rows} of one split",
@@ -78,16 +78,18 @@ def _giveaways(result: Result) -> Iterator[str]:
         )
 
 
+def _as_subject(row: Row) -> str:
+    """Its name at the start of a sentence. A model's is the user's, and keeps its case."""
+    return capitalised(row_name(row)) if row.model is None else row.model
+
+
 def _against_baseline(result: Result, scale: Scale) -> Iterator[str]:
     row, baseline, luck = result.summary, result.baseline, result.uncertainty
     if row is None or row.test is None or baseline is None:
         return
     answer = "the majority class" if result.data.classes else "the mean"
     facts = f"always answering with {answer} tests at {scale.score(baseline)}"
-    name, score = (
-        capitalised(row_name(row)) if row.model is None else row.model,
-        scale.score(row.test),
-    )
+    name, score = (_as_subject(row), scale.score(row.test))
     if row.key == "model" and row.leaves == 1:
         yield f"No model beats the baseline: {facts}."
     elif scale.metric.sign * (row.test - baseline) <= 0:
@@ -109,7 +111,7 @@ def chosen_for(config: Config) -> str:
 
 def _threshold(result: Result) -> Iterator[str]:
     if (row := result.summary) and row.threshold is not None:
-        name = capitalised(row_name(row)) if row.model is None else row.model
+        name = _as_subject(row)
         mean = " on average" * bool(result.repeats and chosen_for(result.config))
         yield (
             f"{name} answers {quoted(result.data.positive)} from a probability of "
@@ -141,7 +143,7 @@ def _sweep(result: Result, scale: Scale) -> Iterator[str]:
             where += f" at {rate_label(rates[0])} noise"
         yield (
             f"The root question{where} is {root.question}. It lowers "
-            f"{CRITERIA.get(root.criterion, root.criterion)}"
+            f"{_CRITERIA.get(root.criterion, root.criterion)}"
             f"{' of the logarithm' * result.config.log_target} from {number(root.impurity)} "
             f"by {number(root.decrease)}."
         )
@@ -262,13 +264,13 @@ def _luck(result: Result, scale: Scale) -> Iterator[str]:
 def _verdict(result: Result, verdict: Verdict, scale: Scale) -> Iterator[str]:
     if not verdict.pairs:
         return
-    method = METHODS[verdict.method].format(
+    method = _METHODS[verdict.method].format(
         repeats=f"{len(result.repeats):,}", rows=counted(result.data.test_rows, "test row")
     )
     pairs = f", allowing for {len(verdict.pairs):,} pairs" if len(verdict.pairs) > 1 else ""
-    more = " Another split may differ: add --repeats 100." if not result.repeats else ""
-    is_fixed = _has_fixed_test_rows(result)
-    yield f"Leads are judged by {method}{pairs}.{'' if is_fixed else more}"
+    can_resplit = not (result.repeats or _has_fixed_test_rows(result))
+    more = " Another split may differ: add --repeats 100." * can_resplit
+    yield f"Leads are judged by {method}{pairs}.{more}"
 
     if chosen := result.recommended:
         yield _verdict_on_choice(chosen, verdict, scale)

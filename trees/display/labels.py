@@ -181,9 +181,10 @@ def capitalised(text: str) -> str:
 
 def summary_of(result: Result) -> Row:
     """The headline row. Format 1 did not record it, so there it is found among the rows."""
+    if recorded := result.summary or result.recommended:
+        return recorded
     rows = next(iter(rows_by_rate(result).values()))
-    best = rows[-1 if result.forest else scale_of(result).metric.best(it.test for it in rows) or 0]
-    return result.summary or result.recommended or best
+    return rows[-1 if result.forest else scale_of(result).metric.best(it.test for it in rows) or 0]
 
 
 def rows_by_rate(result: Result) -> dict[float | None, list[Row]]:
@@ -270,20 +271,20 @@ def figure_title(result: Result, heading: str = "") -> str:
 
 
 def branch_guides(nodes: Iterable[tuple[int, bool]], levels: int) -> Iterator[tuple[str, str]]:
-    """The rules that draw a tree in text, from each node's depth and whether it is a yes.
+    """The lines that join a tree in text, from each node's depth and whether a sibling follows.
 
     Gives what goes before the node's first line, and before any later ones. A node deeper than
     `levels` keeps only its last trunks, with its depth written over them.
     """
     trunks: list[str] = []
-    for depth, is_yes in nodes:
+    for depth, has_sibling in nodes:
         if not depth:
             yield "", ""
             continue
-        trunks[depth - 1 :] = [TRUNK if is_yes else _CLEAR]
+        trunks[depth - 1 :] = [TRUNK if has_sibling else _CLEAR]
         above = "".join(trunks[-levels:-1])
         if depth > levels:
             mark = f"{depth}… "
             above = mark + above[len(mark) :]
         later = " " * len(above) if depth > levels else above
-        yield above + (_BRANCH if is_yes else _LAST_BRANCH), later + trunks[-1]
+        yield above + (_BRANCH if has_sibling else _LAST_BRANCH), later + trunks[-1]

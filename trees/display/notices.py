@@ -7,9 +7,7 @@ from trees.models.textbook import criterion_notices
 from trees.results.document import Result
 from trees.text import counted, listed, quoted
 
-from .labels import (
-    share,
-)
+from .labels import share
 
 _MANY_REPEATED = 0.1  # of the test rows
 

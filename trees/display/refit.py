@@ -27,7 +27,7 @@ from .splits import Splits
 from .tree.view import TreeView, check_tree_number
 
 # A table with fewer rows is an example to work by hand, and none of it is held out unasked.
-FEW_ROWS = 50
+_FEW_ROWS = 50
 
 
 @dataclass(frozen=True)
@@ -51,7 +51,7 @@ class Refit:
         """Of several noise rates it takes the highest, where there is most to see."""
         config = config.at_cell({})
         data = load_dataset(config.dataset, config.split, config.seed, frame)
-        if len(data.y) < FEW_ROWS if all_rows is None else all_rows:
+        if len(data.y) < _FEW_ROWS if all_rows is None else all_rows:
             config = config.at_cell({"noise.rate": config.noise.rates[-1]})
             holdout = as_holdout(config, data, training_set(config, data, noisy=True), None)
         else:

@@ -74,13 +74,13 @@ class Picture(NamedTuple):
     narrow: str
 
 
-class ShownTree(NamedTuple):
+class TreePart(NamedTuple):
     caption: str
     scenes: dict[str, Scene]
     rules: str
 
 
-class ShownExplanation(NamedTuple):
+class ExplanationPart(NamedTuple):
     caption: str
     findings: list[str]
     table: TextTable
@@ -96,8 +96,8 @@ class Section:
     figure: Picture
     importances: Picture | None = None
     regions: Picture | None = None
-    tree: ShownTree | None = None
-    explanation: ShownExplanation | None = None
+    tree: TreePart | None = None
+    explanation: ExplanationPart | None = None
     left_out: str = ""
 
 
@@ -162,22 +162,22 @@ def _picture(description: str, draw: Callable[[float], Figure]) -> Picture:
     return Picture(description, start + wide.decode(), start + narrow.decode())
 
 
-def _show_tree(result: Result, data: Dataset, jobs: int | None) -> ShownTree:
-    row, name = _telling_row(result)
+def _show_tree(result: Result, data: Dataset, jobs: int | None) -> TreePart:
+    row, which = _telling_row(result)
     refit = Refit.of_row(result, row, data, jobs)
     model = refit.tree()
-    name = ("The tree" if refit.spec.n_trees == 1 else f"The {refit.spec.noun}'s first tree") + name
+    name = "The tree" if refit.spec.n_trees == 1 else f"The {refit.spec.noun}'s first tree"
     view = TreeView(model, max_nodes=_NODES_IN_RULES, X=refit.X)
     scenes = {
         screen: draw_tree(TreeView(model, max_nodes=n, X=refit.X))
         for screen, n in _NODES_DRAWN.items()
     }
     part = f"{view.rows[0]:,} of " * (view.rows[0] < len(refit.holdout.fit_rows))
-    caption = f"{name}, grown on {part}the {refit.rows}: {view.size}."
-    return ShownTree(caption, scenes, to_rules(view))
+    caption = f"{name}{which}, grown on {part}the {refit.rows}: {view.size}."
+    return TreePart(caption, scenes, to_rules(view))
 
 
-def _show_explanation(result: Result, data: Dataset, jobs: int | None) -> ShownExplanation | None:
+def _show_explanation(result: Result, data: Dataset, jobs: int | None) -> ExplanationPart | None:
     """Of the headline model, on test rows. A model that asks nothing has none."""
     row = summary_of(result)
     refit = Refit.of_row(result, row, data, jobs)
@@ -190,7 +190,7 @@ def _show_explanation(result: Result, data: Dataset, jobs: int | None) -> ShownE
         return None
     caption = f"For the headline model ({row_name(row)}), on test rows. {sample_notice(found)}"
     figure = _picture(explanation_title(found), partial(draw_explanation, found))
-    return ShownExplanation(caption, explanation_findings(found), importance_table(found), figure)
+    return ExplanationPart(caption, explanation_findings(found), importance_table(found), figure)
 
 
 def _telling_row(result: Result) -> tuple[Row, str]:

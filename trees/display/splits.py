@@ -19,7 +19,7 @@ from .tables import WIDTH, Column, TextTable
 from .terminal import Line, table_lines
 from .tree.view import Node, TreeView
 
-MOST_LISTED = 40  # rows of a table
+_MOST_LISTED = 40  # rows of a table
 _MOST_BRANCHES = 4  # whose numbers fit in a cell
 _MOST_WORKED = 12  # branches
 _LONGEST_NAME = 40
@@ -68,10 +68,9 @@ class Splits:
     ) -> None:
         self.view, self.search = view, search
         self.has_ratios = search.tree.algorithm == "c4.5"
-        self._node, sample, self._path = view.root, search.root, []
-        for self._node in _follow(view.root, path):
-            branch = self._node.branch
-            assert branch
+        nodes = list(_follow(view.root, path))
+        self._node, sample, self._path = nodes[-1] if nodes else view.root, search.root, []
+        for branch in (node.branch for node in nodes if node.branch):
             asked = view.schema.features.index(branch.question.feature)
             goes_left = branch.question.goes_left(search.X[sample.rows, asked])
             sample = search.descend(sample, asked, goes_left == branch.is_left)
@@ -138,10 +137,8 @@ class Splits:
             question = Question(feature, None, levels, takes_gaps, 0.0, takes_gaps)
         else:
             below, above = values[cut - 1 : cut + 1].tolist()
-            threshold, missing_left = (
-                float(table.thresholds[place]),
-                bool(table.missing_left[place]),
-            )
+            threshold = float(table.thresholds[place])
+            missing_left = bool(table.missing_left[place])
             room = 0.0 if self.has_ratios else above / 2 - below / 2  # C4.5's is a training value
             question = Question(feature, threshold, (), missing_left, room, has_gaps)
             question = question.between(below, above)
@@ -172,7 +169,7 @@ class Splits:
             yield Line(plain(f"The tree has a leaf {self.place}: {facts}."))
             yield Line("No question can gain anything, since the node is pure.")
             return
-        candidates = self.candidates(MOST_LISTED)
+        candidates = self.candidates(_MOST_LISTED)
         if not candidates:
             subject = "No column" if self.column is None else f"No question about {self.column}"
             yield Line(plain(f"{subject} can part the rows {self.place}."))
@@ -254,11 +251,8 @@ class Splits:
             yield f"{view.impurity_name} of the rows with a value = {number(candidate.impurity)}"
             drop = f"{whole}/{view.amount(self.node.weight)} × ({drop})"
         if candidate.penalty:
-            count = next(
-                len(it)
-                for it in self.tables
-                if it.column == view.schema.names.index(candidate.column)
-            )
+            column = view.schema.names.index(candidate.column)
+            count = next(len(it) for it in self.tables if it.column == column)
             rows, penalty = view.amount(self.node.rows), number(candidate.penalty)
             yield f"penalty for {count:,} thresholds = log₂({count}) / {rows} = {penalty}"
             drop += f" − {penalty}"
@@ -323,6 +317,7 @@ def _answers(branch: Branch | None) -> Sequence[str]:
 
 
 def _spread(count: int, best: int, limit: int | None) -> list[int]:
+    """At most `limit` of `count` places: the best, and others evenly from first to last."""
     if limit is None or count <= limit:
         return list(range(count))
     return sorted({best, *(step * (count - 1) // (limit - 2) for step in range(limit - 1))})

@@ -38,13 +38,14 @@ WIDTH = 80
 GAP = 2  # between columns, and before the first, where a marked row has its mark
 MARK = "▸"
 
-MOST_ROWS = {"depth": 60, "alpha": 24}  # by row key. A longer table is cut to two thirds of this
-MOST_CELLS = 60
-LEAST_NEEDED_FIRST = ("clean test", "oob rows", "memorised", "first", "leaves", "chosen", "train")
+BAR_WIDTH = 16
+MOST_IMPORTANCES = 12
+
+_MOST_ROWS = {"depth": 60, "alpha": 24}  # by row key. A longer table is cut to two thirds of this
+_MOST_CELLS, _MOST_CLASSES, _MOST_MISTAKES, _MOST_PAIRS = 60, 10, 8, 15
+_LEAST_NEEDED_FIRST = ("clean test", "oob rows", "memorised", "first", "leaves", "chosen", "train")
 
 Cells = Callable[[list[Row]], list[str]]
-MOST_IMPORTANCES, MOST_CLASSES, MOST_MISTAKES, MOST_PAIRS = 12, 10, 8, 15
-BAR_WIDTH = 16
 
 
 @dataclass(frozen=True)
@@ -96,17 +97,35 @@ def aligned(firsts: list[str], seconds: list[str], joint: str = " ± ") -> list[
     ]
 
 
-def score_tables(result: Result) -> list[TextTable]:
+def tables(result: Result) -> list[TextTable]:
+    """The scores come first."""
+    found, scale = _score_tables(result), scale_of(result)
+    if has_parts(result):
+        found.append(_error_parts(result))
+    if result.tree:
+        found.append(_chosen_tree(result, result.tree))
+    if result.forest:
+        if result.forest.confusion:
+            found += _confusion(result, result.forest.confusion)
+        found.append(_importances(result.forest, scale, importance_name(result)))
+    elif result.by_class:
+        found.append(_headline_classes(result))
+    if result.verdict and result.verdict.pairs:
+        found.append(_pairs(result, result.verdict.pairs, scale))
+    return found
+
+
+def _score_tables(result: Result) -> list[TextTable]:
     if len(result.config.noise.rates) > 1 and not result.config.vary:
         return _two_way_tables(result)
     scale = scale_of(result)
     if result.config.vary:
         rows = _leading_cells(result, scale)
     else:
-        rows = _abridge(result.rows, MOST_ROWS.get(result.rows[0].key, len(result.rows)), scale)
+        rows = _abridge(result.rows, _MOST_ROWS.get(result.rows[0].key, len(result.rows)), scale)
     columns = _columns(result, rows, scale, train_spread=True)
     if not fits(columns):
-        columns = narrowed(_columns(result, rows, scale, train_spread=False), LEAST_NEEDED_FIRST)
+        columns = narrowed(_columns(result, rows, scale, train_spread=False), _LEAST_NEEDED_FIRST)
     note = setting(result)
     if len(rows) < len(result.rows):
         note += f"; {len(rows)} of {len(result.rows):,} rows shown"
@@ -122,11 +141,10 @@ def _leading_cells(result: Result, scale: Scale) -> list[Row]:
 
     def rank(place: int) -> tuple[bool, float]:
         score = getattr(rows[place], field)
-        return not rows[
-            place
-        ].recommended, math.inf if score is None else -scale.metric.sign * score
+        loss = math.inf if score is None else -scale.metric.sign * score
+        return not rows[place].recommended, loss
 
-    return [rows[place] for place in sorted(sorted(range(len(rows)), key=rank)[:MOST_CELLS])]
+    return [rows[place] for place in sorted(sorted(range(len(rows)), key=rank)[:_MOST_CELLS])]
 
 
 def _abridge(rows: list[Row], limit: int, scale: Scale) -> list[Row]:
@@ -239,24 +257,6 @@ def _by_rate(result: Result, name: str, cells: Cells) -> list[TextTable]:
     return [TextTable(name, page) for page in pages]
 
 
-def tables(result: Result) -> list[TextTable]:
-    """The scores come first."""
-    found, scale = score_tables(result), scale_of(result)
-    if has_parts(result):
-        found.append(_error_parts(result))
-    if result.tree:
-        found.append(_chosen_tree(result, result.tree))
-    if result.forest:
-        if result.forest.confusion:
-            found += _confusion(result, result.forest.confusion)
-        found.append(_importances(result.forest, scale, importance_name(result)))
-    elif result.by_class:
-        found.append(_headline_classes(result))
-    if result.verdict and result.verdict.pairs:
-        found.append(_pairs(result, result.verdict.pairs, scale))
-    return found
-
-
 def _error_parts(result: Result) -> TextTable:
     rows = result.rows
     columns = [
@@ -346,13 +346,13 @@ def confusion_tables(
     """The whole matrix if it fits, or else the commonest mistakes."""
     columns = [Column("actual", classes, is_text=True)]
     columns += [Column(name, [count(row[k]) for row in counts]) for k, name in enumerate(classes)]
-    if len(classes) <= MOST_CLASSES and fits(columns):
+    if len(classes) <= _MOST_CLASSES and fits(columns):
         return [
             TextTable("Confusion matrix", columns, f"{note}; a column for each predicted class")
         ]
 
     cells = ((n, a, p) for a, row in enumerate(counts) for p, n in enumerate(row) if n and a != p)
-    mistakes = sorted(cells, key=lambda cell: -cell[0])[:MOST_MISTAKES]
+    mistakes = sorted(cells, key=lambda cell: -cell[0])[:_MOST_MISTAKES]
     columns = [
         Column("actual", [classes[actual] for _, actual, _ in mistakes], is_text=True),
         Column("predicted", [classes[predicted] for _, _, predicted in mistakes], is_text=True),
@@ -384,7 +384,7 @@ def _importances(forest: ForestSummary, scale: Scale, in_training: str) -> TextT
 
 
 def _pairs(result: Result, pairs: list[Pair], scale: Scale) -> TextTable:
-    if len(pairs) > MOST_PAIRS:
+    if len(pairs) > _MOST_PAIRS:
         pairs = [pair for pair in pairs if pair.better == pairs[0].better]
     before = [None, *(pair.better for pair in pairs)]
     leaders = ["" if p.better == last else p.better for p, last in zip(pairs, before, strict=False)]

@@ -24,6 +24,7 @@ class Line(NamedTuple):
 
 def as_text(result: Result) -> str:
     lines = [line for table in tables(result) for line in table_lines(table)]
+    # The first notice only says what was read.
     top = [line for notice in notices(result)[1:] for line in _wrapped(notice, "note", WIDTH)]
     top += [Line("")] * bool(top)
     return "\n".join(line.text for line in [*top, *lines, *finding_lines(result)])

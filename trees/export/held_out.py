@@ -53,7 +53,7 @@ def save_predictions(
 
 
 def _truth(holdout: Holdout) -> list[pl.Series]:
-    """All that it takes to compute the row's `test` and `clean_test` again."""
+    """The targets and weights with which a reader can compute `test` and `clean_test` again."""
     data, rows = holdout.data, holdout.held_rows
 
     def targets(name: str, y: Array) -> pl.Series:

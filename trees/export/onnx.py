@@ -19,6 +19,7 @@ from trees.kernels.runtime.arithmetic import LARGEST_EXPONENT
 from trees.models.combiners import Link
 from trees.models.decisions import EVEN, positive_of
 from trees.models.flat import ForestLists, find_orders, starts_of
+from trees.models.forest import Forest
 from trees.models.model import Model
 from trees.models.packing import unpack_forest
 
@@ -38,14 +39,7 @@ def to_onnx(model: Model) -> bytes:
     forest, lists = model.forest, unpack_forest(model.forest)
     n_outputs, n_classes = forest.n_sums, len(model.schema.classes)
     _check_size(lists, n_outputs)
-    if (
-        depth := max(int(part.nodes.depth.max()) for part in forest.in_small_parts())
-    ) > MAX_ONNX_DEPTH:
-        raise TreesError(
-            f"This model is {depth:,} levels deep, and the limit for ONNX is {MAX_ONNX_DEPTH:,}: "
-            "ONNX Runtime can crash on loading a deeper one.",
-            f"Fit it with --max-depth {MAX_ONNX_DEPTH} or less.",
-        )
+    _check_depth(forest)
     constants = {
         "width": np.array([n_outputs]),
         "divisor": np.array(model.combiner.divisor(forest.n_trees), float),
@@ -117,6 +111,16 @@ def _check_size(lists: ForestLists, n_outputs: int) -> None:
         )
 
 
+def _check_depth(forest: Forest) -> None:
+    depth = max(int(part.nodes.depth.max()) for part in forest.in_small_parts())
+    if depth > MAX_ONNX_DEPTH:
+        raise TreesError(
+            f"This model is {depth:,} levels deep, and the limit for ONNX is {MAX_ONNX_DEPTH:,}: "
+            "ONNX Runtime can crash on loading a deeper one.",
+            f"Fit it with --max-depth {MAX_ONNX_DEPTH} or less.",
+        )
+
+
 def _mark_new_levels() -> list[Any]:
     """A new level's code is a fraction, which ONNX Runtime would round into a set."""
     return [
@@ -181,6 +185,7 @@ def _describe_trees(lists: ForestLists, uses_sets: Array, leaf_values: Floats) -
     numbers = np.where(is_leaf, is_leaf.cumsum() - 1 + _UNUSED_LEAVES, question_numbers)
 
     def spread(values: Array, where: Array = is_real) -> Array:
+        """An item for each question: these values `where` it says, and 0 elsewhere."""
         padded = np.zeros(len(is_real), values.dtype)
         padded[where] = values
         return padded
@@ -195,6 +200,7 @@ def _describe_trees(lists: ForestLists, uses_sets: Array, leaf_values: Floats) -
     # A set with no levels asks only "is it missing?", which a threshold below every level does too.
     has_members = spread(lists.set_sizes > 0, is_set)
     members = lists.set_members.astype(np.float64)
+    # A NaN ends each set that has members.
     members = np.insert(members, np.unique(lists.set_sizes.cumsum(dtype=np.int64)), np.nan)
     members = members[1:] if len(members) and np.isnan(members[0]) else members
     lone = numbers[left[~is_real]] - _UNUSED_LEAVES

@@ -50,7 +50,11 @@ class Extras:
 
 
 def earlier_predictions(model: Model, kept: Sequence[str]) -> Kind:
-    """Told by their header. A table with all the features is data, unless they are kept."""
+    """A file is earlier predictions if its header ends as ours do.
+
+    Data may end so too. It is told by having every feature, or any other column if the target
+    itself is called `prediction`; those in `kept` do not count.
+    """
 
     def holds(path: Path) -> bool:
         header = read_start(path, 1 << 20).decode(errors="replace").splitlines()

@@ -80,10 +80,11 @@ def find_regions(result: Result, data: Dataset, jobs: int | None = None) -> list
     ]
     if result.rows[0].key != "depth" or is_grid(result):
         return panels
-    # A depth that changes nothing replaces the last. One tree's depths are set beside the forest.
+    # Of the depths that give the same tree, only the greatest is kept.
     panels, config = list({panel.leaves: panel for panel in panels}.values()), result.config
     if config.swept_ensemble or config.tree.algorithm != "cart":
         return panels
+    # A forest comes last, to compare with the single trees.
     forest = replace(panels[-1].refit, spec=spec_of(config.tree, config.forest), threshold=None)
     return [*panels, _map(forest, "Forest, ")]
 
@@ -146,9 +147,8 @@ class _Painter:
         self.rows: Ints = rows[:: -(-len(rows) // _MOST_POINTS) or 1]
         self.points, self.targets = holdout.X[self.rows], holdout.y[self.rows]
         self.is_flipped = self.targets != holdout.data.y[self.rows]
-        self.size = float(np.clip(3_000 / max(1, len(self.rows)), 7, 21)) * (
-            0.7 if is_narrow else 1
-        )
+        area = float(np.clip(3_000 / max(1, len(self.rows)), 7, 21))  # the more dots, the smaller
+        self.size = 0.7 * area if is_narrow else area
 
     def paint(self, axes: Axes, regions: Regions) -> None:
         x, y = regions.x_edges, regions.y_edges

@@ -30,6 +30,7 @@ from .heat import draw_heat_map
 
 _DASHES = {"train": (4, 2), "oob": (1, 1.5), "cv": (6, 1.5, 1, 1.5), "mean_tree_test": (2, 1.5)}
 _MARKERS = {"train": "s", "oob": "^", "cv": "D", "mean_tree_test": "v", "test": "o"}
+# The same for the parts of the error:
 _DASHES |= {"noise_error": (1, 1.5)}
 _MARKERS |= {"bias_squared": "v", "variance": "^", "noise_error": "", "probe_error": "o"}
 _MOST_MARKERS = 30

@@ -61,14 +61,13 @@ def _draw_costs(axes: Axes, splits: Splits, table: Candidates) -> None:
     axes.plot(x, best.cost, "o", ms=12, mfc="none", mec=ORANGE, mew=2.2, clip_on=False)
     scores = f"J {view.as_impurity(best.cost)}, gain {view.as_impurity(best.gain)}"
     scores += f"\nafter a penalty of {view.as_impurity(best.penalty)}" * bool(best.penalty)
+    across = (x - low) / (high - low)
     axes.annotate(
         f"{name_label(best.question, 48)}\n{scores}",
         (x, best.cost),
         xytext=(0, -11),
         textcoords="offset points",
-        ha=("left", "center", "center", "center", "right")[
-            min(4, int(5 * (x - low) / (high - low)))
-        ],
+        ha="left" if across < 0.2 else "right" if across >= 0.8 else "center",
         va="top",
         c=INK,
     )

@@ -15,7 +15,7 @@ from trees.display.colours import INK, LINE, MUTED, PAPER
 from trees.display.fonts import FAMILY, text_width
 
 from .drawing import place
-from .scene import Branch
+from .scene import Curve
 from .view import Node, TreeView
 
 # Lengths are in units of the font's size.
@@ -89,7 +89,7 @@ def draw_on_axes(
         )
         if parent := node.parent:
             # It runs on under both boxes, so that it still meets them if the figure is resized.
-            branch = Branch(edge(parent, 1), edge(node, -1))
+            branch = Curve(edge(parent, 1), edge(node, -1))
             points += [middle(parent), *branch.controls, middle(node)]
             if parent is view.root or node.answer not in ("yes", "no"):
                 (start, top), (end, below) = branch

@@ -11,7 +11,7 @@ from trees.display.colours import HUES, INK, LINE, MUTED, PAPER, hue
 from trees.display.fonts import text_width, typeset, wrap
 from trees.text import shorten
 
-from .scene import Box, Branch, Label, Scene
+from .scene import Box, Curve, Label, Scene
 from .view import Node, TreeView
 
 _HEADING_SIZE, _FACT_SIZE = 13, 11
@@ -83,9 +83,9 @@ def draw_tree(view: TreeView) -> Scene:
             # A short card's branches run straight down until they are clear of its neighbours.
             bottom = tops[parent.depth] + cards[parent].height
             if bottom < top - _GAP_DOWN:
-                scene.branches.append(Branch((start, bottom), (start, top - _GAP_DOWN)))
+                scene.branches.append(Curve((start, bottom), (start, top - _GAP_DOWN)))
             add = _add_level if card.is_level else _add_branch
-            add(scene, Branch((start, top - _GAP_DOWN), (centre, top)), node.answer)
+            add(scene, Curve((start, top - _GAP_DOWN), (centre, top)), node.answer)
 
     scene.height = tops[-1] - _GAP_DOWN + _MARGIN
     for notice in notices:
@@ -123,7 +123,7 @@ def _add_card(
                 x += share * length
 
 
-def _add_branch(scene: Scene, branch: Branch, answer: str) -> None:
+def _add_branch(scene: Scene, branch: Curve, answer: str) -> None:
     """The answer goes halfway along, or further out if it would meet its sibling's."""
     scene.branches.append(branch)
     (start, top), (end, bottom) = branch
@@ -134,10 +134,10 @@ def _add_branch(scene: Scene, branch: Branch, answer: str) -> None:
     scene.labels.append(Label(x, y + 4, answer, _FACT_SIZE, MUTED))
 
 
-def _add_level(scene: Scene, branch: Branch, answer: str) -> None:
+def _add_level(scene: Scene, branch: Curve, answer: str) -> None:
     """Many branches leave one card, so each is named at its end."""
     (x, bottom), text = branch.end, typeset(answer)
-    scene.branches += [Branch(branch.start, (x, bottom - 22)), Branch((x, bottom - 4), branch.end)]
+    scene.branches += [Curve(branch.start, (x, bottom - 22)), Curve((x, bottom - 4), branch.end)]
     scene.labels.append(Label(x, bottom - 9, text, _HEADING_SIZE - 1, INK))
 
 

@@ -40,7 +40,9 @@ class Label(NamedTuple):
     is_bold: bool = False
 
 
-class Branch(NamedTuple):
+class Curve(NamedTuple):
+    """A branch, or a stretch of one."""
+
     start: Point
     end: Point
 
@@ -59,7 +61,7 @@ class Scene:
     width: float
     height: float
     focus: float = 0  # how far across to start looking
-    branches: list[Branch] = field(default_factory=list)
+    branches: list[Curve] = field(default_factory=list)
     boxes: list[Box] = field(default_factory=list)
     labels: list[Label] = field(default_factory=list)
 
@@ -118,7 +120,7 @@ class Scene:
         return figure
 
 
-def _svg_branch(branch: Branch) -> str:
+def _svg_branch(branch: Curve) -> str:
     start, *rest = (f"{x:.1f},{y:.1f}" for x, y in branch.controls)
     return f'<path d="M{start} C{" ".join(rest)}"/>'
 
