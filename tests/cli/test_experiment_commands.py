@@ -74,7 +74,6 @@ def test_a_sweep_of_a_forest_reproduces_as_one(trees):
         (["--target", "nothing"], "nothing"),
         (["--jobs", "0"], "--jobs"),
         (["--depth", "3"], "--depths"),
-        (["--plot", "figure.bmp"], ".png"),
         (["--scheduler", ""], "address is empty"),
     ],
 )

@@ -1,10 +1,9 @@
 """--plot and --regions."""
 
-from xml.etree import ElementTree
-
 import matplotlib
 import numpy as np
 import pytest
+from figure_helpers import lines_of, texts_in
 
 import trees as library
 from trees.config.load import load_config
@@ -15,14 +14,6 @@ from trees.experiments.refit import load_scored_table
 from trees.export.figures import save_plot
 
 SMALL = ["--set", "forest.n_trees=5"]
-
-
-def texts_in(path):
-    return {node.text for node in ElementTree.parse(path).findall(".//{*}text")}
-
-
-def lines_of(axes):
-    return {line.get_label(): list(line.get_ydata()) for line in axes.lines}
 
 
 def regions_of(result):
@@ -94,7 +85,7 @@ def test_one_depth_and_undefined_scores_still_plot(width):
 def test_names_come_out_as_typed(trees, tmp_path, awkward_table):
     features = "dataset.features=['cost $ per $', 'back\\']"
     trees("sweep", *awkward_table, *SMALL, "--set", features, "--regions", "regions.svg")
-    assert {"cost $ per $", "back\\", "<b>&amp;$x$"} <= texts_in(tmp_path / "regions.svg")
+    assert {"cost $ per $", "back\\", "<b>&amp;$x$"} <= set(texts_in(tmp_path / "regions.svg"))
 
 
 @pytest.mark.parametrize(

@@ -1,9 +1,8 @@
 """Pictures of sweeps that vary something other than depth, and of each experiment's regions."""
 
-from pathlib import Path
-
 import numpy as np
 import pytest
+from figure_helpers import lines_of
 from trees_cli.render.results import draw_curves
 
 import trees as library
@@ -12,15 +11,10 @@ from trees.display.dimensions import Dimension
 from trees.display.figures.canvas import NARROW, WIDE, render
 from trees.display.figures.regions import draw_regions, find_regions
 from trees.display.figures.scores import draw_result
-from trees.display.labels import cell_name, cell_of, scale_of
+from trees.display.labels import scale_of
 from trees.experiments.refit import load_scored_table
-from trees.results.files import read_result
 
 LEAF, CRITERION = "tree.min_samples_leaf", "tree.criterion"
-
-
-def lines_of(axes):
-    return {line.get_label(): list(line.get_ydata()) for line in axes.lines}
 
 
 def words(labels):
@@ -115,13 +109,3 @@ def test_regions_are_of_the_models_that_the_experiment_scored(command, options, 
     assert len(panels) == count and set(drawn) <= set(scored.values())
     assert not result.recommended or scored[id(result.recommended)] in drawn
     assert render(lambda: draw_regions(result, panels, WIDE), "svg")
-
-
-def test_the_report_shows_the_tree_of_the_recommended_cell(trees):
-    trees("sweep", "boston", "--vary", f"{LEAF}=20,60", "--folds", 3, "-o", "grid.json")
-    assert trees("report", "grid.json").status == 0
-    row, page = read_result(Path("grid.json")).recommended, Path("report.html").read_text()
-    assert f"({cell_name(cell_of(row))}), grown on" in page
-    assert f"404 training rows: {row.leaves} leaves" in page
-    status, _, err = trees("show", "grid.json")
-    assert status == 2 and "is a results file" in err

@@ -4,7 +4,6 @@ from pathlib import Path
 
 import pytest
 
-from trees.display.fonts import text_width, wrap
 from trees.export.showing import show
 from trees.fitting import fit
 
@@ -59,8 +58,3 @@ def test_a_gain_below_the_drop_in_entropy_is_put_down_to_the_penalty(trees):
     c45 = "--set", "tree.algorithm=c4.5", "--column", "petal width", "--plot", "costs.svg"
     assert "is less a penalty" in " ".join(trees("show", "iris", *c45).out.split())
     assert "after a penalty of" in Path("costs.svg").read_text("utf-8")
-
-
-def test_a_long_name_breaks_between_its_words():
-    width = text_width("adoption-of-the-bud", 10)
-    assert wrap("adoption-of-the-budget", width, 10) == ["adoption-of-the-", "budget"]

@@ -9,6 +9,7 @@ from pathlib import Path
 import pytest
 
 from trees.display.findings import findings
+from trees.display.labels import cell_name, cell_of
 from trees.display.report import command_for
 from trees.display.tables import tables
 from trees.results.files import read_result
@@ -66,6 +67,18 @@ def test_the_tree_is_the_one_that_pruning_chose(trees):
     trees("report", "prune.json")
     leaves = read_result(Path("prune.json")).recommended.leaves
     assert f"404 training rows: {leaves} leaves" in Page().text
+
+
+def test_the_report_shows_the_tree_of_the_recommended_cell(trees):
+    trees(
+        "sweep", "boston", "--vary", "tree.min_samples_leaf=20,60", "--folds", 3, "-o", "grid.json"
+    )
+    assert trees("report", "grid.json").status == 0
+    row, page = read_result(Path("grid.json")).recommended, Path("report.html").read_text()
+    assert f"({cell_name(cell_of(row))}), grown on" in page
+    assert f"404 training rows: {row.leaves} leaves" in page
+    status, _, err = trees("show", "grid.json")
+    assert status == 2 and "is a results file" in err
 
 
 def test_a_tree_grown_on_a_sample_says_so(trees):

@@ -9,6 +9,8 @@ from engine_helpers import fit_tree
 from rich.cells import cell_len
 
 from trees.data.schema import Feature, Schema
+from trees.display.colours import PAPER, hue, mix
+from trees.display.tree.view import TreeView
 from trees.models.combiners import Boosted
 from trees.models.forest import Forest
 from trees.models.model import Model
@@ -129,3 +131,13 @@ def test_a_boosters_tree_shows_its_steps_and_its_class(trees):
         assert trees("export", "booster.npz", "--tree", 5, "-o", name).status == 0
         text = Path(name).read_text("utf-8")
         assert "+0.2500" in text and "y = c." in text and not re.search("MSE|squared", text)
+
+
+def test_of_many_classes_a_node_lists_its_largest_and_is_tinted_by_their_lead():
+    forest = fit_tree([0] * 8 + [1] * 2, [4, 4, 4, 1, 1, 0, 2, 3, 6, 6], n_classes=7)
+    view = TreeView(Model(forest, Schema((Feature("x"),), "y", tuple("abcdefg"))))
+    assert [(view.brief_counts[it.place], view.fills[it.place]) for it in view.nodes] == [
+        ("[e: 3, b: 2, g: 2, 3 more]", mix(PAPER, hue(4), 0.42 / 8)),
+        ("[e: 3, b: 2, a: 1, 2 more]", mix(PAPER, hue(4), 0.42 / 6)),
+        ("[g: 2]", "#F9F4B0"),
+    ]

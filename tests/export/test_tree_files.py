@@ -4,21 +4,18 @@ import io
 import itertools
 import shutil
 import subprocess
-from xml.etree import ElementTree
 
 import pytest
+from figure_helpers import texts_in
 from PIL import Image
 
+from trees.display.fonts import text_width, wrap
 from trees.display.tree.drawing import draw_tree
 from trees.display.tree.view import TreeView
 from trees.export.tree_files import to_dot, tree_picture
 from trees.models.storage import save_model
 
 needs_dot = pytest.mark.skipif(not shutil.which("dot"), reason="Graphviz is not installed")
-
-
-def texts_in(svg):
-    return [node.text for node in ElementTree.fromstring(svg).findall(".//{*}text")]
 
 
 def through_dot(source):
@@ -54,8 +51,13 @@ def test_graphviz_takes_sets_and_gaps(messy_model, n_classes):
 
 def test_svg_shows_names_as_typed(trees, tmp_path, awkward_table, awkward_names):
     trees("export", *awkward_table, "-o", "tree.svg")
-    texts = texts_in((tmp_path / "tree.svg").read_bytes())
+    texts = texts_in(tmp_path / "tree.svg")
     assert {f"{name} ≤ 0.5" for name in awkward_names} | {"<b>&amp;$x$", "bán <i>"} <= set(texts)
+
+
+def test_a_long_name_breaks_between_its_words():
+    width = text_width("adoption-of-the-bud", 10)
+    assert wrap("adoption-of-the-budget", width, 10) == ["adoption-of-the-", "budget"]
 
 
 @pytest.mark.parametrize("seed", range(4))
