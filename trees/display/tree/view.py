@@ -78,49 +78,49 @@ class TreeView:
         decimals: int = 3,
         X: Floats | None = None,
     ) -> None:
-        forest = _pick(model.forest, tree)
-        self.criterion, self._decimals = forest.criterion, decimals
+        check_tree_number(tree, model.forest.n_trees)
+        forest = model.forest.select(range(tree, tree + 1))
+        self._forest, self._X, self._decimals = forest, X, decimals
+        self.criterion = forest.criterion
         # A booster's leaves hold steps, whatever it predicts, and its weights are hessians.
         self.has_steps = isinstance(model.combiner, Boosted)
         self._has_logarithms = model.combiner.link == "exp" and not self.has_steps
         self.schema = replace(model.schema, classes=()) if self.has_steps else model.schema
+        # A threshold is on the whole model's probability, so it holds only for a single tree.
+        if model.forest.n_trees > 1 or self.has_steps:
+            model = replace(model, threshold=None)
+
         table = forest.nodes
         self.full_depth = int(table.questions_above.max())
         wanted = self.full_depth if max_depth is None else min(max_depth, self.full_depth)
         sizes = np.bincount(table.questions_above[~table.is_link]).cumsum()
         self.depth = min(wanted, int(np.sum(sizes <= (max_nodes or sizes[-1]))) - 1)
         self.is_too_large = self.depth < wanted
-        # A threshold is on the whole model's probability, so it holds only for a single tree.
-        threshold = model.threshold if model.forest.n_trees == 1 and not self.has_steps else None
-        self._forest, self._X = forest, X
+
+        # These, and the lists of texts below, have an item for each node shown, at its `place`.
         self._is_shown = shown = (table.questions_above <= self.depth) & ~table.is_link
         self.rows: list[int] = table.rows[shown].tolist()
         self.values = table.value[shown]  # the share of each class, or the mean
-        self.labels: list[int] = replace(model, threshold=threshold).decide(self.values).tolist()
+        self.labels: list[int] = model.decide(self.values).tolist()  # the class that it answers
         self.weights, self._impurities = table.weight[shown], table.impurity[shown]
+        self.lowest, self.highest = float(self.values[:, 0].min()), float(self.values[:, 0].max())
+
         # What the counts of classes add up to, if not to the rows.
         self.weight_name = ""
         if not self.has_steps and (forest.leaves.weight != forest.leaves.rows).any():
             self.weight_name = "draws" if forest.leaves.weight.dtype.kind == "u" else "weight"
-        largest = float(self._impurities[0])
-        self._impurity_formats = _impurity_formats(largest, decimals, bool(self.schema.classes))
-        self.lowest, self.highest = float(self.values[:, 0].min()), float(self.values[:, 0].max())
-        spread = self.highest - self.lowest if self.has_steps else sqrt(largest)
-        spread *= exp(self.lowest) if self._has_logarithms else 1
-        digits = f",.{max(0, decimals - floor(log10(spread)))}f" if 1e-5 < spread < 1e15 else ".6g"
-        self._mean_format = f"{'+' * self.has_steps}z{digits}"
         # How to read the nodes' numbers. Empty if they are plain counts of rows.
         self.note = _WEIGHT_NOTES.get(self.weight_name, "")
         if self.has_steps:
             self.note = _describe_steps(model, tree)
         elif self.weight_name and forest.algorithm != "cart" and forest.has_gaps.any():
             self.note = _SHARED_NOTE
-            if round(self.weights[0]) == self.rows[0]:
+            if round(self.weights[0]) == self.rows[0]:  # rows were shared, but not weighted
                 self.weight_name = ""
         if self._has_logarithms:
             self.note = f"{self.note} {_LOGARITHM_NOTE}".lstrip()
-        if threshold is not None:
-            self.note = f"{self.note} {describe_threshold(model.schema, threshold)}.".lstrip()
+        if model.threshold is not None:
+            self.note = f"{self.note} {describe_threshold(model.schema, model.threshold)}.".lstrip()
 
     def walk(self) -> Iterator[Node]:
         """In reading order: a parent, its yes branch, then its no branch. No node is kept."""
@@ -176,12 +176,28 @@ class TreeView:
         return shorten(plain(self.schema.classes[label]), _NAME_LENGTH)
 
     def mean(self, value: float) -> str:
-        """With the decimals that the spread of the target calls for."""
         return format(exp(value) if self._has_logarithms else value, self._mean_format)
 
     def as_impurity(self, value: float) -> str:
         usual, of_zero = self._impurity_formats
         return format(value, usual if value else of_zero)
+
+    @cached_property
+    def _mean_format(self) -> str:
+        """With the decimals that the spread of the target calls for."""
+        spread = self.highest - self.lowest if self.has_steps else sqrt(self._impurities[0])
+        spread *= exp(self.lowest) if self._has_logarithms else 1
+        start = "+z" if self.has_steps else "z"
+        if not 1e-5 < spread < 1e15:
+            return f"{start}.6g"
+        return f"{start},.{max(0, self._decimals - floor(log10(spread)))}f"
+
+    @cached_property
+    def _impurity_formats(self) -> tuple[str, str]:
+        """One that suits the root's impurity, and one for 0, which needs no exponent."""
+        largest = self._impurities[0]
+        fixed = f"z,.{self._decimals if largest < 1e4 else 0}f"
+        return fixed if self.schema.classes or 0.01 <= largest < 1e7 else ".2e", fixed
 
     def amount(self, weight: float) -> str:
         if weight >= 100 or abs(weight - round(weight)) <= 1e-9 * weight:
@@ -271,17 +287,6 @@ def _write_each(write: Callable[..., str], numbers: Array) -> list[str]:
     """Most nodes are small and alike, so each distinct number is written once."""
     distinct, places = np.unique(numbers, return_inverse=True)
     return cast(list[str], np.array([*map(write, distinct.tolist())], object)[places].tolist())
-
-
-def _impurity_formats(largest: float, decimals: int, has_classes: bool) -> tuple[str, str]:
-    """For impurities up to `largest`, and for 0, which needs no exponent."""
-    fixed = f"z,.{decimals if largest < 1e4 else 0}f"
-    return fixed if has_classes or 0.01 <= largest < 1e7 else ".2e", fixed
-
-
-def _pick(forest: Forest, tree: int) -> Forest:
-    check_tree_number(tree, forest.n_trees)
-    return forest.select(range(tree, tree + 1))
 
 
 def check_tree_number(tree: int, n_trees: int) -> None:
