@@ -29,7 +29,6 @@ from .canvas import NARROW, WIDE, format_scores, label_rows, name_label, new_fig
 _MOST_CURVES, _MOST_ROWS = 8, 4
 _OUTER, _INNER = mix(BLUE, PAPER, 0.87), mix(BLUE, PAPER, 0.68)
 _REASON_LETTERS = 26
-_FEWEST_BARS = 4  # that a row's panel has room for, so that a lone bar does not fill it
 _LETTERS_ACROSS = 36  # of tick labels that fit side by side under one panel
 
 Panel = Callable[[Axes], None]
@@ -44,12 +43,16 @@ def draw_explanation(explanation: Explanation, width: float = WIDE) -> Figure:
     curves = explanation.dependence
     rows = [row for row in explanation.reasons if leading_reasons(row)]
     n_bars = min(len(explanation.importances), MOST_IMPORTANCES)
+    n_reasons = max((len(leading_reasons(row)) for row in rows), default=0)
     bands: list[tuple[float, list[Panel]]] = [
         (0.9 + 0.22 * n_bars, [partial(_draw_ranking, explanation, width)])
     ]
     for height, panels in (
         (2.3, [partial(_draw_curve, explanation, one) for one in curves[:_MOST_CURVES]]),
-        (2.5, [partial(_draw_reasons, explanation, row) for row in rows[:_MOST_ROWS]]),
+        (
+            0.8 + 0.24 * n_reasons,
+            [partial(_draw_reasons, explanation, row) for row in rows[:_MOST_ROWS]],
+        ),
     ):
         bands += [(height, [*panels[k : k + across]]) for k in range(0, len(panels), across)]
 
@@ -162,7 +165,7 @@ def _draw_reasons(explanation: Explanation, row: RowReasons, axes: Axes) -> None
         write(units.shap(shap).replace("-", "−"), (shap, place), (3 * side, 0), ha=outer, c=MUTED)
     axes.axvline(0, color=INK, linewidth=1)
     axes.set_xlim(-1.45 * reach, 1.45 * reach)
-    axes.set(ylim=(max(len(lines), _FEWEST_BARS) - 0.4, -0.6), xticks=[], yticks=[])
+    axes.set(ylim=(len(lines) - 0.4, -0.6), xticks=[], yticks=[])
     axes.spines[:].set_visible(False)
     outcome = f"{_outcome(explanation, row.label)} = {units.prediction(row.output)}"
     axes.set_title(f"Row {row.row}: {outcome}", weight="bold", size=9.5)
