@@ -44,7 +44,7 @@ def test_sets_and_the_pool():
 
 def test_ranks():
     ranked = rank_table(np.array([[2.5, 7], [np.nan, 8], [0.5, 9], [2.5, 7]]), [0, 0])
-    assert ranked.packed[:16].tolist() == [2, 0, 1, 2, 1, 2, 3, 1, 2, 1, 0, 2, 1, 3, 2, 1]
+    assert ranked.ranks.packed[:16].tolist() == [2, 0, 1, 2, 1, 2, 3, 1, 2, 1, 0, 2, 1, 3, 2, 1]
 
 
 def test_the_urn():

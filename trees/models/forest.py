@@ -1,5 +1,6 @@
 """Fitted trees and their votes. A single tree is a forest of one, and a booster has one too."""
 
+import threading
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, replace
 from functools import cached_property
@@ -147,24 +148,11 @@ class Forest:
     @staticmethod
     def concatenate(parts: Iterable["Forest"], n_trees: int) -> "Forest":
         """Join forests of one table, `n_trees` in all, never holding them all twice."""
-        remaining = iter(parts)
-        first = next(remaining)
-        if first.n_trees == n_trees:
-            return first
-        owned = first.packed, first.pool, first.roots, *first.leaves
-        packed, pool, roots, *leaves = (Appender(it, n_trees / first.n_trees) for it in owned)
-        for part in remaining:
-            roots.append(part.roots[1:] + packed.size)
-            added = packed.append(part.packed)
-            if len(part.pool):
-                added["value"][added["question"] & POOLED > 0] += pool.size
-                pool.append(part.pool)
-            for appender, numbers in zip(leaves, part.leaves, strict=True):
-                appender.append(numbers)
-        joined = Leaves(*(appender.finish() for appender in leaves))
-        return replace(
-            first, packed=packed.finish(), roots=roots.finish(), pool=pool.finish(), leaves=joined
-        )
+        joiner, first_tree = Joiner(n_trees), 0
+        for part in parts:
+            joiner.add(first_tree, part)
+            first_tree += part.n_trees
+        return joiner.finish()
 
     def __reduce__(self) -> tuple[type["Forest"], tuple[object, ...]]:
         """Pickle without what is cached."""
@@ -176,3 +164,42 @@ class Forest:
         arrays = self.packed, self.roots, self.pool, self.set_levels
         trees = Trees(*arrays, self.n_classes, most_levels, self.width)
         return Walker(trees, self.leaves.rows)
+
+
+class Joiner:
+    """Joins parts of a forest in order, as threads hand them in."""
+
+    def __init__(self, n_trees: int) -> None:
+        self._n_trees, self._joined = n_trees, 0
+        self._lock = threading.Lock()
+        self._waiting: dict[int, Forest] = {}
+        self._arrays: list[Appender] = []
+
+    def add(self, first_tree: int, part: Forest) -> None:
+        with self._lock:
+            self._waiting[first_tree] = part
+            while self._joined in self._waiting:
+                self._append(self._waiting.pop(self._joined))
+
+    def finish(self) -> Forest:
+        if not self._arrays:
+            return self._first
+        packed, pool, roots, *leaves = (appender.finish() for appender in self._arrays)
+        return replace(self._first, packed=packed, roots=roots, pool=pool, leaves=Leaves(*leaves))
+
+    def _append(self, part: Forest) -> None:
+        if not self._joined:
+            self._first = part
+            if part.n_trees < self._n_trees:
+                owned = part.packed, part.pool, part.roots, *part.leaves
+                self._arrays = [Appender(it, self._n_trees / part.n_trees) for it in owned]
+        else:
+            packed, pool, roots, *leaves = self._arrays
+            roots.append(part.roots[1:] + packed.size)
+            added = packed.append(part.packed)
+            if len(part.pool):
+                added["value"][np.flatnonzero(added["question"] & POOLED != 0)] += pool.size
+                pool.append(part.pool)
+            for appender, numbers in zip(leaves, part.leaves, strict=True):
+                appender.append(numbers)
+        self._joined += part.n_trees

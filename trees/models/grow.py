@@ -1,5 +1,6 @@
 """Fit a tree or a forest: give the grower kernel its memory, and collect the trees it writes."""
 
+import math
 import threading
 
 import numpy as np
@@ -29,9 +30,9 @@ from trees.kernels.grow.state import (
 )
 from trees.kernels.nodes import NODE
 from trees.kernels.runtime.lanes import LANES
-from trees.threads import count_threads, ordered_map, stop_if_cancelled
+from trees.threads import count_threads, for_each, stop_if_cancelled
 
-from .forest import Forest
+from .forest import Forest, Joiner
 from .memory import empty_lanes
 from .nodes import Leaves
 from .pruning import clip, keep_best_leaves, prune
@@ -39,6 +40,7 @@ from .ranks import RankedTable, flatten
 from .training import TrainingSet, balances_each_tree, count_features, resolve_criterion
 
 _UNLIMITED = 2**62
+_FIRST_POOL = 1 << 16
 
 # Small trees are grown in batches of about this many rows in all, to spread the cost of a call.
 _ROWS_PER_BATCH = 60_000
@@ -136,11 +138,14 @@ def _grow(
     rows, rebalances = len(training.rows), balances_each_tree(tree, forest)
     directions = tuple(training.directions(tree).tolist())
     growers: dict[int, _Grower] = {}
+    threads = min(count_threads(jobs), len(trees)) if rows * len(trees) >= _ROWS_FOR_THREADS else 1
+    size = 1 if rebalances else _choose_batch_size(rows, len(trees), threads)
+    joiner = Joiner(len(trees))
 
-    def grow_batch(batch: range) -> Forest:
-        thread = threading.get_ident()
+    def grow_batch(first: int) -> None:
+        batch, thread = trees[first : first + size], threading.get_ident()
         if thread not in growers:
-            growers[thread] = _Grower(training.ranked, data, rules, criterion)
+            growers[thread] = _Grower(training.ranked, data, rules, criterion, size)
         weights = data.weights
         if rebalances:
             draws = _draw(data.urn, rows, rules.seed, batch)[0]
@@ -148,24 +153,28 @@ def _grow(
         grown = growers[thread].grow(batch, weights)
         if tree.max_leaf_nodes:
             grown = keep_best_leaves(grown, tree.max_leaf_nodes)
-        return clip(prune(grown, tree.ccp_alpha), directions)
+        joiner.add(first, clip(prune(grown, tree.ccp_alpha), directions))
 
-    threads = min(count_threads(jobs), len(trees)) if rows * len(trees) >= _ROWS_FOR_THREADS else 1
-    size = 1 if rebalances else min(max(1, _ROWS_PER_BATCH // rows), -(-len(trees) // threads))
-    batches = (trees[first : first + size] for first in range(0, len(trees), size))
-    return Forest.concatenate(ordered_map(grow_batch, batches, threads), len(trees))
+    for_each(grow_batch, range(0, len(trees), size), threads)
+    return joiner.finish()
+
+
+def _choose_batch_size(n_rows: int, n_trees: int, threads: int) -> int:
+    """So that each thread gets as many batches, and they end together."""
+    each = math.ceil(n_trees * n_rows / (_ROWS_PER_BATCH * threads))
+    return math.ceil(n_trees / (each * threads))
 
 
 class _Grower:
     """One thread's scratch space, reused for each batch of trees."""
 
     def __init__(
-        self, ranked: RankedTable, data: TrainingData, rules: Rules, criterion: Criterion
+        self, ranked: RankedTable, data: TrainingData, rules: Rules, criterion: Criterion, n_trees: int
     ) -> None:
         self._ranked, self._data, self._rules, self._criterion = ranked, data, rules, criterion
         self._is_random = bool(rules.extras and rules.extras.is_random)
         self._work = _allocate_work(data, self._is_random)
-        self._output = _allocate_output(data, nodes=1 << 14, pooled=1 << 12)
+        self._output = _allocate_output(data, n_trees)
 
     def grow(self, trees: range, weights: Floats) -> Forest:
         data, work = self._data._replace(weights=weights), self._work
@@ -195,20 +204,17 @@ class _Grower:
             data.levels,
             data.n_classes,
             self._criterion,
-            self._ranked.spacing,
-            self._ranked.has_gaps,
+            self._ranked.ranks.spacing,
+            self._ranked.ranks.has_gaps,
         )
 
     def _make_room(self) -> None:
-        """Enlarge the output if it is over half full."""
-        old, progress = self._output, self._work.progress[0]
-        nodes, pooled = int(progress["nodes"]), int(progress["pooled"])
-        if 2 * nodes > len(old.nodes) or 2 * pooled > len(old.pool) - _pool_margin(self._data):
-            new = _allocate_output(self._data, max(4 * nodes, len(old.nodes)), 4 * pooled + 4096)
-            for source, target in zip(old[1:-1], new[1:-1], strict=True):
-                target[:nodes] = source[:nodes]
-            new.pool[:pooled] = old.pool[:pooled]
-            self._output = new._replace(roots=old.roots)
+        """Enlarge the pool if it is over half full."""
+        old, pooled = self._output.pool, int(self._work.progress[0]["pooled"])
+        if 2 * pooled > len(old) - _pool_margin(self._data):
+            new = np.empty(4 * pooled + _pool_margin(self._data))
+            new[:pooled] = old[:pooled]
+            self._output = self._output._replace(pool=new)
 
 
 def _pool_margin(data: TrainingData) -> int:
@@ -216,14 +222,16 @@ def _pool_margin(data: TrainingData) -> int:
     return int(data.levels.max()) + 2 * data.n_classes + 4
 
 
-def _allocate_output(data: TrainingData, nodes: int, pooled: int) -> Output:
+def _allocate_output(data: TrainingData, n_trees: int) -> Output:
+    """Room for a leaf for every row. What is never written costs no memory."""
+    nodes = 2 * len(data.rows) * n_trees
     return Output(
         roots=np.empty(0, np.int64),
         nodes=np.empty(nodes, NODE),
         rows=np.empty(nodes, np.uint32),
         weights=np.empty(nodes),
         variances=np.empty(0 if data.n_classes else nodes),
-        pool=np.empty(pooled + _pool_margin(data)),
+        pool=np.empty(_FIRST_POOL + _pool_margin(data)),
     )
 
 
@@ -251,7 +259,7 @@ def _allocate_work(data: TrainingData, is_random: bool) -> Work:
         channels=np.empty(rows, np.uint16),
         channel_of=np.empty(channels, np.int32),
         class_of=np.empty(channels, np.int32),
-        class_weights=np.zeros(channels, np.int64),
+        class_weights=np.zeros((channels, LANES), np.int64),
         totals=np.empty(channels),
         histogram=empty_lanes((bins + 1) * channels, np.int64),
         left_masses=left_masses,
@@ -262,7 +270,7 @@ def _allocate_work(data: TrainingData, is_random: bool) -> Work:
         seen=np.zeros(levels, np.uint8),
         sorting=empty_lanes((2 * rows + (1 << DIGIT_BITS)) // LANES + 4, np.int64),
         orders=Orders(
-            places=np.zeros(len(data.is_trained), np.int32),
+            places=np.zeros(2 << len(data.is_trained).bit_length(), np.int32),
             addresses=np.empty(columns, np.int64),
             sample=np.empty(rows, SAMPLED),
             levels=np.empty(levels, SAMPLED),

@@ -46,22 +46,6 @@ class RankedTable:
         """The same, but with only some of its text columns split into sets."""
         return replace(self, level_counts=level_counts, _ranks=self.ranks)
 
-    @property
-    def packed(self) -> Array:
-        return self.ranks.packed
-
-    @property
-    def rank_bytes(self) -> int:
-        return self.ranks.rank_bytes
-
-    @property
-    def spacing(self) -> Floats:
-        return self.ranks.spacing
-
-    @property
-    def has_gaps(self) -> Flags:
-        return self.ranks.has_gaps
-
 
 def flatten(X: Floats) -> tuple[Floats, int, int]:
     """A table's cells as kernels take them, with the steps to the next row and the next column."""

@@ -223,8 +223,8 @@ def grow_textbook_tree(training: TrainingSet, tree: TreeSettings) -> Forest:
         grower.prune(root, tree.confidence)
     grower.route_gaps(root)
     # C4.5's threshold is a training value, so there is no room to round it.
-    spacing = np.where(search.is_c45, 0.0, training.ranked.spacing)
-    lists, has_gaps = _as_lists(root), training.ranked.has_gaps
+    spacing = np.where(search.is_c45, 0.0, training.ranked.ranks.spacing)
+    lists, has_gaps = _as_lists(root), training.ranked.ranks.has_gaps
     forest = pack_forest(lists, search.set_levels, search.n_classes, "entropy", spacing, has_gaps)
     return cut(replace(forest, algorithm=tree.algorithm), tree.max_depth)
 

@@ -76,11 +76,11 @@ class TrainingSet:
             levels = self.set_levels(tree.text_splits)
         urn, weights = self.sampling(tree, forest)
         return TrainingData(
-            ranks=ranked.packed,
-            rank_bytes=ranked.rank_bytes,
+            ranks=ranked.ranks.packed,
+            rank_bytes=ranked.ranks.rank_bytes,
             n_rows=len(self.targets),
             levels=levels,
-            gaps=(ranked.has_gaps & (levels == 0)).view(np.uint8),
+            gaps=(ranked.ranks.has_gaps & (levels == 0)).view(np.uint8),
             order_starts=order_starts,
             is_trained=np.concatenate(trained).view(np.uint8),
             rows=self.rows,

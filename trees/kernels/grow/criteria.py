@@ -22,15 +22,13 @@ from typing import NamedTuple
 import numpy as np
 
 from trees.arrays import Floats, total
-from trees.kernels.runtime.arithmetic import log2, log2_lanes, to_floats
-from trees.kernels.runtime.jit import inlined
-from trees.kernels.runtime.lanes import Lanes, greater, lane_bits, lesser, spread
-from trees.kernels.runtime.spans import Record
+from trees.kernels.runtime.arithmetic import LN_2, log2, log2_lanes, to_floats
+from trees.kernels.runtime.jit import helper, inlined
+from trees.kernels.runtime.lanes import LANES, Lanes, greater, greatest, lane_bits, lane_numbers, lesser, spread, where
+from trees.kernels.runtime.spans import Record, pick
 
-from .state import Rules, Work
-from .words import (
-    mass_weight,
-)
+from .state import Rules, TrainingData, Work
+from .words import mass_weight
 
 # The codes that kernels know criteria by. Gini is the squared error of one-hot classes, so those
 # two share a code. It has shortcuts of its own, and the others for classes take one general path.
@@ -41,7 +39,8 @@ TIE = 2.0**-46
 
 # A bound is taken to reach a gain if it comes this close: far more than any rounding error.
 _MARGIN = 1e-9
-_LN2 = 0.6931471805599453
+_ANY_GAIN = -1e300
+_ROWS_FOR_CEILING = 10
 
 
 class Definition(NamedTuple):
@@ -65,13 +64,13 @@ CRITERIA = {
 
 def deviances(targets: Floats, means: Floats) -> Floats:
     """Half the Poisson deviance of each target from its mean. All are above zero."""
-    return np.maximum(targets * log2(targets / means) * _LN2 - (targets - means), 0)
+    return np.maximum(targets * log2(targets / means) * LN_2 - (targets - means), 0)
 
 
 @inlined
 def deviance(target: float, mean: float) -> float:
     """`deviances` in a kernel, where the target may be zero."""
-    logarithm = log2_lanes(spread(target / mean))[0] * _LN2 if target > 0 else 0.0
+    logarithm = log2_lanes(spread(target / mean))[0] * LN_2 if target > 0 else 0.0
     return greater(target * logarithm - (target - mean), 0.0)
 
 
@@ -137,7 +136,20 @@ def poisson_gain(work: Work, node: Record, part: Lanes, weight: Lanes, needed: f
     first, second = 2.0 * expected + lesser(gap, 0.0), 2.0 * (total - expected) - greater(gap, 0.0)
     if not lane_bits(gap * gap * (first + second) >= greater(needed, 0.0) * first * second):
         return spread(-np.inf)
-    return _entropy_term(left, weight, total, node.weight) * _LN2
+    return _entropy_term(left, weight, total, node.weight) * LN_2
+
+
+@inlined
+def gini_may_reach(
+    needed: float, squares: float, cross: float, total_squares: float, weight: float, total: float
+) -> bool:
+    """Whether `class_gain` under Gini may reach `needed`, without a pass over the classes.
+
+    Over the classes, `squares` sums part², `cross` part × total part, and `total_squares` total
+    part². Large terms cancel in this form, so it only rules out, and by a wide margin.
+    """
+    gaps = total * (total * squares - 2 * weight * cross) + weight * weight * total_squares
+    return gaps + _MARGIN * (total * weight) * (total * weight) >= needed * weight * (total - weight)
 
 
 @inlined
@@ -151,6 +163,36 @@ def class_gain(rules: Rules, work: Work, node: Record, cell: int, weight: Lanes)
         else:
             gain += class_term(rules.criterion, part, weight, work.totals[channel], node.weight)
     return gain / _weight_product(weight, node.weight) if rules.criterion == SQUARED else gain
+
+
+@helper
+def gain_ceiling(data: TrainingData, rules: Rules, work: Work, node: Record) -> float:
+    """A gain at which the search can stop, since no split of these rows gains more.
+
+    It is that of splitting on the target itself. In a large regression no column comes near that,
+    so it is not worked out.
+    """
+    size, total, weight = node.size, work.totals[0], node.weight
+    if size == 2:
+        return _ANY_GAIN  # two rows split one way only
+    if rules.criterion != SQUARED or not node.one_part:
+        return np.inf
+    if data.n_classes:
+        return squared_term(total, total, total, weight)
+    if size > _ROWS_FOR_CEILING:
+        return np.inf
+    ceiling = spread(0.0)
+    for first in range(0, size, LANES):
+        rows = lesser(first + lane_numbers(), size - 1)
+        own_amount = to_floats(pick(work.amounts, rows))
+        own_weight = to_floats(mass_weight(pick(work.masses, rows), node.row_bits))
+        part = left = spread(0.0)
+        for i in range(size):
+            amount, heft = float(work.amounts[i]), float(mass_weight(work.masses[i], node.row_bits))
+            is_lower = amount * own_weight <= own_amount * heft
+            part, left = where(is_lower, part + amount, part), where(is_lower, left + heft, left)
+        ceiling = greater(ceiling, squared_term(part, left, total, weight))
+    return greatest(ceiling)
 
 
 @inlined

@@ -25,13 +25,13 @@ def grow_trees(
 ) -> bool:
     """Grow a tree for each of `arrays.roots` but the last, carrying on from `scratch.progress`.
 
-    Returns False when it stops early: its budget of cells is spent, or the output needs more room.
+    Returns False when it stops early: its budget of cells is spent, or the pool needs more room.
     """
     data, rules, work, output = spans(inputs), spans(settings), spans(scratch), spans(arrays)
     progress = work.progress[0]
     pool_room = len(output.pool) - len(work.seen) - 2 * data.n_classes
     budget = _CELLS_PER_CALL
-    while budget > 0 and progress.nodes + 2 < len(output.nodes) and progress.pooled < pool_room:
+    while budget > 0 and progress.pooled < pool_room:
         if progress.waiting == 0:
             output.roots[progress.trees] = progress.nodes
             if progress.trees + 1 == len(output.roots):

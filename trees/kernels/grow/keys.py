@@ -68,8 +68,10 @@ def gather_ranks(
         starts = columns * width + data.n_rows * row_step
     a, b, c, d = starts[0], starts[1], starts[2], starts[3]
     ranks, mask = data.ranks, rank_mask(width)
-    orders = widen(pick(data.order_starts, columns))
+    orders, places = narrow(pick(data.order_starts, columns)), work.orders.places
     has_orders = lane_bits(orders > 0)
+    # Lanes with no order look up a place too, and drop it. This keeps their ranks in the table.
+    place_mask = mask & (len(places) >> 1) - 1
     low, below_present, high = spread(_NO_KEY), spread(_NO_KEY), spread(np.int32(0))
     for i in range(size):
         at = entry_row(work.entries[start + i]) * row_step
@@ -80,8 +82,13 @@ def gather_ranks(
             read_int32(ranks, d + at),
         )
         if has_orders:
-            places = pick(work.orders.places, where(orders > 0, orders + widen(key), 0))
-            key = where(orders > 0, narrow(places), key)
+            four = lanes_of(
+                np.int32(places[orders[0] + (read_int32(ranks, a + at) & place_mask)]),
+                places[orders[1] + (read_int32(ranks, b + at) & place_mask)],
+                places[orders[2] + (read_int32(ranks, c + at) & place_mask)],
+                places[orders[3] + (read_int32(ranks, d + at) & place_mask)],
+            )
+            key = where(orders > 0, four, key)
         work.keys[keys + i] = key
         low, high = lesser(low, key), greater(high, key)
         below_present = lesser(below_present, key - 1 & _NO_KEY)  # a missing 0 wraps to the top

@@ -30,6 +30,8 @@ from trees.kernels.runtime.spans import Record, flat
 from .bins import Bins
 from .criteria import (
     POISSON,
+    SQUARED,
+    gini_may_reach,
     TIE,
     class_gain,
     class_term,
@@ -230,6 +232,18 @@ def _pick_live_rows(work: Work, listed: int, bins: Bins, lane: int) -> int:
     return count
 
 
+@inlined
+def _sum_products(work: Work, node: Record, edge: int, lane: int) -> tuple[float, float, float]:
+    """The three sums that `gini_may_reach` takes, at one lane's edge."""
+    squares = cross = total_squares = 0.0
+    for channel in range(node.channels):
+        mass = flat(work.histogram)[LANES * (edge * node.channels + channel) + lane]
+        part, total = float(mass_weight(mass, node.row_bits)), work.totals[channel]
+        squares, cross = squares + part * part, cross + part * total
+        total_squares += total * total
+    return squares, cross, total_squares
+
+
 @helper
 def refine(
     data: TrainingData, rules: Rules, work: Work, node: Record, bins: Bins, lane: int, listed: int
@@ -243,7 +257,7 @@ def refine(
     first = sort_tagged(work.sorting, count, shift + bit_length(float(bins.number - 1)))
     picked, cells, best = flat(work.sorting), flat(work.histogram), work.best[0]
     row_bits, channels, regression = node.row_bits, node.channels, data.n_classes == 0
-    edge, mass, part = -1, 0, 0
+    edge, mass, part, squares, cross, total_squares = -1, 0, 0, 0.0, 0.0, 0.0
     for at in range(first, first + count - 1):
         key, i = sort_key_of(picked[at]), tag_of(picked[at])
         if key >> shift != edge:
@@ -251,6 +265,8 @@ def refine(
             mass = flat(work.left_masses)[LANES * edge + lane]
             part = cells[LANES * edge * channels + lane]
             part += regression * cells[LANES * (edge * channels + 1) + lane]
+            if not node.one_part:
+                squares, cross, total_squares = _sum_products(work, node, edge, lane)
         amount, channel = work.amounts[i], work.channels[i]
         mass += work.masses[i] if regression else amount
         part += amount if regression else where(channel == 0, amount, 0)  # channel 0 only
@@ -260,9 +276,16 @@ def refine(
                 left, float(mass_weight(mass, row_bits)), work.totals[0], node.weight
             )
         else:
-            cells[LANES * (edge * channels + channel) + lane] += amount
-            weight = spread(float(mass_weight(mass, row_bits)))
-            gain = class_gain(rules, work, node, edge * channels, weight)[lane]
+            cell, weight = LANES * (edge * channels + channel) + lane, mass_weight(mass, row_bits)
+            added = float(mass_weight(amount, row_bits))
+            squares += added * (added + 2 * mass_weight(cells[cell], row_bits))
+            cross += added * work.totals[channel]
+            cells[cell] += amount
+            if rules.criterion == SQUARED and not gini_may_reach(
+                gain_needed(node, best.gain), squares, cross, total_squares, float(weight), node.weight
+            ):
+                continue
+            gain = class_gain(rules, work, node, edge * channels, spread(float(weight)))[lane]
         gain = either(rules.extras, limit_split, skip)(
             gain, data, rules, work, bins, lane, part, mass
         )

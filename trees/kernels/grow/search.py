@@ -19,6 +19,7 @@ from trees.kernels.runtime.optional import either, skip
 from trees.kernels.runtime.spans import Record, pick
 
 from .bins import choose_bins, fill_bins
+from .criteria import gain_ceiling
 from .draws import draw_below, draw_column
 from .edges import score_edges
 from .keys import column_bits, gather_ranks, place_missing, spare_keys
@@ -113,7 +114,7 @@ def find_split(data: TrainingData, rules: Rules, work: Work, branch: Record) -> 
     """Leave the best split in `work.best`. Returns its column, or -1 if no column can split."""
     best, queue, columns = work.best[0], work.queue, work.columns
     best.gain, best.choice, best.keys = -np.inf, NO_CHOICE, -1
-    wanted, drawn, queued, tried = rules.node_columns, 0, 0, 0
+    wanted, drawn, queued, tried, ceiling = rules.node_columns, 0, 0, 0, np.inf
     first = either(rules.extras, _first_place, skip)(0, rules, branch)
     while True:
         while (drawn < wanted) & (queued < tried + LANES):
@@ -128,8 +129,10 @@ def find_split(data: TrainingData, rules: Rules, work: Work, branch: Record) -> 
             candidates = pick(queue, tried + lesser(lane_numbers(), used - 1))
             try_some = either(rules.extras, _try_or_draw, _try_candidates)
             try_some(data, rules, work, branch, candidates, used)
-            if (branch.size == 2) & (best.choice != NO_CHOICE):
-                break  # two rows split one way only, and ties go to the earlier column
+            if tried == 0 and (drawn < wanted) | (used < queued):
+                ceiling = gain_ceiling(data, rules, work, work.node[0])
+            if best.gain >= ceiling:
+                break  # the other columns can only tie, and ties go to the earlier one
             tried += used
         elif (best.choice == NO_CHOICE) & (drawn < rules.tree_columns):
             wanted += 1  # none of them could split, so draw another

@@ -143,7 +143,7 @@ class Work(NamedTuple):
     channels: Span  # per row: its class among the node's classes, or its residual's sign
     channel_of: Span  # per class
     class_of: Span  # per channel
-    class_weights: Span  # per class: zero between nodes
+    class_weights: Span  # per class, lanes: zero between nodes
     totals: Span  # per channel: the node's weight in that class, or its sum of residuals
     histogram: Span  # per edge and channel, lanes
     left_masses: Span  # per edge, lanes

@@ -16,8 +16,8 @@ In regression the amount is weight × residual, scaled to an integer. Positive a
 from trees.kernels.runtime.arithmetic import SUM_BITS, bit_length, power_of_two
 from trees.kernels.runtime.bits import pop_bit
 from trees.kernels.runtime.jit import helper, inlined
-from trees.kernels.runtime.lanes import as_bits, as_float, greater, lesser
-from trees.kernels.runtime.spans import Record, Span
+from trees.kernels.runtime.lanes import LANES, as_bits, as_float, greater, lesser, spread
+from trees.kernels.runtime.spans import Record, Span, flat
 
 from .criteria import SQUARED, TIE
 from .state import Rules, TrainingData, Work
@@ -70,7 +70,8 @@ def tally_classes(data: TrainingData, rules: Rules, work: Work, node: Record, st
         if two_classes:
             second += weight & -label  # the weight if the label is 1, else 0
         else:
-            work.class_weights[label] += weight
+            # Rows take turns among the lanes, so that none waits for the last one's addition.
+            flat(work.class_weights)[LANES * label + (i & LANES - 1)] += weight
             groups |= 1 << (label >> group_bits)
         work.amounts[i], work.channels[i] = pack_mass(weight, 1, row_bits), label
 
@@ -81,8 +82,11 @@ def tally_classes(data: TrainingData, rules: Rules, work: Work, node: Record, st
         group, groups = pop_bit(groups)
         first = group << group_bits
         for label in range(first, lesser(first + (1 << group_bits), data.n_classes)):
-            channels = _list_class(work, label, channels, work.class_weights[label])
-            work.class_weights[label] = 0
+            four = LANES * label
+            sums = flat(work.class_weights)
+            weight = sums[four] + sums[four + 1] + sums[four + 2] + sums[four + 3]
+            channels = _list_class(work, label, channels, weight)
+            work.class_weights[label] = spread(0)
     if 1 < channels < data.n_classes:
         for i in range(size):
             work.channels[i] = work.channel_of[work.channels[i]]
