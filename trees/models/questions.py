@@ -1,8 +1,7 @@
 """A node's question in words, and a tree's nodes in the order in which they are read."""
 
 from collections.abc import Callable, Iterator, Sequence
-from dataclasses import dataclass, replace
-from functools import cached_property
+from dataclasses import dataclass, field, replace
 from math import floor, inf, isfinite, ulp
 from typing import NamedTuple
 
@@ -19,12 +18,13 @@ from .nodes import NodeTable
 _TYPED_DIGITS = 10
 _ROUNDING = 1e-13
 _FEWEST_DIGITS = 4
+_DIGITS = [f".{count}g" for count in range(17)]
 _SECONDS_PER_DAY = 86_400
 _BRIEF_SET_LENGTH = 40
 _LONGEST_ANSWER = 60
 
 
-@dataclass(frozen=True)
+@dataclass(slots=True)
 class Question:
     """A split: to the left go values up to `threshold`, or else those among `levels`.
 
@@ -39,6 +39,7 @@ class Question:
     room: float
     has_gaps: bool
     is_many_way: bool = False
+    _bound: str = field(default="", init=False, repr=False, compare=False)
 
     @property
     def asks_if_missing(self) -> bool:
@@ -56,9 +57,13 @@ class Question:
             return self.feature.name
         return self.condition(self.yes_is_left, brief=True)
 
-    @cached_property
+    @property
     def bound(self) -> str:
         """The threshold, as briefly as it can be written and still part the same values."""
+        self._bound = self._bound or self._write_bound()
+        return self._bound
+
+    def _write_bound(self) -> str:
         assert self.threshold is not None
         if self.feature.kind == "category":
             return f'"{self.feature.levels[floor(self.threshold)]}"'
@@ -217,7 +222,7 @@ def _write_number(threshold: float, room: float) -> str:
     if not room:
         return _write_exactly(threshold)
     room = 0.99 * room - 2 * ulp(threshold)  # it is halfway only to within its last bit
-    typed = float(f"{threshold:.{_TYPED_DIGITS}g}")
+    typed = float(format(threshold, _DIGITS[_TYPED_DIGITS]))
     if abs(typed - threshold) < min(room, _ROUNDING * abs(threshold)):
         return _write_exactly(typed)
     return _write_exactly(_round_while(threshold, lambda it: abs(it - threshold) < room))
@@ -225,12 +230,12 @@ def _write_number(threshold: float, room: float) -> str:
 
 def _round_while(number: float, is_near: Callable[[float], bool]) -> float:
     """To the fewest digits that stay near enough, but all those before the point."""
-    whole_digits = len(f"{abs(number):.0f}")
+    whole_digits = len(str(round(abs(number)))) if isfinite(number) else 0
     too_few, enough = max(_FEWEST_DIGITS, whole_digits if whole_digits < 16 else 0) - 1, 17
     best = number
     while enough - too_few > 1:
         digits = (too_few + enough) // 2
-        if is_near(rounded := float(f"{number:.{digits}g}")):
+        if is_near(rounded := float(format(number, _DIGITS[digits]))):
             best, enough = rounded, digits
         else:
             too_few = digits
