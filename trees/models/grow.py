@@ -169,7 +169,12 @@ class _Grower:
     """One thread's scratch space, reused for each batch of trees."""
 
     def __init__(
-        self, ranked: RankedTable, data: TrainingData, rules: Rules, criterion: Criterion, n_trees: int
+        self,
+        ranked: RankedTable,
+        data: TrainingData,
+        rules: Rules,
+        criterion: Criterion,
+        n_trees: int,
     ) -> None:
         self._ranked, self._data, self._rules, self._criterion = ranked, data, rules, criterion
         self._is_random = bool(rules.extras and rules.extras.is_random)

@@ -24,7 +24,17 @@ import numpy as np
 from trees.arrays import Floats, total
 from trees.kernels.runtime.arithmetic import LN_2, log2, log2_lanes, to_floats
 from trees.kernels.runtime.jit import helper, inlined
-from trees.kernels.runtime.lanes import LANES, Lanes, greater, greatest, lane_bits, lane_numbers, lesser, spread, where
+from trees.kernels.runtime.lanes import (
+    LANES,
+    Lanes,
+    greater,
+    greatest,
+    lane_bits,
+    lane_numbers,
+    lesser,
+    spread,
+    where,
+)
 from trees.kernels.runtime.spans import Record, pick
 
 from .state import Rules, TrainingData, Work
@@ -149,7 +159,9 @@ def gini_may_reach(
     part². Large terms cancel in this form, so it only rules out, and by a wide margin.
     """
     gaps = total * (total * squares - 2 * weight * cross) + weight * weight * total_squares
-    return gaps + _MARGIN * (total * weight) * (total * weight) >= needed * weight * (total - weight)
+    return gaps + _MARGIN * (total * weight) * (total * weight) >= needed * weight * (
+        total - weight
+    )
 
 
 @inlined

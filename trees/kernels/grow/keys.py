@@ -22,7 +22,6 @@ from trees.kernels.runtime.lanes import (
     narrow,
     spread,
     where,
-    widen,
 )
 from trees.kernels.runtime.spans import Record, flat, pick, read_int32
 

@@ -31,11 +31,11 @@ from .bins import Bins
 from .criteria import (
     POISSON,
     SQUARED,
-    gini_may_reach,
     TIE,
     class_gain,
     class_term,
     gain_needed,
+    gini_may_reach,
     poisson_gain,
     squared_gap,
     squared_term,
@@ -282,7 +282,12 @@ def refine(
             cross += added * work.totals[channel]
             cells[cell] += amount
             if rules.criterion == SQUARED and not gini_may_reach(
-                gain_needed(node, best.gain), squares, cross, total_squares, float(weight), node.weight
+                gain_needed(node, best.gain),
+                squares,
+                cross,
+                total_squares,
+                float(weight),
+                node.weight,
             ):
                 continue
             gain = class_gain(rules, work, node, edge * channels, spread(float(weight)))[lane]
