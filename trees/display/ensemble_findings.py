@@ -29,19 +29,26 @@ def forest_findings(result: Result, scale: Scale) -> Iterator[str]:
     elif result.config.forest.bootstrap and (split.group or split.copies or split.time):
         seen = "later rows" if split.time else "other rows of its group"
         yield f"There is no out-of-bag score: the trees that missed a row still saw {seen}."
-    field, curve = ("test", "test") if full.oob is None else ("oob", "out-of-bag")
-    if len(result.rows) > 1 and (final := getattr(full, field)) is not None:
-        near = _small_gap(final, scale)
-        scores = [getattr(row, field) for row in result.rows]
-        lags = [s is None or scale.metric.sign * (final - s) > near for s in scores]
-        enough = next(row for k, row in enumerate(result.rows) if not any(lags[k:]))
-        if enough is full:
-            yield f"The {curve} score is still improving, so more trees may help."
-        else:
-            yield (
-                f"From {counted(enough.n_trees or 0, 'tree')} on, more trees improve the {curve} "
-                f"score by no more than {scale.gap(near)}."
-            )
+    yield from _enough_trees(result, scale)
+
+
+def _enough_trees(result: Result, scale: Scale) -> Iterator[str]:
+    """The first size from which no row of the table is clearly beaten by any later one."""
+    field, curve = ("test", "test") if result.rows[-1].oob is None else ("oob", "out-of-bag")
+    rows = [row for row in result.rows if getattr(row, field) is not None]
+    if len(rows) < 2:
+        return
+    near = _small_gap(getattr(rows[-1], field), scale)
+    merits = [scale.metric.sign * getattr(row, field) for row in rows]
+    is_beaten = [max(merits[k:]) - merit > near for k, merit in enumerate(merits)]
+    enough = next(row for k, row in enumerate(rows) if not any(is_beaten[k:]))
+    if enough is rows[-1]:
+        yield f"The {curve} score is still improving, so more trees may help."
+    else:
+        yield (
+            f"From {_trees(enough)} on, more trees improve the {curve} score by no more than "
+            f"{scale.gap(near)}."
+        )
 
 
 def _small_gap(score: float, scale: Scale) -> float:

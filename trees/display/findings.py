@@ -255,10 +255,19 @@ def _luck(result: Result, scale: Scale) -> Iterator[str]:
         name += "" if row.noise is None or row.settings else f", {rate_label(row.noise)} noise"
         yield (
             f"On {rows}, {scale.score(row.test)} ({name}) is uncertain: 95% interval "
-            f"{scale.score(luck.low)} to {scale.score(luck.high)}."
+            f"{scale.score(luck.low)} to {scale.score(luck.high)}.{_reminder(result, row)}"
         )
     elif not result.repeats:
         yield f"With {rows}, there is too little to tell how uncertain the test score is."
+
+
+def _reminder(result: Result, measured: Row) -> str:
+    """The interval can be that of the best test score, which must not read as a recommendation."""
+    rivals = next(rows for rows in rows_by_condition(result).values() if measured in rows)
+    chosen = next((row for row in rivals if row.recommended), measured)
+    if chosen == measured:
+        return ""
+    return f" Test rows choose nothing, so the recommendation is still {row_name(chosen)}."
 
 
 def _verdict(result: Result, verdict: Verdict, scale: Scale) -> Iterator[str]:
