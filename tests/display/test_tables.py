@@ -6,6 +6,7 @@ import numpy as np
 import pytest
 
 import trees as library
+from trees.display.labels import counts
 from trees.display.tables import tables
 from trees.results.document import Result, rounded
 
@@ -30,6 +31,17 @@ def test_many_noise_rates_take_several_tables(trees):
     run = trees("sweep", "--noise", ",".join(str(n / 50) for n in range(12)), "--repeats", 2)
     assert max(map(len, run.out.splitlines())) <= 80
     assert all(f"noise {2 * n}%" in run.out for n in range(12))
+
+
+def test_a_grid_is_titled_by_what_varies_and_whole_counts_have_no_decimal():
+    result = library.sweep("boston", vary={"train_size": [0.1, 1.0]}, depths=[4], repeats=3)
+    table = tables(result)[0]
+    cells = {column.name: column.cells for column in table.columns}
+    assert (table.title, cells["rows"]) == ("R² by train_size", ["40", "404"])
+
+
+def test_a_column_of_mean_counts_shares_its_decimal():
+    assert counts([2.0, 30.5, 1234.5, None]) == ["2.0", "30.5", "1,234", "–"]
 
 
 def test_a_long_path_is_abridged_around_the_chosen_tree():

@@ -1,6 +1,6 @@
 """How scores, rows and experiments are written: in tables, findings and figures alike."""
 
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from typing import NamedTuple
 
@@ -70,10 +70,13 @@ def number(value: float) -> str:
 
 
 def count(value: Count | None) -> str:
-    """A whole count as it is, and a mean of counts to one decimal while it is small."""
-    if value is None:
-        return UNDEFINED
-    return f"{value:,.1f}" if isinstance(value, float) and value < 1000 else f"{value:,.0f}"
+    return counts([value])[0]
+
+
+def counts(values: Sequence[Count | None]) -> list[str]:
+    """A column of counts or their means. The small ones get a decimal, unless all are whole."""
+    decimals = int(any(value and value % 1 for value in values))
+    return [UNDEFINED if it is None else f"{it:,.{decimals * (it < 1000)}f}" for it in values]
 
 
 def share(value: Score) -> str:
@@ -221,7 +224,12 @@ def importance_name(result: Result) -> str:
 
 
 def title(result: Result) -> str:
-    subject = key_words(result.rows[0]).subject
+    """Of a grid's settings, it names only those that have several values."""
+    subject, cells = key_words(result.rows[0]).subject, list(map(cell_of, result.rows))
+    # By `repr`, since 1 is a count and 1.0 a share.
+    varied = [key_label(key) for key in cells[0] if len({repr(it[key]) for it in cells}) > 1]
+    if result.config.vary and varied:
+        subject = f"by {listed(varied, len(varied))}"
     if forest := swept_forest(result):
         subject += f", in a {forest}"
     return f"{capitalised(scale_of(result).label)} {subject}"

@@ -18,6 +18,7 @@ from .labels import (
     branch_guides,
     cell_of,
     count,
+    counts,
     importance_name,
     key_label,
     key_words,
@@ -167,6 +168,10 @@ def _columns(result: Result, rows: list[Row], scale: Scale, train_spread: bool) 
         cells = [write(getattr(row, field)) for row in rows]
         return [Column(name, cells)] if rows[0].has(field) else []
 
+    def of_counts(name: str, field: str) -> list[Column]:
+        cells = counts([getattr(row, field) for row in rows])
+        return [Column(name, cells)] if rows[0].has(field) else []
+
     def with_spread(name: str, field: str, spread: str) -> list[Column]:
         if not rows[0].has(spread):
             return column(name, field, scale.score)
@@ -174,17 +179,17 @@ def _columns(result: Result, rows: list[Row], scale: Scale, train_spread: bool) 
 
     is_forest, is_sweep = result.command == "forest", result.command in ("sweep", "boost")
     columns = _settings(rows) if rows[0].settings else [_names(rows)]
-    columns += column("rows", "train_rows", count)
+    columns += of_counts("rows", "train_rows")
     if _stops_early(result):
-        columns += column("trees", "rounds", count)
-    columns += [] if rows[0].key == "n_trees" else column("leaves", "leaves", count)
+        columns += of_counts("trees", "rounds")
+    columns += [] if rows[0].key == "n_trees" else of_counts("leaves", "leaves")
     if not isinstance(result.config.threshold, float):
         columns += column("threshold", "threshold", lambda it: f"{it or 0:#.3g}")
     columns += with_spread("train", "train", "train_sd" if train_spread else "")
     columns += with_spread("cv ± se", "cv", "cv_se")
     columns += with_spread("test", "test", "test_sd")
     columns += column("out-of-bag", "oob", scale.score)
-    columns += column("oob rows", "oob_rows", count)
+    columns += of_counts("oob rows", "oob_rows")
     columns += column("mean tree", "mean_tree_test", scale.score)
     if not result.config.vary or len(rows_by_condition(result)) < len(result.rows):
         columns += column("first", "first", share) + column("chosen", "chosen", share)
@@ -217,7 +222,8 @@ def _spread_cells(rows: list[Row], field: str, spread: str, scale: Scale) -> lis
 
 
 def _memorised_cells(rows: list[Row]) -> list[str]:
-    return [f"{count(row.memorised)} of {count(row.flipped)}" for row in rows]
+    memorised, flipped = counts([it.memorised for it in rows]), counts([it.flipped for it in rows])
+    return [f"{part} of {whole}" for part, whole in zip(memorised, flipped, strict=True)]
 
 
 def _two_way_tables(result: Result) -> list[TextTable]:
@@ -299,17 +305,17 @@ def _branches(nodes: list[Node]) -> list[str]:
     return lines
 
 
-def _confusion(result: Result, counts: list[list[int]]) -> list[TextTable]:
+def _confusion(result: Result, matrix: list[list[int]]) -> list[TextTable]:
     classes = result.data.classes
     note = "test rows, summed over the repeats" if result.repeats else "test rows"
     note += ", unweighted" * bool(result.config.dataset.weight)
-    actual, predicted = list(map(sum, counts)), map(sum, zip(*counts, strict=True))
+    actual, predicted = list(map(sum, matrix)), map(sum, zip(*matrix, strict=True))
     precision, recall = (
-        [counts[k][k] / rows if rows else None for k, rows in enumerate(side)]
+        [matrix[k][k] / rows if rows else None for k, rows in enumerate(side)]
         for side in (predicted, actual)
     )
     return [
-        *confusion_tables(classes, counts, note, "the results file"),
+        *confusion_tables(classes, matrix, note, "the results file"),
         class_table(classes, precision, recall, actual, note),
     ]
 
@@ -341,23 +347,23 @@ def fraction(value: Score) -> str:
 
 
 def confusion_tables(
-    classes: list[str], counts: list[list[int]], note: str, whole_in: str
+    classes: list[str], matrix: list[list[int]], note: str, whole_in: str
 ) -> list[TextTable]:
     """The whole matrix if it fits, or else the commonest mistakes."""
     columns = [Column("actual", classes, is_text=True)]
-    columns += [Column(name, [count(row[k]) for row in counts]) for k, name in enumerate(classes)]
+    columns += [Column(name, [count(row[k]) for row in matrix]) for k, name in enumerate(classes)]
     if len(classes) <= _MOST_CLASSES and fits(columns):
         return [
             TextTable("Confusion matrix", columns, f"{note}; a column for each predicted class")
         ]
 
-    cells = ((n, a, p) for a, row in enumerate(counts) for p, n in enumerate(row) if n and a != p)
+    cells = ((n, a, p) for a, row in enumerate(matrix) for p, n in enumerate(row) if n and a != p)
     mistakes = sorted(cells, key=lambda cell: -cell[0])[:_MOST_MISTAKES]
     columns = [
         Column("actual", [classes[actual] for _, actual, _ in mistakes], is_text=True),
         Column("predicted", [classes[predicted] for _, _, predicted in mistakes], is_text=True),
         Column("rows", [count(n) for n, _, _ in mistakes]),
-        Column("of its class", [share(n / sum(counts[actual])) for n, actual, _ in mistakes]),
+        Column("of its class", [share(n / sum(matrix[actual])) for n, actual, _ in mistakes]),
     ]
     note += f"; {whole_in} has the whole confusion matrix"
     return [TextTable("The commonest mistakes", columns, note)] if mistakes else []
