@@ -7,6 +7,7 @@ over its signature. Settings arrive as text, so that the config alone decides wh
 import dataclasses
 import functools
 import inspect
+import math
 import os
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
@@ -17,6 +18,7 @@ import typer
 
 from trees.config.limits import MAX_JOBS
 from trees.errors import TreesError
+from trees.text import quoted
 
 if TYPE_CHECKING:
     from trees.config.load import LoadedConfig, Source
@@ -24,6 +26,32 @@ if TYPE_CHECKING:
 
 def option(metavar: str, help: str, *names: str, **more: Any) -> Any:
     return typer.Option(*names, metavar=metavar, help=help, show_default=False, **more)
+
+
+def number_option(
+    name: str,
+    metavar: str,
+    help: str,
+    kind: type[float] = int,
+    least: float = -math.inf,
+    most: float = math.inf,
+    **more: Any,
+) -> Any:
+    """A number that is no setting. It is read here, since Typer words its own errors otherwise."""
+
+    def read(text: str) -> float:
+        try:
+            number = kind(text)
+        except ValueError:
+            number = math.nan
+        if least <= number <= most:
+            return number
+        wanted = "a whole number" if kind is int else "a number"
+        wanted += f" from {least}" * math.isfinite(least) + f" to {most}" * math.isfinite(most)
+        fix = "Correct it, or leave it out to take the default."
+        raise TreesError(f"{name} should be {wanted}, not {quoted(text)}.", fix)
+
+    return option(metavar, help, name, parser=read, **more)
 
 
 def _limit_reading_threads(jobs: int | None) -> int | None:
@@ -74,11 +102,12 @@ MaxFeatures = Annotated[
 ]
 Jobs = Annotated[
     int | None,
-    option(
+    number_option(
+        "--jobs",
         "N",
         "Threads to use. Default: every core.",
-        min=1,
-        max=MAX_JOBS,
+        least=1,
+        most=MAX_JOBS,
         callback=_limit_reading_threads,
     ),
 ]
@@ -115,7 +144,10 @@ class GateOptions:
         str, option("WHAT", "change, the default; or worse: only a worse headline test score.")
     ] = "change"
     tolerance: Annotated[
-        float, option("X", "Compare only scores, and let them move by at most X.")
+        float,
+        number_option(
+            "--tolerance", "X", "Compare only scores, and let them move by at most X.", float
+        ),
     ] = 0.0
     markdown: Annotated[
         bool, typer.Option("--markdown", help="Print Markdown, for a pull request.")

@@ -9,7 +9,7 @@ import typer
 
 from trees.errors import TreesError
 
-from .options import ConfigOptions, Text, option
+from .options import ConfigOptions, Text, number_option, option
 
 if TYPE_CHECKING:
     from trees.display.refit import Subject
@@ -34,7 +34,10 @@ class TreeOptions:
         None
     )
     tree: Annotated[
-        int | None, option("K", "Which tree of the forest or booster, counting from 0.", min=0)
+        int | None,
+        number_option(
+            "--tree", "K", "Which tree of the forest or booster, counting from 0.", least=0
+        ),
     ] = None
     boost: Annotated[
         bool, typer.Option("--boost", help="Take the tree from the config's booster.")

@@ -17,6 +17,7 @@ from ..options import (
     Plot,
     Reading,
     Text,
+    number_option,
     option,
     read_assignments,
 )
@@ -27,15 +28,21 @@ def explain(
     data: Annotated[Path, typer.Argument(metavar="DATA", help="The rows to explain it on.")],
     row: Annotated[
         list[int] | None,
-        option("N", "Give this row's reasons; a header is row 1. May be repeated."),
+        number_option("--row", "N", "Give this row's reasons; a header is row 1. May be repeated."),
     ] = None,
-    top: Annotated[int, option("N", "Show the partial dependence on N columns. Default: 4.")] = 4,
+    top: Annotated[
+        int, number_option("--top", "N", "Show the partial dependence on N columns. Default: 4.")
+    ] = 4,
     column: Annotated[
         list[str] | None, option("NAME", "Show that on this column instead. May be repeated.")
     ] = None,
     label: Annotated[Text, option("CLASS", "Explain the probability of this class.")] = None,
-    sample: Annotated[int, option("N", "Use at most N rows. Default: 1000.")] = 1_000,
-    seed: Annotated[int, option("N", "The seed that draws the sample. Default: 0.")] = 0,
+    sample: Annotated[
+        int, number_option("--sample", "N", "Use at most N rows. Default: 1000.")
+    ] = 1_000,
+    seed: Annotated[
+        int, number_option("--seed", "N", "The seed that draws the sample. Default: 0.")
+    ] = 0,
     set: Reading = None,
     plot: Plot = None,
     json: Json = False,

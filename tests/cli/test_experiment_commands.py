@@ -72,7 +72,6 @@ def test_a_sweep_of_a_forest_reproduces_as_one(trees):
         (["--set", "seed"], "KEY.PATH=VALUE"),
         (["--set", "\x1b[2J[red]=1"], r"\x1b[2J[red]"),
         (["--target", "nothing"], "nothing"),
-        (["--jobs", "0"], "--jobs"),
         (["--depth", "3"], "--depths"),
         (["--scheduler", ""], "address is empty"),
     ],
@@ -83,6 +82,24 @@ def test_bad_input_ends_with_2_and_touches_no_file(trees, arguments, words):
     assert (outcome.status, outcome.out) == (2, "")
     assert words in outcome.err and "\x1b" not in outcome.err
     assert [path.read_text() for path in Path().iterdir()] == ["old"]
+
+
+@pytest.mark.parametrize(
+    ("line", "words"),
+    [
+        ("sweep --jobs 2000", "--jobs should be a whole number from 1 to 1024, not '2000'."),
+        ("fit -o m.npz --jobs 0", "--jobs should be a whole number from 1 to 1024, not '0'."),
+        ("show --tree -1", "--tree should be a whole number from 0, not '-1'."),
+        ("check results --tolerance x", "--tolerance should be a number, not 'x'."),
+        *(
+            (f"explain m.npz t.csv {name} 1.5", f"{name} should be a whole number, not '1.5'.")
+            for name in ("--row", "--top", "--sample", "--seed")
+        ),
+    ],
+)
+def test_a_bad_number_is_refused_in_plain_words(trees, line, words):
+    outcome = trees(*line.split())
+    assert outcome.status == 2 and words in outcome.err
 
 
 @pytest.mark.parametrize(

@@ -77,6 +77,7 @@ def test_numbers_can_be_categories(chosen, tmp_path):
         {"warm_start": True},
         {"scoring": "r2"},
         {"max_iter": 0},
+        {"max_iter": 10**7},
         {"max_bins": 256},
         {"early_stopping": "yes"},
         {"categorical_features": ["nope"]},

@@ -264,6 +264,21 @@ def test_what_is_not_supported_is_refused_by_name(settings):
 
 
 @pytest.mark.parametrize(
+    ("settings", "fix"),
+    [
+        ({"n_estimators": 10**7}, "It should be at most 100000."),
+        ({"max_depth": 1.5}, "It should be a whole number."),
+        ({"bootstrap": "x"}, "It should be true or false."),
+        ({"max_samples": 2.0}, "It should be a whole number, or at most 1."),
+    ],
+)
+def test_a_refusal_says_plainly_what_is_allowed(settings, fix):
+    with pytest.raises(TreesError) as refusal:
+        RandomForestClassifier(**settings).fit(*IRIS)
+    assert str(refusal.value).endswith(fix)
+
+
+@pytest.mark.parametrize(
     ("y", "weight", "message"),
     [
         (["a", None, "b"], None, "missing values"),

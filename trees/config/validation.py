@@ -65,6 +65,7 @@ _EXPECTATIONS = {
     "less_than": "be less than {lt:.15g}",
     "less_than_equal": "be at most {le:.15g}",
     "list_type": "be a list",
+    "literal_error": "be {expected}",
     "model_type": _GROUP,
     "string_type": "be text",
     "string_unicode": "be text",
@@ -140,18 +141,20 @@ def _cause(problem: ErrorDetails, name: str) -> str:
         return f"{name} is missing"
     if kind == "value_error":  # raised by one of our own validators
         return f"{name}: {context['error']}".rstrip(".")
+    cause, given = f"{name} should " + expectation(problem).replace("'", ""), problem["input"]
     if kind == "too_long":
-        return f"{name} should have at most {counted(context['max_length'], 'item')}"
+        return cause
+    return f"{cause}, not {'none' if given is None else reprlib.repr(given)}"
+
+
+def expectation(problem: ErrorDetails) -> str:
+    """What the value should do, as in `be at least 1`."""
+    kind, context = problem["type"], problem.get("ctx", {})
+    if kind == "too_long":
+        return f"have at most {counted(context['max_length'], 'item')}"
     if kind == "too_short":
-        expectation = f"should have at least {counted(context['min_length'], 'item')}"
-    elif kind == "literal_error":
-        expectation = "should be " + context["expected"].replace("'", "")
-    elif kind in _EXPECTATIONS:
-        expectation = "should " + _EXPECTATIONS[kind].format_map(context)
-    else:
-        expectation = problem["msg"]
-    given = problem["input"]
-    return f"{name} {expectation}, not {'none' if given is None else reprlib.repr(given)}"
+        return f"have at least {counted(context['min_length'], 'item')}"
+    return _EXPECTATIONS.get(kind, "be another value").format_map(context)
 
 
 def _suggest(key: Key, model: type[BaseModel]) -> str:

@@ -11,9 +11,10 @@ from pydantic import ValidationError
 from sklearn.utils import check_random_state, check_scalar
 
 from trees.config.boost import BoostSettings
-from trees.config.limits import MAX_JOBS, MAX_SEED
+from trees.config.limits import MAX_JOBS, MAX_SEED, MAX_TREES
 from trees.config.model import ForestSettings, TreeSettings
 from trees.config.settings import Settings
+from trees.config.validation import expectation
 from trees.errors import TreesError
 from trees.threads import count_threads
 
@@ -61,7 +62,9 @@ def boost_settings(estimator: Any, n_columns: int) -> BoostSettings:
     same = "learning_rate max_leaf_nodes max_depth min_samples_leaf l2_regularization max_bins loss"
     return _validate(
         BoostSettings,
-        n_trees=check_scalar(estimator.max_iter, "max_iter", Integral, min_val=1),
+        n_trees=check_scalar(
+            estimator.max_iter, "max_iter", Integral, min_val=1, max_val=MAX_TREES
+        ),
         max_features=math.ceil(share * n_columns) if is_share else share,
         subsample=1.0,
         quantile=quantile if estimator.loss == "quantile" else 0.5,
@@ -133,8 +136,8 @@ def _validate(group: type[Group], **values: Any) -> Group:
     except ValidationError as failure:
         problems = failure.errors()
         key = str(problems[0]["loc"][0])
-        options = dict.fromkeys(it["msg"] for it in problems if it["loc"][0] == key)
+        options = dict.fromkeys(expectation(it) for it in problems if it["loc"][0] == key)
         raise TreesError(
             f"{_PARAMETER_NAMES.get(key, key)}={plain[key]!r} is not supported.",
-            f"It should be {', or '.join(it.removeprefix('Input should be ') for it in options)}.",
+            f"It should {', or '.join(options).replace(', or be ', ', or ')}.",
         ) from None
