@@ -128,6 +128,14 @@ def test_a_sweep_counts_a_many_way_node_once(trees, algorithm):
         assert all(alone[name] == row[name] for name in ("leaves", "train", "test"))
 
 
+@BOTH
+def test_a_rows_reasons_are_the_rule_of_its_leaf(trees, algorithm):
+    fit(data=WEATHER, target="play", tree={"algorithm": algorithm}).save("m.npz")
+    rows = pl.read_csv(trees("predict", "m.npz", WEATHER, "--explain").out.encode())
+    rules = find_rules(TreeView(load_model("m.npz")))
+    assert set(rows["explanation"]) == {" and ".join(rule.clauses) for rule in rules}
+
+
 def test_a_level_stays_text_in_every_drawing(trees):
     table = {"x": ['a"\\', "<b>,\x1b", "c"] * 2, "y": list("pqr") * 2}
     fit(data=table, target="y", tree={"algorithm": "id3"}).save("m.npz")

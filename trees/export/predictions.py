@@ -21,7 +21,7 @@ from trees.display.tree.rules import Clauses, follow
 from trees.errors import TreesError
 from trees.files import read_start
 from trees.models.model import Model
-from trees.models.questions import Question, walk_tree
+from trees.models.questions import Question, ask, walk_tree
 from trees.models.shapley import Progress, find_shap_values, shap_scale
 from trees.outputs import Kind
 from trees.text import plain
@@ -136,17 +136,19 @@ def _follow_paths(model: Model, X: Floats, jobs: int | None) -> pl.Series:
     leaves, places = np.unique(forest.apply(X, jobs)[0], return_inverse=True)
     is_visited = nodes.sum_over_subtree(np.isin(np.arange(len(nodes)), leaves).astype(float)) > 0
     cells_of = cache(lambda column: _Cells.of(X[:, column]))
+
+    def question_at(node: int, depth: int) -> Question | None:
+        if nodes.is_leaf[node] or not is_visited[node]:
+            return None
+        return _reworded(ask(forest, node, model.schema), cells_of(nodes.feature.item(node)))
+
     reasons: dict[int, str] = {}
-    above: list[tuple[Clauses, Question]] = []  # each ancestor's path and question, by depth
-    for node, depth, is_left, question in walk_tree(
-        forest, model.schema, lambda it, _: is_visited[it]
-    ):
-        if is_visited[node]:
-            path = follow(*above[depth - 1], is_left) if depth else {}
-            if question:
-                above[depth:] = [(path, _reworded(question, cells_of(nodes.feature.item(node))))]
-            else:
-                reasons[node] = " and ".join(text for _, text in path.values()) or "always"
+    paths: list[Clauses] = [{}]  # of the current node's ancestor at each depth
+    for node, depth, branch, question in walk_tree(forest, question_at):
+        if branch and is_visited[node]:
+            paths[depth:] = [follow(paths[depth - 1], *branch)]
+        if is_visited[node] and not question:
+            reasons[node] = " and ".join(text for _, text in paths[depth].values()) or "always"
     return pl.Series([reasons[leaf] for leaf in leaves], dtype=pl.String).gather(places)
 
 

@@ -143,7 +143,7 @@ class Branch(NamedTuple):
         return self.name + " or missing" * self.question.also_takes_missing(self.is_left)
 
 
-def branches_of(forest: Forest, node: int, question: Question) -> list[tuple[int, Branch]]:
+def _branches_of(forest: Forest, node: int, question: Question) -> list[tuple[int, Branch]]:
     """A node's children in reading order, each with the branch that leads to it."""
     if question.is_many_way:
         return _branches_by_level(forest.nodes, node, question)
@@ -172,28 +172,22 @@ def _branches_by_level(nodes: NodeTable, node: int, question: Question) -> list[
     ]
 
 
-class Visit(NamedTuple):
-    """A node met by `walk_tree`. `question` is None at a leaf."""
+def walk_tree(
+    tree: Forest, question_at: Callable[[int, int], Question | None]
+) -> Iterator[tuple[int, int, Branch | None, Question | None]]:
+    """Each node with its depth, the branch that leads to it and its question, in reading order.
 
-    node: int
-    depth: int
-    is_left: bool
-    question: Question | None
-
-
-def walk_tree(tree: Forest, schema: Schema, opens: Callable[[int, int], bool]) -> Iterator[Visit]:
-    """The nodes of one tree in reading order: a question, its yes branch, then its no branch.
-
-    The branches of a question are left out unless `opens(node, depth)`.
+    That is a question, its yes branch, then its no branch. The walk goes no deeper where
+    `question_at(node, depth)` is None, as it must be at a leaf.
     """
-    nodes, waiting = tree.nodes, [(0, 0, True)]
+    waiting: list[tuple[int, int, Branch | None]] = [(0, 0, None)]
     while waiting:
-        node, depth, is_left = waiting.pop()
-        question = None if nodes.is_leaf[node] else ask(tree, node, schema)
-        yield Visit(node, depth, is_left, question)
-        if question and opens(node, depth):
-            for left in (not question.yes_is_left, question.yes_is_left):
-                waiting.append((int(nodes.left[node]) + (not left), depth + 1, left))
+        node, depth, branch = waiting.pop()
+        question = question_at(node, depth)
+        yield node, depth, branch, question
+        if question:
+            for child, branch in reversed(_branches_of(tree, node, question)):
+                waiting.append((child, depth + 1, branch))
 
 
 def write_membership(name: str, levels: Sequence[str], is_in: bool, brief: bool = False) -> str:

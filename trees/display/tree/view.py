@@ -15,7 +15,7 @@ from trees.models.combiners import Boosted
 from trees.models.decisions import describe_threshold
 from trees.models.forest import Forest
 from trees.models.model import Model
-from trees.models.questions import Branch, Question, ask, branches_of
+from trees.models.questions import Branch, Question, ask, walk_tree
 from trees.text import count_leaves, counted, plain, shorten
 
 CLASSES_LISTED = 6  # with more, a node names just its largest
@@ -127,16 +127,18 @@ class TreeView:
         forest, schema, X = self._forest, self.schema, self._X
         places, leaves = (self._is_shown.cumsum() - 1).tolist(), forest.nodes.leaves_below.tolist()
         below, above = ((), ()) if X is None else _find_neighbours(forest, X)
-        waiting: list[tuple[int, int, Node | None, Branch | None]] = [(0, 0, None, None)]
-        while waiting:
-            number, depth, parent, branch = waiting.pop()
-            node = Node(number, places[number], depth, leaves[number], parent, branch, None)
-            if node.leaves > 1 and depth < self.depth:
-                node.question = ask(forest, number, schema)
-                if X is not None:
-                    node.question = node.question.between(below[number], above[number])
-                for child, branch in reversed(branches_of(forest, number, node.question)):
-                    waiting.append((child, depth + 1, node, branch))
+
+        def question_at(number: int, depth: int) -> Question | None:
+            if leaves[number] == 1 or depth == self.depth:
+                return None
+            question = ask(forest, number, schema)
+            return question if X is None else question.between(below[number], above[number])
+
+        parents: dict[int, Node] = {}  # the latest at each depth
+        for number, depth, branch, question in walk_tree(forest, question_at):
+            parent = parents.get(depth - 1)
+            node = Node(number, places[number], depth, leaves[number], parent, branch, question)
+            parents[depth] = node
             yield node
 
     @cached_property

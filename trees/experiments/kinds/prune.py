@@ -16,7 +16,7 @@ from trees.metrics.metric import Metric
 from trees.metrics.subtrees import Subtrees
 from trees.models.forest import Forest
 from trees.models.pruning import collapse_alphas, prune
-from trees.models.questions import walk_tree
+from trees.models.questions import Question, ask, walk_tree
 from trees.models.spec import ModelSpec, TreeSpec
 from trees.results.document import ChosenTree, Node, Result, Row, rounded
 
@@ -174,15 +174,20 @@ def _list_nodes(tree: Forest, holdout: Holdout) -> list[Node]:
     nodes, schema = tree.nodes, holdout.data.schema
     leaves = nodes.leaves_below
     last_level = LEVELS_LISTED if leaves[0] > LEAVES_LISTED else LEAVES_LISTED
+
+    def question_at(node: int, depth: int) -> Question | None:
+        return None if nodes.is_leaf[node] or depth >= last_level else ask(tree, node, schema)
+
     return [
         Node(
-            level=visit.depth,
-            question=visit.question.text if visit.question else None,
-            rows=int(nodes.rows[visit.node]),
-            leaves=int(leaves[visit.node]),
-            prediction=_prediction(nodes.value[visit.node], holdout),
+            level=depth,
+            # A node at the last level has its question too, though its branches are left out.
+            question=None if nodes.is_leaf[node] else ask(tree, node, schema).text,
+            rows=int(nodes.rows[node]),
+            leaves=int(leaves[node]),
+            prediction=_prediction(nodes.value[node], holdout),
         )
-        for visit in walk_tree(tree, schema, lambda _, depth: depth < last_level)
+        for node, depth, _, _ in walk_tree(tree, question_at)
     ]
 
 
