@@ -21,10 +21,9 @@ PLAIN = {
 def boost(X, y, n_classes=0, weight=None, levels=None, jobs=1, tree=None, seed=0, **settings):
     """The forest, and a function that gives its outputs."""
     training = training_set(X, y, n_classes, weight, levels)
-    boosting = Boosting(
-        training, TreeSettings(**tree or {}), BoostSettings(**PLAIN | settings), seed, jobs
-    )
-    forest = boosting.fit(boosting.count_rounds())
+    own = BoostSettings(**PLAIN | settings)
+    boosting = Boosting(training, TreeSettings(**tree or {}), own, seed, jobs)
+    forest = boosting.fit(boosting.count_rounds() if own.n_trees == "auto" else own.n_trees)
     return forest, lambda rows: forest.outputs(np.array(rows, float), boosting.combiner)
 
 

@@ -65,7 +65,7 @@ class ModelSpec(ABC):
 
     def row_fields(self, schema: Schema) -> dict[str, int]:
         """What its rows in the results say of it, beside their scores."""
-        return {}
+        return {"features_drawn": self.columns_per_split(schema)}
 
     def with_tree(self, **settings: Any) -> Self:
         """The same, with some of its tree settings changed."""
@@ -92,6 +92,9 @@ class TreeSpec(ModelSpec):
     def describe(self, fitted: Forest) -> str:
         return f"a tree of {self.size_in_words(fitted)}"
 
+    def row_fields(self, schema: Schema) -> dict[str, int]:
+        return {}
+
 
 @dataclass(frozen=True)
 class ForestSpec(ModelSpec):
@@ -116,9 +119,6 @@ class ForestSpec(ModelSpec):
 
     def columns_per_split(self, schema: Schema) -> int:
         return count_features(self.forest.max_features, len(schema.features), len(schema.classes))
-
-    def row_fields(self, schema: Schema) -> dict[str, int]:
-        return {"features_drawn": self.columns_per_split(schema)}
 
     def rows_out_of_bag(self, training: TrainingSet, seed: int, trees: range) -> Flags:
         """Shape (trees, rows of the table): the rows that each tree did not draw."""
@@ -185,9 +185,6 @@ class BoostSpec(ModelSpec):
     def columns_per_split(self, schema: Schema) -> int:
         return count_columns(self.boost, len(schema.features))
 
-    def row_fields(self, schema: Schema) -> dict[str, int]:
-        return {"features_drawn": self.columns_per_split(schema)}
-
     def with_boost(self, **settings: Any) -> Self:
         return replace(self, boost=self.boost.model_copy(update=settings))
 
@@ -196,7 +193,7 @@ class BoostSpec(ModelSpec):
 
     def _prepare(self, training: TrainingSet, seed: int, jobs: int | None) -> Boosting:
         assert training.n_classes == self.n_classes
-        return Boosting(training, self.tree, self.with_boost(n_trees="auto").boost, seed, jobs)
+        return Boosting(training, self.tree, self.boost, seed, jobs)
 
 
 def spec_of(

@@ -5,6 +5,7 @@ Where a round has many trees, each thread is instead a *grower* of whole trees, 
 """
 
 from trees.kernels.grow.draws import derive, draw_column, tree_key
+from trees.kernels.grow.words import mass_rows, mass_weight
 from trees.kernels.nodes import IS_SET, MASK_LEVELS, MISSING_LEFT, POOLED, pack_question
 from trees.kernels.runtime.arithmetic import SUM_BITS, bit_length, power_of_two
 from trees.kernels.runtime.jit import helper, inlined, kernel
@@ -20,7 +21,7 @@ from trees.kernels.runtime.team import (
 
 from .histograms import count_parts
 from .losses import QUANTILE, has_fixed_bounds, start_round
-from .search import is_better, mass_hessian, mass_rows, order_levels
+from .search import is_better, order_levels
 from .shards import DIVIDE, PREPARE, REFIT, SEARCH, START, UPDATE, do_task, may_split
 from .state import BINS, Bins, Objective, Output, Rules, Work
 from .steps import finish_steps
@@ -68,10 +69,8 @@ def _grow_share(
         first_node, first_pooled = index * output.most_nodes, index * output.most_pooled
         job.tree, job.nodes, job.pooled = tree, first_node, first_pooled
         _grow_tree(bins, objective, rules, work, output)
-        output.sizes[index], output.pooled[index] = (
-            job.nodes - first_node,
-            job.pooled - first_pooled,
-        )
+        output.sizes[index] = job.nodes - first_node
+        output.pooled[index] = job.pooled - first_pooled
 
 
 @helper
@@ -129,11 +128,13 @@ def _grow_tree(bins: Bins, objective: Objective, rules: Rules, work: Work, outpu
                 best = number
         if work.splits[best].gain == 0:
             break
-        effort = 2 * mass_rows(bins, work.leaves[best].mass)
+        effort = 2 * mass_rows(work.leaves[best].mass, bins.row_bits)
         _split(bins, rules, work, output, job, best)
         if job.wants_sums:
             _draw_columns(bins, rules, work, job, first_node)
-            effort += _fill_effort(bins, work, mass_rows(bins, work.leaves[job.small].mass))
+            effort += _fill_effort(
+                bins, work, mass_rows(work.leaves[job.small].mass, bins.row_bits)
+            )
         _run(bins, objective, rules, work, output, DIVIDE, effort)
 
     for number in range(job.leaves):
@@ -189,7 +190,7 @@ def _split(bins: Bins, rules: Rules, work: Work, output: Output, job: Record, nu
     left, right, split = work.leaves[number], work.leaves[job.leaves], work.splits[number]
     node, column = output.nodes[left.node], bins.places[split.place].column
     if bins.levels[column]:
-        _write_set(bins, rules, work, output, left, split)
+        _write_set(bins, work, output, left, split)
     else:
         node.question = pack_question(column, MISSING_LEFT * split.flag)
         node.value = bins.edges[column * BINS + split.cut]
@@ -203,21 +204,18 @@ def _split(bins: Bins, rules: Rules, work: Work, output: Output, job: Record, nu
     split.gain = work.splits[job.leaves].gain = 0.0
 
     job.place, job.left, job.right = split.place, number, job.leaves
-    is_left_small = mass_rows(bins, left.mass) < mass_rows(bins, right.mass)
+    is_left_small = mass_rows(left.mass, bins.row_bits) < mass_rows(right.mass, bins.row_bits)
     job.small, job.large = (job.left, job.right) if is_left_small else (job.right, job.left)
     work.leaves[job.large].slot, work.leaves[job.small].slot = left.slot, job.leaves
     job.nodes, job.leaves = job.nodes + 2, job.leaves + 1
-    job.wants_sums = job.leaves < rules.max_leaves and may_split(
-        bins, rules, work.leaves[job.large]
-    )
+    large = work.leaves[job.large]
+    job.wants_sums = job.leaves < rules.max_leaves and may_split(bins, rules, large)
 
 
 @inlined
-def _write_set(
-    bins: Bins, rules: Rules, work: Work, output: Output, leaf: Record, split: Record
-) -> None:
+def _write_set(bins: Bins, work: Work, output: Output, leaf: Record, split: Record) -> None:
     job, node, column = work.job[0], output.nodes[leaf.node], bins.places[split.place].column
-    count = order_levels(bins, rules, work, leaf, split.place, 0)
+    count = order_levels(bins, work, leaf, split.place, 0)
     for number in range(BINS):
         work.goes_left[number] = 0
     for k in range(split.cut):
@@ -237,8 +235,8 @@ def _write_set(
 @inlined
 def _write_leaf(bins: Bins, job: Record, leaf: Record, output: Output) -> None:
     """Its Newton step. A sample of few rows can be empty, and then counts as one row."""
-    node, hessian = output.nodes[leaf.node], greater(mass_hessian(bins, leaf.mass), 1)
+    node, hessian = output.nodes[leaf.node], greater(mass_weight(leaf.mass, bins.row_bits), 1)
     node.question = node.child = 0
     node.value = (leaf.gradient / job.gradient_scale) / ((hessian + job.l2) / job.hessian_scale)
-    output.rows[leaf.node] = greater(mass_rows(bins, leaf.mass), 1)
+    output.rows[leaf.node] = greater(mass_rows(leaf.mass, bins.row_bits), 1)
     output.weights[leaf.node] = hessian / job.hessian_scale

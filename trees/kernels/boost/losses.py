@@ -15,14 +15,9 @@ SQUARED, QUANTILE, POISSON, LOGISTIC, SOFTMAX = range(5)
 
 
 @inlined
-def row_count(objective: Objective) -> int:
-    return len(objective.targets)
-
-
-@inlined
 def derivatives(objective: Objective, score: int, row: int) -> tuple[Lanes, Lanes]:
     """The weighted gradients and hessians of one of the raw scores, for eight rows from `row`."""
-    at, loss = score * row_count(objective) + row, objective.loss
+    at, loss = score * len(objective.targets) + row, objective.loss
     target, hessian = read_wide(objective.targets, row), spread_wide(1.0)
     if loss == SOFTMAX:
         share = read_wide(objective.shares, at)
@@ -72,7 +67,7 @@ def start_round(objective: Objective, tree: int) -> None:
     """Under softmax, if this tree is the first of its round, turn raw scores into probabilities."""
     if objective.loss != SOFTMAX or tree % objective.width:
         return
-    raw, shares, step = objective.raw, objective.shares, row_count(objective)
+    raw, shares, step = objective.raw, objective.shares, len(objective.targets)
     for row in range(0, step, WIDE):
         top, total = read_wide(raw, row), spread_wide(0.0)
         for at in range(row, len(raw), step):
@@ -91,7 +86,7 @@ def write_derivatives(given: Objective, score: int, gradients: Span, hessians: S
     """Every row's gradient and hessian, for a tree that is grown elsewhere."""
     objective = spans(given)
     start_round(objective, score)
-    for row in range(0, row_count(objective), WIDE):
+    for row in range(0, len(objective.targets), WIDE):
         gradient, hessian = derivatives(objective, score, row)
         write_wide(spans(gradients), row, gradient)
         write_wide(spans(hessians), row, hessian)

@@ -11,6 +11,7 @@ If there are several parts, it is SEARCH that fills their histograms, and DIVIDE
 """
 
 from trees.kernels.grow.draws import derive, draw_below, tree_key
+from trees.kernels.grow.words import mass_rows, mass_weight, pack_mass
 from trees.kernels.runtime.arithmetic import to_integers
 from trees.kernels.runtime.jit import helper, inlined, kernel
 from trees.kernels.runtime.lanes import greater, lesser
@@ -19,12 +20,13 @@ from trees.kernels.runtime.wide import WIDE, high_pairs, low_pairs, read_pair, w
 
 from .histograms import accumulate, count_parts, fill
 from .losses import derivatives, find_largest
-from .search import mass_hessian, mass_rows, search_group
+from .search import search_group
 from .state import AHEAD, BLOCK, Bins, Objective, Output, Rules, Work
 from .steps import select_quantile
 
 PREPARE, START, SEARCH, DIVIDE, REFIT, UPDATE = range(6)
-_SAMPLE, _CHANCES = -1, 2**30
+_SAMPLE = -1  # derives the sample's key from its tree's, apart from those of the nodes
+_CHANCES = 2**30  # `subsample` is rounded down to a whole number of these
 
 
 @helper
@@ -82,10 +84,8 @@ def _start(
     own, pairs, rows = work.shards[shard], work.pairs, work.rows
     first, start = own.first, 2 * own.copy * bins.stride  # of its copy of `pairs`, and of `rows`
     last = greater(lesser(own.last, bins.n_rows), first)
-    score, key = (
-        job.tree % objective.width + own.copy,
-        _sample_key(rules, job.tree // objective.width),
-    )
+    score = job.tree % objective.width + own.copy  # there are copies only of a single score
+    key = _sample_key(rules, job.tree // objective.width)
     gradient_scale, hessian_scale = job.gradient_scale, job.hessian_scale
     fitted, following, total = start + first, start + last, read_pair(pairs, 0) * 0
     for block in range(first, last, BLOCK):
@@ -93,7 +93,7 @@ def _start(
         for row in range(block, end, WIDE):
             gradient, hessian = derivatives(objective, score, row)
             gradients = to_integers(gradient * gradient_scale)
-            masses = greater(to_integers(hessian * hessian_scale), 1) << bins.row_bits | 1
+            masses = pack_mass(greater(to_integers(hessian * hessian_scale), 1), 1, bins.row_bits)
             write_wide(pairs, start + 2 * row, low_pairs(gradients, masses))
             write_wide(pairs, start + 2 * row + WIDE, high_pairs(gradients, masses))
         if rules.subsample == 1 and len(rules.held_out) == 0:
@@ -117,7 +117,9 @@ def _start(
 
 @inlined
 def may_split(bins: Bins, rules: Rules, leaf: Record) -> bool:
-    return leaf.depth < rules.max_depth and mass_rows(bins, leaf.mass) >= 2 * rules.min_leaf
+    return (
+        leaf.depth < rules.max_depth and mass_rows(leaf.mass, bins.row_bits) >= 2 * rules.min_leaf
+    )
 
 
 @helper
@@ -178,16 +180,15 @@ def _refit(
         leaf, last = work.leaves[number], first
         if number % len(work.shards) == shard and leaf.mass:
             for owner in range(work.distinct_shards):
-                for i in range(
-                    _ranges(work, owner, number).first, _ranges(work, owner, number).last
-                ):
+                ranges = _ranges(work, owner, number)
+                for i in range(ranges.first, ranges.last):
                     row = work.rows[i]
                     residuals[last] = objective.targets[row] - objective.raw[row]
-                    amounts[last] = mass_hessian(bins, work.pairs[2 * row + 1])
+                    amounts[last] = mass_weight(work.pairs[2 * row + 1], bins.row_bits)
                     last += 1
             step = select_quantile(residuals, amounts, first, last, objective.quantile)
             output.nodes[leaf.node].value = step
-        first += mass_rows(bins, leaf.mass)
+        first += mass_rows(leaf.mass, bins.row_bits)
 
 
 @helper

@@ -1,8 +1,8 @@
 """What the booster is given, and what it keeps while it works. `models/boosting/` allocates it.
 
-Each training row has a *pair* of integers: its scaled gradient, and its *mass*, which is its scaled
-hessian with a count of 1 in the bits below. Sums of pairs are exact. So a leaf's histogram is its
-parent's less its sibling's, and it does not matter which thread added up which rows.
+Each training row has a *pair* of integers: its scaled gradient, and its *mass*, whose weight is its
+scaled hessian and whose count is 1 (see `grow/words.py`). Sums of pairs are exact. So a leaf's
+histogram is its parent's less its sibling's, whichever thread added up which rows.
 
 Columns are taken eight at a time, as a *group*, with one in each lane. Group g's lane k is *place*
 8g + k.
@@ -121,7 +121,6 @@ class Rules(NamedTuple):
     max_leaves: int
     max_depth: int
     min_leaf: int
-    min_level: int  # a level with fewer rows in a leaf goes right, with those never seen
     least_hessian: float  # in each child
     node_columns: int  # how many columns a leaf tries
     subsample: float

@@ -57,7 +57,8 @@ def finish_steps(
     """Shrink the steps in one tree's leaves, and make them obey `rules.directions`.
 
     Each split on a directed column gets a boundary, which the steps on its two sides may not cross.
-    It lies between those of the two sides if they do not overlap, so that nothing is lost.
+    It lies between those of the two sides if they do not overlap, so that nothing is lost. A
+    forest's `clip_means` instead repeats the boundaries that its search has already kept to.
     """
     for back in range(last - first):
         index = last - first - 1 - back

@@ -2,6 +2,7 @@
 
 from abc import ABC, abstractmethod
 from dataclasses import replace
+from typing import NamedTuple
 
 import numpy as np
 
@@ -37,6 +38,7 @@ from trees.models.forest import Forest
 from trees.models.grow import grow_forest
 from trees.models.memory import aligned_zeros
 from trees.models.nodes import Leaves
+from trees.models.ranks import RankedTable
 from trees.models.training import TrainingSet
 from trees.threads import count_threads, helped_by, stop_if_cancelled
 
@@ -47,6 +49,7 @@ from .losses import best_constants, quantiles_of_runs, started
 _CELLS_PER_CALL = 100_000_000
 _LEAVES_PER_CALL = 10_000
 _LEAST_HESSIAN = 2.0**-40  # of the largest, so that gradient ÷ hessian stays finite
+_LARGEST_TARGET = 1e140  # that a `TrainingSet` takes
 
 
 class Booster(ABC):
@@ -76,9 +79,8 @@ class Booster(ABC):
         forest = replace(Forest.concatenate(self._parts, self.rounds * width), width=width)
         first = forest.packed[: forest.roots[width]]
         is_leaf = first["child"] == 0
-        first["value"][is_leaf] += np.repeat(self._start, np.diff(forest.roots[: width + 1]))[
-            is_leaf
-        ]
+        starts = np.repeat(self._start, np.diff(forest.roots[: width + 1]))
+        first["value"][is_leaf] += starts[is_leaf]
         np.clip(forest.leaves.weight, 1 / LARGEST_NUMBER, LARGEST_NUMBER, out=forest.leaves.weight)
         return forest
 
@@ -201,6 +203,19 @@ def _allocate_work(bins: Bins, objective: Objective, rules: Rules, threads: int)
     )
 
 
+class ExactTable(NamedTuple):
+    """What all the exact boosters of one training set share."""
+
+    ranked: RankedTable  # the whole table
+    rows: Ints  # the training rows among it
+    X: Floats  # their cells
+
+    @classmethod
+    def of(cls, training: TrainingSet, levels: Ints) -> "ExactTable":
+        ranked, rows = training.ranked.with_levels(levels), training.rows
+        return cls(ranked, rows, ranked.X if len(rows) == len(ranked.X) else ranked.X[rows])
+
+
 class ExactBooster(Booster):
     """A Newton step is a regression tree on gradient ÷ hessian, weighted by the hessian.
 
@@ -208,16 +223,10 @@ class ExactBooster(Booster):
     """
 
     def __init__(
-        self,
-        training: TrainingSet,
-        tree: TreeSettings,
-        objective: Objective,
-        rules: Rules,
-        rows: Ints | None,
+        self, table: ExactTable, objective: Objective, rules: Rules, rows: Ints | None
     ) -> None:
-        super().__init__(objective, rules, len(training.rows), rows)
-        self._training, self._X = training, training.ranked.X[training.rows]
-        self._levels = training.set_levels(tree.text_splits)
+        super().__init__(objective, rules, len(table.rows), rows)
+        self._table = table
         self._tree = TreeSettings(
             max_depth=rules.max_depth,
             max_leaf_nodes=max(2, rules.max_leaves),
@@ -225,23 +234,25 @@ class ExactBooster(Booster):
             text_splits="sets",
         )
         self._drawing = ForestSettings(max_features=rules.node_columns, bootstrap=False)
-        self._ranked = training.ranked.with_levels(self._levels)
 
     def _grow_some(self, trees: range) -> Forest:
-        objective, rules, n_rows = self.objective, self._rules, len(self._X)
+        objective, rules, n_rows = self.objective, self._rules, len(self._table.rows)
         round_number, score = divmod(trees.start, objective.width)
         gradients, hessians = derivatives = np.empty((2, len(objective.targets)))
         write_derivatives(objective, score, gradients, hessians)
         is_fitted = np.empty(n_rows, np.uint8)
         draw_sample(rules, round_number, is_fitted)
         rows = np.flatnonzero(is_fitted)
-        if not len(rows):
+        if not len(rows):  # a sample of few rows can be empty, and its tree then takes no step
             rows, gradients[0] = np.zeros(1, np.intp), 0
         gradients, hessians = derivatives[:, rows]
         hessians = np.maximum(hessians, _LEAST_HESSIAN * hessians.max() + 1 / LARGEST_NUMBER)
         tree = self._grow_tree(rows, gradients, hessians, trees[:1])
 
-        reached, raw = tree.apply(self._X)[0], objective.raw.reshape(objective.width, -1)[score]
+        reached, raw = (
+            tree.apply(self._table.X)[0],
+            objective.raw.reshape(objective.width, -1)[score],
+        )
         leaves, size = np.flatnonzero(tree.packed["child"] == 0), len(tree.packed)
         weights = np.bincount(reached[rows], hessians, size)
         if objective.loss == QUANTILE:
@@ -259,11 +270,11 @@ class ExactBooster(Booster):
         )
 
     def _grow_tree(self, rows: Ints, gradients: Floats, hessians: Floats, one: range) -> Forest:
-        targets, weight = np.zeros((2, len(self._ranked.X)))
-        in_table, heaviest = self._training.rows[rows], hessians.max()
-        targets[in_table] = np.clip(gradients / hessians, -1e140, 1e140)
+        targets, weight = np.zeros((2, len(self._table.ranked.X)))
+        in_table, heaviest = self._table.rows[rows], hessians.max()
+        targets[in_table] = np.clip(gradients / hessians, -_LARGEST_TARGET, _LARGEST_TARGET)
         weight[in_table] = hessians / heaviest
         least = min(0.5, self._rules.least_hessian / heaviest / total(weight))
         tree = self._tree.model_copy(update={"min_weight_fraction_leaf": least})
-        training = TrainingSet(self._ranked, targets, 0, in_table, weight)
+        training = TrainingSet(self._table.ranked, targets, 0, in_table, weight)
         return grow_forest(training, tree, self._drawing, self._rules.seed, one)

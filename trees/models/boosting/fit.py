@@ -18,18 +18,20 @@ from trees.models.forest import Forest
 from trees.models.training import TrainingSet
 from trees.threads import count_threads, for_each
 
-from .bins import bin_table
-from .boosters import BinnedBooster, Booster, ExactBooster
+from .bins import BinnedTable, bin_table
+from .boosters import BinnedBooster, Booster, ExactBooster, ExactTable
 from .defaults import LEAST_GAIN, MOST_ROUNDS, choose_defaults, count_columns, count_folds, patience
 from .losses import combiner_of, make_objective, total_loss
 
 _LEAST_HESSIAN = 1e-3  # in a leaf, as a multiple of an average row's weight
 _LARGEST_LOG_STEP = 4.0  # where a rare class or a huge count makes Newton's method overshoot
-_MIN_LEVEL = 10
 
 
 class Boosting:
-    """One training set, made ready for any number of fits with the same settings."""
+    """One training set, made ready for any number of fits with the same settings.
+
+    It does not read `settings.n_trees`: each fit is told its rounds.
+    """
 
     def __init__(
         self,
@@ -47,12 +49,15 @@ class Boosting:
         weight = None if weight is None else weight[rows] / unit
         self._objective = make_objective(settings, training.n_classes, y, weight)
         self.combiner = combiner_of(self._objective.loss)
-        self._settings, self._rules = settings, self._make_rules(settings, unit)
-        self._table = None
+        self._rules = self._make_rules(settings, unit)
+        levels = training.set_levels(tree.text_splits)
+        self._table: BinnedTable | ExactTable
         if settings.max_bins:
-            levels, directions = training.set_levels(tree.text_splits), training.directions(tree)
             X, width = training.ranked.X, self._objective.width
+            directions = training.directions(tree)
             self._table = bin_table(X, rows, levels, directions, settings.max_bins, width, jobs)
+        else:
+            self._table = ExactTable.of(training, levels)
 
     def fit(self, rounds: int) -> Forest:
         booster = self.start(None, self._jobs)
@@ -61,17 +66,15 @@ class Boosting:
 
     def start(self, rows: Ints | None, jobs: int | None) -> Booster:
         """A booster with no trees yet, for some of the training rows. They count from 0."""
-        if self._table:
+        if isinstance(self._table, BinnedTable):
             return BinnedBooster(self._table, self._objective, self._rules, rows, jobs)
-        return ExactBooster(self._training, self._tree, self._objective, self._rules, rows)
+        return ExactBooster(self._table, self._objective, self._rules, rows)
 
     def count_rounds(self) -> int:
-        """`n_trees`; or if that is `auto`, the number at which held-out rows had the least loss.
+        """What `n_trees: auto` comes to: the rounds at which held-out rows had the least loss.
 
         The folds grow side by side, so that their losses can be added up as they go.
         """
-        if self._settings.n_trees != "auto":
-            return self._settings.n_trees
         folds = self._draw_folds()
         if not folds:
             return patience(0)
@@ -123,7 +126,6 @@ class Boosting:
             max_leaves=max(1, leaves),
             max_depth=depth,
             min_leaf=own.min_leaf,
-            min_level=_MIN_LEVEL,
             least_hessian=_LEAST_HESSIAN * unit,
             node_columns=count_columns(given, n_columns),
             subsample=given.subsample,
