@@ -124,7 +124,7 @@ def test_a_file_is_under_a_quarter_of_scikit_learns_pickle(name, path):
 def test_numpy_can_open_the_file_without_pickle():
     with np.load(FIXTURES / "grade.npz", allow_pickle=False) as file:
         assert json.loads(file["model.json"])["format"] == 1
-        assert all(len(file[name]) >= 0 for name in file.files)
+        assert all(file[name].ndim == 1 for name in file.files if name != "model.json")
 
 
 def test_a_newer_format_asks_for_a_newer_release(path):

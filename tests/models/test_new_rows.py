@@ -12,7 +12,6 @@ import xlsxwriter
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-import trees
 import trees as library
 from trees.config.load import load_config
 
@@ -157,7 +156,7 @@ def fitted(tmp_path_factory):
     ).write_csv(folder / "train.csv", separator=";", quote_style="never")
     dataset = {"source": str(folder / "train.csv"), "target": "y", "categorical": ["zip"]}
     config = load_config({"dataset": dataset, "forest": {"n_trees": 10}}).config
-    model = trees.fit(config, forest=True)
+    model = library.fit(config, forest=True)
     return model, model.predict(folder / "train.csv"), text, values, folder
 
 

@@ -63,9 +63,8 @@ def _score_sizes(holdout: Holdout, spec: BoostSpec, sizes: Sequence[int | Auto])
     for size, row, votes in score_in_stages(holdout, spec, booster, sorted(set(rounds))):
         by_size[size] = scores = Scores.of_rows([{}], [row | {"rounds": size}])
         if holdout.probe is not None:
-            scores.probed[0] = booster.select(range(size)).outputs(holdout.probe, spec.combiner)[
-                :, 1
-            ]
+            probed = booster.select(range(size)).outputs(holdout.probe, spec.combiner)
+            scores.probed[0] = probed[:, 1]
         if holdout.wants_influences:
             held = spec.combiner.combine(votes[holdout.held_rows], size)
             scores.influences[0] = holdout.at(row.get("threshold")).influences(held)

@@ -147,7 +147,6 @@ class Model(StoredModel):
 
     def save(self, path: str | PathLike[str], *, force: bool = False) -> None:
         """Write a model file. Only with `force` does it replace a file that is not one."""
-
         check_output(Path(path), MODEL, force=force)
         save_model(self, path)
 

@@ -45,6 +45,7 @@ _FEWEST_ROWS, _ENOUGH_ROWS = 2, 25
 _SAME_VALUE, _SAME_SHARE_OF_RANGE = 1e-5, 1e-3
 _MANY_LEVELS = 0.3  # as a share of the rows
 _NEAR_AVERAGE = 1e-3  # bits: a gain this far below the average still counts as average
+_LEAST_SAVING = 1e-3  # errors: a subtree that saves fewer on the training rows is dropped
 _PRUNING_MARGIN = 0.1  # errors: the smaller tree wins unless it is worse by more
 
 
@@ -281,7 +282,7 @@ class _Grower:
         for node in reversed(parents_first):
             node.errors = self._wrong(node.sums)
             below = math.fsum(child.errors for child in node.children.values())
-            if node.children and below < node.errors - 1e-3:
+            if node.children and below < node.errors - _LEAST_SAVING:
                 node.errors = below
             else:
                 node.children = {}
