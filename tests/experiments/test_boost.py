@@ -240,7 +240,7 @@ def test_a_grids_sizes_share_one_fit_and_score_as_they_would_alone(monkeypatch):
     for row in result.rows:
         n_trees, depth = row.settings.values()
         holdout, boosting = alone(result.config, n_trees=n_trees, max_depth=depth)
-        assert row.rounds == boosting.count_rounds()
+        assert row.rounds == (boosting.count_rounds() if n_trees == "auto" else n_trees)
         assert [row.train, row.test] == scores(holdout, boosting, row.rounds)
 
 
