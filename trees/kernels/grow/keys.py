@@ -16,14 +16,17 @@ from trees.kernels.runtime.lanes import (
     LANES,
     Lanes,
     greater,
+    greatest,
     lane_bits,
     lanes_of,
+    least,
     lesser,
     narrow,
     spread,
     where,
 )
-from trees.kernels.runtime.spans import Record, flat, pick, read_int32
+from trees.kernels.runtime.spans import Record, flat, pick, prefetch, read_int32
+from trees.kernels.runtime.wide import read_rows, repeat_row, write_rows
 
 from .ranking import rank_mask
 from .sort import pack_tagged, sort_key_of, sort_tagged, tag_of
@@ -35,7 +38,9 @@ from .words import (
 _NO_KEY = np.int32(2**31 - 1)
 
 # Once a node holds under this share of the rows, its ranks lie closer together row by row.
-_SPARSE = 16
+_SPARSE = 8
+# In a large table those are not in cache, so a large node fetches them this many rows ahead.
+_AHEAD, _BYTES_IN_CACHE, _ROWS_IN_CACHE = 24, 2_000_000, 256
 
 
 @inlined
@@ -54,15 +59,16 @@ def column_bits(columns: Lanes, holds: Lanes) -> int:
 @helper
 def gather_ranks(
     data: TrainingData, work: Work, branch: Record, columns: Lanes, keys: int
-) -> tuple[Lanes, Lanes, Lanes]:
+) -> tuple[Lanes, Lanes]:
     """Copy the node's ranks in four columns to `work.keys`, from index `keys` on.
 
     A level that the tree has put in order gets its place instead.
-    Returns each lane's lowest rank, its lowest rank that is not missing, and its highest.
+    Returns each lane's lowest and highest.
     """
     start, size, width = branch.start, branch.size, data.rank_bytes
     row_step, starts = width, columns * (data.n_rows * width)
-    if size * _SPARSE < data.n_rows:
+    by_row = size * _SPARSE < data.n_rows
+    if by_row:
         row_step = len(data.levels) * width
         starts = columns * width + data.n_rows * row_step
     a, b, c, d = starts[0], starts[1], starts[2], starts[3]
@@ -71,8 +77,16 @@ def gather_ranks(
     has_orders = lane_bits(orders > 0)
     # Lanes with no order look up a place too, and drop it. This keeps their ranks in the table.
     place_mask = mask & (len(places) >> 1) - 1
-    low, below_present, high = spread(_NO_KEY), spread(_NO_KEY), spread(np.int32(0))
+    if by_row & (size > _ROWS_IN_CACHE) & (len(ranks) > _BYTES_IN_CACHE):
+        ahead, first, last = _AHEAD, least(starts), greatest(starts)
+    else:
+        ahead = first = last = 0
+    low, high = spread(_NO_KEY), spread(np.int32(0))
     for i in range(size):
+        if ahead:
+            at = entry_row(work.entries[start + i + ahead]) * row_step
+            prefetch(ranks, first + at)
+            prefetch(ranks, last + at)
         at = entry_row(work.entries[start + i]) * row_step
         key = mask & lanes_of(
             read_int32(ranks, a + at),
@@ -90,15 +104,17 @@ def gather_ranks(
             key = where(orders > 0, four, key)
         work.keys[keys + i] = key
         low, high = lesser(low, key), greater(high, key)
-        below_present = lesser(below_present, key - 1 & _NO_KEY)  # a missing 0 wraps to the top
-    return low, lesser(below_present, high - 1) + 1, high
+    return low, high
 
 
 @helper
 def place_missing(
-    work: Work, size: int, keys: int, low: Lanes, lowest: Lanes, high: Lanes, go_left: Lanes
+    work: Work, size: int, keys: int, low: Lanes, high: Lanes, go_left: Lanes
 ) -> tuple[Lanes, Lanes]:
     """Key missing values just below or just above the others. Returns the new range of keys."""
+    lowest = high
+    for i in range(keys, keys + size):
+        lowest = lesser(lowest, where(work.keys[i] == 0, high, work.keys[i]))
     missing = where(low == 0, where(go_left, lowest - 1, high + 1), low)
     missing = where(high == 0, 0, missing)
     for i in range(keys, keys + size):
@@ -109,13 +125,17 @@ def place_missing(
 @inlined
 def renumber_keys(work: Work, size: int, keys: int) -> None:
     """Replace each key by the number of keys below it. Quadratic, so for small nodes only."""
-    for i in range(0, size, 2):
-        first, second = work.keys[keys + i], work.keys[keys + i + 1]
-        below_first = below_second = spread(np.int32(0))
+    numbers, places = flat(work.keys), flat(work.places)
+    for i in range(0, size, 8):  # two sums, so that neither waits for its last addition
+        first = read_rows(numbers, LANES * (keys + i))
+        second = read_rows(numbers, LANES * (keys + i + 4))
+        below_first = below_second = first ^ first
         for other in range(keys, keys + size):
-            below_first = where(work.keys[other] < first, below_first + 1, below_first)
-            below_second = where(work.keys[other] < second, below_second + 1, below_second)
-        work.places[i], work.places[i + 1] = below_first, below_second
+            key = repeat_row(work.keys[other])
+            below_first = where(key < first, below_first + 1, below_first)
+            below_second = where(key < second, below_second + 1, below_second)
+        write_rows(places, LANES * i, below_first)
+        write_rows(places, LANES * (i + 4), below_second)
     for i in range(size):
         work.keys[keys + i] = work.places[i]
 

@@ -53,7 +53,7 @@ def _try_candidates(
     node, best, used_lanes = work.node[0], work.best[0], (1 << used) - 1
     size, columns = node.size, pick(work.columns, candidate_place(candidates))
     keys = spare_keys(work)
-    low, lowest_present, high = gather_ranks(data, work, branch, columns, keys)
+    low, high = gather_ranks(data, work, branch, columns, keys)
     branch.constant |= column_bits(columns, low == high)
     branch.complete |= column_bits(columns, low > 0)
     if not lane_bits(low < high):
@@ -63,7 +63,7 @@ def _try_candidates(
     gaps = lane_bits((low == 0) & (low < high)) & ~lane_bits(is_set)
     if gaps:
         missing_left = candidate_missing_left(candidates) | is_set
-        low, high = place_missing(work, size, keys, low, lowest_present, high, missing_left)
+        low, high = place_missing(work, size, keys, low, high, missing_left)
     # Two levels, or two rows, split one way only, so they need no ordering.
     unordered = is_set & (low + 1 < high) & (size > 2)
     bins = choose_bins(work, node, candidates, keys, low, high, unordered)

@@ -131,25 +131,24 @@ def _partition(
     """Copy a node's entries, in order, to its children, which start at `low` and `high`.
 
     Returns the two rows next to the threshold. To find them without a branch, each key's distance
-    from the first high key is taken modulo M = 2**31. The last low row then has the largest
-    distance, and the first high row the smallest. With keys up to 5 going low:
+    from the first high key is taken modulo M = 2**32, less M / 2. The last low row then has the
+    largest distance, and the first high row the smallest. With keys up to 5 going low:
 
-        key         2      9    5      7
-        distance    M − 4  3    M − 1  1
+        key         2          9          5          7
+        distance    M / 2 − 4  3 − M / 2  M / 2 − 1  1 − M / 2
     """
     best, keys = work.best[0], flat(work.keys)
     first_key = LANES * best.keys + choice_lane(best.choice)
-    boundary = choice_key(best.choice) + 1
-    nearest, farthest = _LARGEST, 0
+    offset = pack_pair(2**31 - 1 - choice_key(best.choice), 0)
+    nearest, farthest = _LARGEST, -_LARGEST
     for i in range(size):
-        entry, distance = work.entries[start + i], keys[first_key + LANES * i] - boundary
-        goes_low = distance < 0
-        work.entries[where(goes_low, low, high)] = entry
-        low += goes_low
-        high += 1 - goes_low
-        wrapped = pack_pair(distance, entry_row(entry)) & _LARGEST
-        nearest, farthest = lesser(nearest, wrapped), greater(farthest, wrapped)
-    return low_half(farthest), low_half(nearest)
+        distance = pack_pair(keys[first_key + LANES * i], 0) + (offset + i)
+        goes_high = distance >> 63  # -1 or 0
+        work.entries[where(distance < 0, high, low)] = work.entries[start + i]
+        low, high = low + goes_high + 1, high - goes_high
+        nearest, farthest = lesser(nearest, distance), greater(farthest, distance)
+    below, above = work.entries[start + low_half(farthest)], work.entries[start + low_half(nearest)]
+    return entry_row(below), entry_row(above)
 
 
 @inlined

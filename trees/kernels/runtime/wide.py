@@ -11,7 +11,7 @@ from llvmlite import ir
 from numba import types
 from numba.extending import intrinsic
 
-from .lanes import LanesType, pack
+from .lanes import LANES, LanesType, pack
 from .spans import item_address
 
 WIDE = 8
@@ -42,6 +42,7 @@ def _define_access(count: int) -> tuple[Any, Any]:
 
 read_wide, write_wide = _define_access(WIDE)
 read_pair, write_pair = _define_access(2)
+read_rows, write_rows = _define_access(4 * LANES)  # four rows of ordinary lanes
 
 
 @intrinsic
@@ -49,6 +50,14 @@ def spread_wide(_: Any, number: Any) -> Any:
     """One number in all eight lanes."""
     dtype = types.unliteral(number)
     return LanesType(dtype, WIDE)(dtype), lambda _c, builder, _s, one: pack(builder, [*one] * WIDE)
+
+
+@intrinsic
+def repeat_row(_: Any, lanes: Any) -> Any:
+    """Ordinary lanes four times over, to go with what `read_rows` gives."""
+    mask = ir.Constant(ir.VectorType(ir.IntType(32), 4 * LANES), [*range(LANES)] * 4)
+    repeated = LanesType(lanes.dtype, 4 * LANES)
+    return repeated(lanes), lambda _c, builder, _s, one: builder.shuffle_vector(*one, *one, mask)
 
 
 def _define_shuffle(places: list[int]) -> Any:
