@@ -7,7 +7,6 @@ from functools import cached_property
 from typing import Any, ClassVar
 
 import numpy as np
-from sklearn.metrics import accuracy_score, r2_score
 
 from trees.arrays import Array, Floats, Ints
 from trees.config.model import ForestSettings, TreeSettings
@@ -108,6 +107,8 @@ class RandomForest(Estimator):
             self.__dict__.pop(name, None)
         if not self.oob_score:
             return
+        from sklearn.metrics import accuracy_score, r2_score
+
         drawing = self._forest_settings()
         outputs = self._predict_out_of_bag(ForestSpec(settings, drawing), training)
         rows = training.rows[~np.isnan(outputs[training.rows, 0])]
@@ -179,8 +180,8 @@ class ExtraTreesRegressor(Regressor, RandomForest):
 
 
 def _join(old: Forest, new: Forest) -> Forest:
-    is_alike = old.criterion == new.criterion and old.leaves.weight.dtype == new.leaves.weight.dtype
-    is_alike &= old.directions == new.directions
+    is_alike = old.leaves.weight.dtype.kind == new.leaves.weight.dtype.kind
+    is_alike &= (old.criterion, old.directions) == (new.criterion, new.directions)
     if not (is_alike and np.array_equal(old.set_levels, new.set_levels)):
         raise _cannot_extend()
     return Forest.concatenate([old, new], old.n_trees + new.n_trees)

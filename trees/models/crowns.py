@@ -54,6 +54,8 @@ def build_crowns(trees: Trees, leaf_rows: Ints, has_missing: bool, threads: int)
     )
     draft, room = Draft(np.zeros(most, DRAFTED), np.zeros(most)), 2 * int(sizes.max()) + SIZES
 
+    leaf_rows = leaf_rows.astype(np.uint32, copy=False)  # one type, and so one compile
+
     def choose_some(first: int, last: int) -> None:
         choose_crowns(trees, leaf_rows, np.zeros(room, np.int64), crowns, draft, first, last)
 

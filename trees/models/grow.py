@@ -10,6 +10,7 @@ from trees.config.model import Criterion, ForestSettings, TreeSettings
 from trees.kernels.grow.criteria import CRITERIA, POISSON
 from trees.kernels.grow.draws import draw_bootstraps
 from trees.kernels.grow.grow import grow_trees
+from trees.kernels.grow.keys import ROWS_AHEAD
 from trees.kernels.grow.sort import DIGIT_BITS
 from trees.kernels.grow.split import finish_trees
 from trees.kernels.grow.state import (
@@ -32,7 +33,7 @@ from trees.kernels.runtime.lanes import LANES
 from trees.threads import count_threads, for_each, stop_if_cancelled
 
 from .forest import Forest, Joiner
-from .memory import empty_lanes
+from .memory import empty_lanes, narrowed
 from .nodes import Leaves
 from .pruning import clip, keep_best_leaves, prune
 from .ranks import RankedTable, flatten
@@ -194,9 +195,10 @@ class _Grower:
             nodes=output.nodes[: progress["nodes"]].view(np.uint8).copy().view(NODE)
         )
         count = finish_trees(output, self._is_random, *flatten(self._ranked.X))
+        weight = output.weights[:count].astype(np.float64 if len(data.weights) else np.uint32)
         leaves = Leaves(
-            rows=output.rows[:count].copy(),
-            weight=output.weights[:count].astype(np.float64 if len(data.weights) else np.uint32),
+            rows=narrowed(output.rows[:count].copy()),
+            weight=narrowed(weight),
             variance=output.variances[:count].copy(),
         )
         pool = output.pool[: progress["pooled"]].copy()
@@ -251,7 +253,7 @@ def _allocate_work(data: TrainingData, is_random: bool) -> Work:
         node=np.zeros(1, TALLY),
         best=np.zeros(1, SPLIT),
         draws=np.empty(rows, np.uint32),
-        entries=np.empty(2 * (rows + 32), np.int64),
+        entries=np.empty(2 * (rows + ROWS_AHEAD), np.int64),
         columns=np.tile(np.arange(columns, dtype=np.uint32), 2),
         swaps=np.empty(columns, np.uint32),
         queue=np.empty(2 * columns + 2, np.uint32),

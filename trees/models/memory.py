@@ -43,6 +43,13 @@ def make_walks(trees: Trees, n_rows: int, has_missing: bool) -> Walks:
     )
 
 
+def narrowed(numbers: Array) -> Array:
+    """Whole numbers, none of them negative, in the smallest type that holds them."""
+    if numbers.dtype.kind not in "iu":
+        return numbers
+    return numbers.astype(np.min_scalar_type(numbers.max(initial=0)), copy=False)
+
+
 class Appender:
     """Joins arrays as they arrive. Room that is reserved but never written costs no memory."""
 
@@ -52,10 +59,12 @@ class Appender:
         self.append(first)
 
     def append(self, addition: Array) -> Array:
-        """Returns the addition in its new place."""
+        """Returns the addition in its new place. The type widens if that needs it."""
         start, self.size = self.size, self.size + len(addition)
-        if self.size > len(self._room):
-            written, self._room = self._room[:start], np.empty(2 * self.size, addition.dtype)
+        dtype = np.promote_types(self._room.dtype, addition.dtype)
+        if self.size > len(self._room) or dtype != self._room.dtype:
+            size = len(self._room) if self.size <= len(self._room) else 2 * self.size
+            written, self._room = self._room[:start], np.empty(size, dtype)
             _copy(written, self._room[:start])
         return _copy(addition, self._room[start : self.size])
 
@@ -65,5 +74,6 @@ class Appender:
 
 
 def _copy(source: Array, target: Array) -> Array:
-    target.view(np.uint8)[:] = source.view(np.uint8)  # NumPy would copy records field by field
+    # As bytes, since NumPy would copy records field by field.
+    target.view(np.uint8)[:] = source.astype(target.dtype, copy=False).view(np.uint8)
     return target

@@ -15,7 +15,10 @@ from .flat import places_in_runs
 
 
 class Leaves(NamedTuple):
-    """Each leaf's training rows, in node order. A row drawn twice is one of twice the weight."""
+    """Each leaf's training rows, in node order. A row drawn twice is one of twice the weight.
+
+    Whole numbers may be as narrow as a byte, so widen them before any arithmetic.
+    """
 
     rows: Array
     weight: Array

@@ -18,6 +18,7 @@ from trees.kernels.nodes import (
 
 from .flat import ForestLists, find_orders, starts_of
 from .forest import Forest
+from .memory import narrowed
 from .nodes import Leaves, find_in_pool, read_sets, read_shares
 
 
@@ -120,13 +121,6 @@ def unpack_forest(forest: Forest) -> ForestLists:
     """The inverse of `pack_forest`, with whole numbers as narrow as they can be."""
     parts = map(_unpack_trees, forest.in_small_parts())
     return ForestLists(*map(np.concatenate, zip(*parts, strict=True)))
-
-
-def narrowed(numbers: Array) -> Array:
-    """Whole numbers, none of them negative, in the smallest type that holds them."""
-    if numbers.dtype.kind not in "iu":
-        return numbers
-    return numbers.astype(np.min_scalar_type(numbers.max(initial=0)), copy=False)
 
 
 def _unpack_trees(forest: Forest) -> ForestLists:

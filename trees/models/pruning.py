@@ -66,7 +66,7 @@ def _collapse(forest: Forest, closed: Flags) -> Forest:
     pool = pack_leaves(packed, forest.pool, nodes.mean[ends], forest.n_classes)
     leaves = Leaves(
         rows=nodes.rows[ends].astype(np.uint32),
-        weight=nodes.weight[ends].astype(forest.leaves.weight.dtype),
+        weight=nodes.weight[ends].astype(np.promote_types(forest.leaves.weight.dtype, np.uint32)),
         variance=np.empty(0) if forest.n_classes else nodes.impurity[ends],
     )
     roots = numbers[forest.roots]

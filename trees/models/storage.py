@@ -34,7 +34,8 @@ from trees.kernels.grow.criteria import CRITERIA
 from .combiners import Average, Boosted, Combiner, Link, from_logarithms, links_for
 from .flat import Damage, ForestLists, check_lists, require
 from .forest import Forest
-from .packing import narrowed, pack_forest, unpack_forest
+from .memory import narrowed
+from .packing import pack_forest, unpack_forest
 from .quantiles import Coverage, LeafTargets
 from .summary import TrainingSummary
 

@@ -105,8 +105,9 @@ def fill_bins(data: TrainingData, work: Work, node: Record, bins: Bins, used: in
     """Clear the histogram, and add each row's amount to its bin in every lane that is used."""
     size, channels, histogram = node.size, node.channels, work.histogram
     keys, origin, shift = bins.keys, bins.origin, bins.shift
+    zero = work.left_masses[0]  # given a constant, LLVM would call memset, which starts slowly
     for cell in range((bins.number + 1) * channels):
-        histogram[cell] = spread(0)
+        histogram[cell] = zero
     regression = data.n_classes == 0
     for i in range(size):
         cells = (work.keys[keys + i] - origin >> shift) * channels

@@ -31,22 +31,31 @@ from trees.kernels.runtime.wide import read_rows, repeat_row, write_rows
 from .ranking import rank_mask
 from .sort import pack_tagged, sort_key_of, sort_tagged, tag_of
 from .state import TrainingData, Work
-from .words import (
-    entry_row,
-)
+from .words import candidate_place, entry_row
 
 _NO_KEY = np.int32(2**31 - 1)
 
 # Once a node holds under this share of the rows, its ranks lie closer together row by row.
 _SPARSE = 8
 # In a large table those are not in cache, so a large node fetches them this many rows ahead.
-_AHEAD, _BYTES_IN_CACHE, _ROWS_IN_CACHE = 24, 2_000_000, 256
+ROWS_AHEAD, _BYTES_IN_CACHE, _ROWS_IN_CACHE = 24, 2_000_000, 256
 
 
 @inlined
 def spare_keys(work: Work) -> int:
     """Where the set of keys starts that the best split is not using."""
     return where(work.best[0].keys == 0, work.node[0].size, 0)
+
+
+@inlined
+def columns_of(work: Work, candidates: Lanes) -> Lanes:
+    """Lane by lane: a number that passes through a vector reaches an address much later."""
+    return lanes_of(
+        work.columns[candidate_place(candidates[0])],
+        work.columns[candidate_place(candidates[1])],
+        work.columns[candidate_place(candidates[2])],
+        work.columns[candidate_place(candidates[3])],
+    )
 
 
 @inlined
@@ -66,25 +75,28 @@ def gather_ranks(
     Returns each lane's lowest and highest.
     """
     start, size, width = branch.start, branch.size, data.rank_bytes
-    row_step, starts = width, columns * (data.n_rows * width)
     by_row = size * _SPARSE < data.n_rows
     if by_row:
-        row_step = len(data.levels) * width
-        starts = columns * width + data.n_rows * row_step
-    a, b, c, d = starts[0], starts[1], starts[2], starts[3]
+        row_step, step, base = (
+            len(data.levels) * width,
+            width,
+            data.n_rows * len(data.levels) * width,
+        )
+    else:
+        row_step, step, base = width, data.n_rows * width, 0
+    a, b = base + columns[0] * step, base + columns[1] * step
+    c, d = base + columns[2] * step, base + columns[3] * step
     ranks, mask = data.ranks, rank_mask(width)
     orders, places = narrow(pick(data.order_starts, columns)), work.orders.places
     has_orders = lane_bits(orders > 0)
     # Lanes with no order look up a place too, and drop it. This keeps their ranks in the table.
     place_mask = mask & (len(places) >> 1) - 1
-    if by_row & (size > _ROWS_IN_CACHE) & (len(ranks) > _BYTES_IN_CACHE):
-        ahead, first, last = _AHEAD, least(starts), greatest(starts)
-    else:
-        ahead = first = last = 0
+    fetches = by_row & (size > _ROWS_IN_CACHE) & (len(ranks) > _BYTES_IN_CACHE)
+    first, last = base + least(columns) * step, base + greatest(columns) * step
     low, high = spread(_NO_KEY), spread(np.int32(0))
     for i in range(size):
-        if ahead:
-            at = entry_row(work.entries[start + i + ahead]) * row_step
+        if fetches:
+            at = entry_row(work.entries[start + i + ROWS_AHEAD]) * row_step
             prefetch(ranks, first + at)
             prefetch(ranks, last + at)
         at = entry_row(work.entries[start + i]) * row_step

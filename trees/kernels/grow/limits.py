@@ -18,8 +18,9 @@ from trees.kernels.runtime.spans import Record, flat, pick
 
 from .bins import Bins
 from .criteria import POISSON, TIE, gain_needed, poisson_gain
+from .keys import columns_of
 from .state import Rules, TrainingData, Work
-from .words import candidate_place, choice_key, choice_lane, mass_weight
+from .words import choice_key, choice_lane, mass_weight
 
 ALL_KEPT = 0b11111  # see `limits_kept`
 
@@ -54,7 +55,7 @@ def directions_of(rules: Rules, work: Work, bins: Bins) -> Lanes:
     """For each candidate: 1.0 if the mean must rise from left to right, -1.0 if fall, else 0.0."""
     if not len(rules.extras.directions):
         return spread(0.0)
-    columns = pick(work.columns, candidate_place(bins.candidates))
+    columns = columns_of(work, bins.candidates)
     return to_floats(pick(rules.extras.directions, columns))
 
 

@@ -29,10 +29,10 @@ from trees.kernels.runtime.spans import Record, flat, pick
 from .bins import Bins
 from .draws import THRESHOLDS, derive, draw_share
 from .edges import score_edges
-from .keys import column_bits, spare_keys
+from .keys import column_bits, columns_of, spare_keys
 from .limits import left_sums
 from .state import Rules, TrainingData, Work
-from .words import candidate_missing_left, candidate_place, choice_lane, entry_row
+from .words import candidate_missing_left, choice_lane, entry_row
 
 _LARGEST_FLOAT = sys.float_info.max
 
@@ -58,7 +58,7 @@ def _gather_values(
     A missing value that is to go left becomes minus infinity. NaN goes right of any threshold.
     """
     cells, row_step, start = rules.extras.cells, rules.extras.row_step, branch.start
-    columns = pick(work.columns, candidate_place(candidates))
+    columns = columns_of(work, candidates)
     starts = columns * rules.extras.column_step
     a, b, c, d = starts[0], starts[1], starts[2], starts[3]
     low, high, missing = spread(np.inf), spread(-np.inf), spread(0)
@@ -129,7 +129,7 @@ def try_random_splits(
 ) -> None:
     """Update `work.best` from the first `used` lanes."""
     node, best = work.node[0], work.best[0]
-    columns, first = pick(work.columns, candidate_place(candidates)), spare_keys(work)
+    columns, first = columns_of(work, candidates), spare_keys(work)
     low, high, missing = _gather_values(data, rules, work, branch, candidates, first)
     branch.constant |= column_bits(columns, (missing == node.size) | (missing == 0) & (low == high))
     branch.complete |= column_bits(columns, missing == 0)

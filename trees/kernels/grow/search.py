@@ -11,18 +11,18 @@ from trees.kernels.runtime.lanes import (
     LANES,
     Lanes,
     lane_bits,
-    lane_numbers,
+    lanes_of,
     lesser,
     where,
 )
 from trees.kernels.runtime.optional import either, skip
-from trees.kernels.runtime.spans import Record, pick
+from trees.kernels.runtime.spans import Record, Span, pick
 
 from .bins import choose_bins, fill_bins
 from .criteria import gain_ceiling
 from .draws import draw_below, draw_column
 from .edges import score_edges
-from .keys import column_bits, gather_ranks, place_missing, spare_keys
+from .keys import column_bits, columns_of, gather_ranks, place_missing, spare_keys
 from .levels import order_levels, rekey_levels
 from .random_splits import try_random_splits
 from .refine import mark_live_bins, refine, shortlist_rows
@@ -46,12 +46,22 @@ def _count_candidates(data: TrainingData, branch: Record, column: int) -> int:
 
 
 @inlined
+def _take_from_queue(queue: Span, first: int, last: int) -> Lanes:
+    second, third, fourth = (
+        lesser(first + 1, last),
+        lesser(first + 2, last),
+        lesser(first + 3, last),
+    )
+    return lanes_of(queue[first], queue[second], queue[third], queue[fourth])
+
+
+@inlined
 def _try_candidates(
     data: TrainingData, rules: Rules, work: Work, branch: Record, candidates: Lanes, used: int
 ) -> None:
     """Update `work.best` from the first `used` lanes. Spare lanes repeat the last candidate."""
     node, best, used_lanes = work.node[0], work.best[0], (1 << used) - 1
-    size, columns = node.size, pick(work.columns, candidate_place(candidates))
+    size, columns = node.size, columns_of(work, candidates)
     keys = spare_keys(work)
     low, high = gather_ranks(data, work, branch, columns, keys)
     branch.constant |= column_bits(columns, low == high)
@@ -126,7 +136,7 @@ def find_split(data: TrainingData, rules: Rules, work: Work, branch: Record) -> 
             drawn += 1
         if tried < queued:
             used = lesser(queued - tried, LANES)
-            candidates = pick(queue, tried + lesser(lane_numbers(), used - 1))
+            candidates = _take_from_queue(queue, tried, queued - 1)
             try_some = either(rules.extras, _try_or_draw, _try_candidates)
             try_some(data, rules, work, branch, candidates, used)
             if tried == 0 and (drawn < wanted) | (used < queued):
