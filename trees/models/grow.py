@@ -44,7 +44,7 @@ _FIRST_POOL = 1 << 16
 
 # Small trees are grown in batches of about this many rows in all, to spread the cost of a call.
 _ROWS_PER_BATCH = 60_000
-_ROWS_FOR_THREADS = 10_000  # rows × trees; less than this is done before threads would start
+_ROWS_FOR_THREADS = 18_000  # rows × trees; less than this is done before threads would start
 
 
 def grow_tree(

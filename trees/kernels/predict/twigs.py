@@ -48,7 +48,7 @@ from trees.kernels.runtime.spans import (
 
 from .crown import EXITS
 from .grades import MISSING, Grading, grade_places, grade_rows
-from .walk import WALKS, Walks, copy_row, descend, pack_place, vote
+from .walk import NO_FETCH, WALKS, Walks, copy_row, descend, pack_place, vote
 
 MOST_QUESTIONS = 15
 # The top bit of the k-th needs is spare, so it says whether missing values pass question k.
@@ -281,7 +281,7 @@ def _walk_left_over(
             at = k * walks.row_cells
             copy_row(trees, rows, high_half(listed[first + k]) - rows.first, walks.cells, at)
             flat(walks.nodes)[k], walks.places[k] = low_half(listed[first + k]), pack_place(k, at)
-        descend(trees, rows.has_missing, walks, count, False)
+        descend(trees, rows.has_missing, walks, count, NO_FETCH, 0)
         for k in range(count):
             vote(trees, trees.nodes[walks.ends[k]], majority, totals, high_half(listed[first + k]))
 

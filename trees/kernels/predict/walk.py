@@ -53,10 +53,10 @@ from .crown import EXITS, exit_has_children, exit_node
 
 WALKS = 256  # at a time
 
-# A tree is fetched into cache whole if it fits there, and the rows will visit much of it anyway.
-# Otherwise each step fetches its next node, which costs a third more where that is in cache.
-_NODES_IN_CACHE, _NODES_PER_ROW = 32_000, 4
-_NODES_PER_LINE = 4
+# Where trees fit in cache, and a block's rows visit much of each, the next tree is fetched whole
+# during the walks of this one. Otherwise each step fetches its own next node, which costs more.
+_NODES_IN_CACHE, _NODES_PER_ROW = 32_000, 10
+NO_FETCH = -1
 
 # A place is a pair: the number of a walk, and where its row starts in `Walks.cells`.
 pack_place, _place_walk, _place_first_cell = pack_pair, high_half, low_half
@@ -179,16 +179,6 @@ def voted_row(trees: Trees, tree: int, row: int) -> int:
 
 
 @inlined
-def _fetch_trees(trees: Trees, tree: int, n_trees: int, n_rows: int) -> bool:
-    """Fetch some trees into cache if that pays, and return whether it does."""
-    first, last = trees.roots[tree], trees.roots[tree + n_trees]
-    pays = last - first < lesser(_NODES_PER_ROW * n_rows * n_trees, _NODES_IN_CACHE)
-    for at in range(first, last if pays else first, _NODES_PER_LINE):
-        prefetch(trees.nodes, at)
-    return pays
-
-
-@inlined
 def _start_at_roots(
     trees: Trees, walks: Walks, tree: int, n_trees: int, row: int, n_rows: int
 ) -> int:
@@ -230,7 +220,7 @@ def _asked_cell(trees: Trees, walks: Walks, has_missing: bool, k: int) -> float:
 
 
 @inlined
-def _step(trees: Trees, walks: Walks, has_missing: bool, count: int, is_cached: bool) -> int:
+def _step(trees: Trees, walks: Walks, has_missing: bool, count: int, ahead: int, last: int) -> int:
     """Take `count` walks a level down, four at a time. Returns how many were not yet at a leaf."""
     at, moved = flat(walks.nodes), spread(0)
     for four in range((count + LANES - 1) >> 2):
@@ -247,7 +237,9 @@ def _step(trees: Trees, walks: Walks, has_missing: bool, count: int, is_cached: 
         following = walks.nodes[four] + child + 1 - _goes_left(trees, value, question, cell)
         walks.nodes[four] = following
         moved += lesser(child, 1)
-        if not is_cached:
+        if ahead != NO_FETCH:
+            prefetch(trees.nodes, lesser(ahead + k, last))  # four nodes fill a cache line
+        else:
             for lane in range(LANES):
                 prefetch(trees.nodes, following[lane])
     return moved[0] + moved[1] + moved[2] + moved[3]
@@ -255,20 +247,24 @@ def _step(trees: Trees, walks: Walks, has_missing: bool, count: int, is_cached: 
 
 @helper
 def descend(
-    trees: Trees, has_missing: bool, walks: Walks, unfinished: int, is_cached: bool
-) -> None:
+    trees: Trees, has_missing: bool, walks: Walks, unfinished: int, ahead: int, last: int
+) -> int:
     """Take the first `unfinished` walks to their leaves, and note those in `walks.ends`.
 
     Once a third have finished, they are dropped from the list. The others are first collected as
     the bits of a word, which avoids an unpredictable branch for each walk.
+
+    Meanwhile the nodes from `ahead` up to `last` are fetched. Returns how far that came.
     """
     nodes, at, places = trees.nodes, flat(walks.nodes), walks.places
     while unfinished:
         count, unfinished = unfinished, 0
         for spare in range(count, count + LANES - 1):
             at[spare], places[spare] = at[0], places[0]
-        while 3 * _step(trees, walks, has_missing, count, is_cached) > 2 * count:
-            pass
+        moved = count
+        while 3 * moved > 2 * count:
+            moved = _step(trees, walks, has_missing, count, ahead, last)
+            ahead += count * (ahead != NO_FETCH)
         for first in range(0, count, 64):
             going_on = 0
             for k in range(lesser(first + 64, count) - 1, first - 1, -1):
@@ -279,6 +275,7 @@ def descend(
                 k = first + bit
                 at[unfinished], places[unfinished] = at[k], places[k]
                 unfinished += 1
+    return ahead
 
 
 @helper
@@ -307,15 +304,18 @@ def walk_rows(
     together = 1 if len(exits.codes) else WALKS // lesser(rows.number, WALKS)  # trees at once
     for tree in range(0, n_trees, together):
         group = lesser(together, n_trees - tree)
-        # Below a crown, a row visits about half as many nodes.
-        is_cached = _fetch_trees(trees, tree, group, rows.number >> (len(exits.codes) > 0))
+        ahead, last = trees.roots[tree + group], trees.roots[lesser(tree + 2 * group, n_trees)]
+        if ahead - trees.roots[tree] > lesser(
+            _NODES_PER_ROW * rows.number * group, _NODES_IN_CACHE
+        ):
+            ahead = NO_FETCH
         for row in range(0, rows.number, WALKS):
             count = lesser(WALKS, rows.number - row)
             if len(exits.codes):
                 unfinished = _start_at_exits(trees, walks, exits, tree, row, count)
             else:
                 unfinished = _start_at_roots(trees, walks, tree, group, row, count)
-            descend(trees, rows.has_missing, walks, unfinished, is_cached)
+            ahead = descend(trees, rows.has_missing, walks, unfinished, ahead, last)
             for k in range(group):
                 if len(totals):
                     voted = voted_row(trees, tree + k, rows.first + row)
