@@ -29,7 +29,6 @@ def option(metavar: str, help: str, *names: str, **more: Any) -> Any:
 
 
 def number_option(
-    name: str,
     metavar: str,
     help: str,
     kind: type[float] = int,
@@ -37,7 +36,7 @@ def number_option(
     most: float = math.inf,
     **more: Any,
 ) -> Any:
-    """A number that is no setting. It is read here, since Typer words its own errors otherwise."""
+    """A number that is no setting. It is read here, since Typer refuses in Pydantic's words."""
 
     def read(text: str) -> float:
         try:
@@ -48,10 +47,9 @@ def number_option(
             return number
         wanted = "a whole number" if kind is int else "a number"
         wanted += f" from {least}" * math.isfinite(least) + f" to {most}" * math.isfinite(most)
-        fix = "Correct it, or leave it out to take the default."
-        raise TreesError(f"{name} should be {wanted}, not {quoted(text)}.", fix)
+        raise typer.BadParameter(f"it should be {wanted}, not {quoted(text)}.")
 
-    return option(metavar, help, name, parser=read, **more)
+    return option(metavar, help, parser=read, **more)
 
 
 def _limit_reading_threads(jobs: int | None) -> int | None:
@@ -103,7 +101,6 @@ MaxFeatures = Annotated[
 Jobs = Annotated[
     int | None,
     number_option(
-        "--jobs",
         "N",
         "Threads to use. Default: every core.",
         least=1,
@@ -145,9 +142,7 @@ class GateOptions:
     ] = "change"
     tolerance: Annotated[
         float,
-        number_option(
-            "--tolerance", "X", "Compare only scores, and let them move by at most X.", float
-        ),
+        number_option("X", "Compare only scores, and let them move by at most X.", float),
     ] = 0.0
     markdown: Annotated[
         bool, typer.Option("--markdown", help="Print Markdown, for a pull request.")

@@ -35,9 +35,7 @@ class TreeOptions:
     )
     tree: Annotated[
         int | None,
-        number_option(
-            "--tree", "K", "Which tree of the forest or booster, counting from 0.", least=0
-        ),
+        number_option("K", "Which tree of the forest or booster, counting from 0.", least=0),
     ] = None
     boost: Annotated[
         bool, typer.Option("--boost", help="Take the tree from the config's booster.")

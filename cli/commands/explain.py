@@ -28,21 +28,17 @@ def explain(
     data: Annotated[Path, typer.Argument(metavar="DATA", help="The rows to explain it on.")],
     row: Annotated[
         list[int] | None,
-        number_option("--row", "N", "Give this row's reasons; a header is row 1. May be repeated."),
+        number_option("N", "Give this row's reasons; a header is row 1. May be repeated."),
     ] = None,
     top: Annotated[
-        int, number_option("--top", "N", "Show the partial dependence on N columns. Default: 4.")
+        int, number_option("N", "Show the partial dependence on N columns. Default: 4.")
     ] = 4,
     column: Annotated[
         list[str] | None, option("NAME", "Show that on this column instead. May be repeated.")
     ] = None,
     label: Annotated[Text, option("CLASS", "Explain the probability of this class.")] = None,
-    sample: Annotated[
-        int, number_option("--sample", "N", "Use at most N rows. Default: 1000.")
-    ] = 1_000,
-    seed: Annotated[
-        int, number_option("--seed", "N", "The seed that draws the sample. Default: 0.")
-    ] = 0,
+    sample: Annotated[int, number_option("N", "Use at most N rows. Default: 1000.")] = 1_000,
+    seed: Annotated[int, number_option("N", "The seed that draws the sample. Default: 0.")] = 0,
     set: Reading = None,
     plot: Plot = None,
     json: Json = False,

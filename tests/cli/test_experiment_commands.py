@@ -85,21 +85,22 @@ def test_bad_input_ends_with_2_and_touches_no_file(trees, arguments, words):
 
 
 @pytest.mark.parametrize(
-    ("line", "words"),
+    ("line", "wanted"),
     [
-        ("sweep --jobs 2000", "--jobs should be a whole number from 1 to 1024, not '2000'."),
-        ("fit -o m.npz --jobs 0", "--jobs should be a whole number from 1 to 1024, not '0'."),
-        ("show --tree -1", "--tree should be a whole number from 0, not '-1'."),
-        ("check results --tolerance x", "--tolerance should be a number, not 'x'."),
-        *(
-            (f"explain m.npz t.csv {name} 1.5", f"{name} should be a whole number, not '1.5'.")
-            for name in ("--row", "--top", "--sample", "--seed")
-        ),
+        ("sweep --jobs 2000", "a whole number from 1 to 1024"),
+        ("fit -o m.npz --jobs 0", "a whole number from 1 to 1024"),
+        ("show --tree -1", "a whole number from 0"),
+        ("check results --tolerance x", "a number"),
+        ("explain m.npz t.csv --row 1.5", "a whole number"),
+        ("explain m.npz t.csv --top x", "a whole number"),
+        ("explain m.npz t.csv --sample x", "a whole number"),
+        ("explain m.npz t.csv --seed x", "a whole number"),
     ],
 )
-def test_a_bad_number_is_refused_in_plain_words(trees, line, words):
-    outcome = trees(*line.split())
-    assert outcome.status == 2 and words in outcome.err
+def test_a_bad_number_is_refused_in_plain_words(trees, line, wanted):
+    *_, name, text = arguments = line.split()
+    status, _, err = trees(*arguments)
+    assert status == 2 and err.endswith(f"'{name}': it should be {wanted}, not '{text}'.\n")
 
 
 @pytest.mark.parametrize(
