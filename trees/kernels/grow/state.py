@@ -5,8 +5,8 @@ from typing import Any, NamedTuple
 from trees.kernels.runtime.spans import Span, record
 
 SLOT_BITS = 24  # see `Urn`
-MAX_BINS = 2048
-SMALL_NODE = 64  # rows; up to here, every distinct value gets its own bin
+MAX_BINS = 4096
+SMALL_NODE = 40  # rows; up to here, every distinct value gets its own bin
 
 # How far the grower has come, so that it can return to Python and carry on later: the trees begun,
 # the branches on the stack, and how much of the output's nodes and pool is in use.
