@@ -14,6 +14,8 @@ from . import (
     cluster,
     experiments,
     explain,
+    exports,
+    features,
     forests,
     grid,
     models,
@@ -25,16 +27,17 @@ from . import (
 )
 
 DOCS = Path(__file__).parent.parent / "docs"
+PAGES = DOCS / "benchmarks.md", DOCS / "timings.md"
 SAVED_MODELS = {"two classes", "regression", "adult", "letter", "magic"}
 
 
 def main(
     sections: Annotated[list[str] | None, typer.Argument(help="Default: all of them.")] = None,
     data: Annotated[Path | None, typer.Option(help="A folder of CSV files to add.")] = None,
-    write: Annotated[bool, typer.Option(help="Update docs/benchmarks.md and its chart.")] = False,
+    write: Annotated[bool, typer.Option(help="Update the manual and its chart.")] = False,
 ) -> None:
     """Sections: forests, scores, settings, boosting, defaults, memory, experiments, grid, commands,
-    models, explain, reading, scale, cluster.
+    features, exports, models, explain, reading, scale, cluster.
     """
 
     def cases() -> Iterator[tables.Case]:
@@ -56,6 +59,8 @@ def main(
             "experiments": experiments.compare_experiments,
             "grid": lambda: grid.compare_grid(folder),
             "commands": lambda: shell.time_commands(folder),
+            "features": lambda: features.time_features(folder),
+            "exports": lambda: exports.time_exports(folder),
             "models": lambda: models.compare_models(
                 (case for case in cases() if case.name in SAVED_MODELS), folder
             ),
@@ -70,13 +75,21 @@ def main(
             text = available[name]()
             print(f"## {name}\n\n{text}\n", flush=True)
             if write:
-                _replace_section(name, text)
+                _write(name, text)
 
 
-def _replace_section(name: str, text: str) -> None:
-    page = DOCS / "benchmarks.md"
-    before, mark, rest = page.read_text("utf-8").partition(f"<!-- {name} -->\n")
-    page.write_text(f"{before}{mark}{text}\n{rest[rest.index('<!-- end -->') :]}", "utf-8")
+def _write(name: str, text: str) -> None:
+    """A section's first table goes under its headline mark, if a page has one."""
+    pages = {page: page.read_text("utf-8") for page in PAGES}
+    headline, _, rest = text.partition("\n\n")
+    has_headline = any(f"<!-- {name} headline -->" in content for content in pages.values())
+    parts = {f"{name} headline": headline, name: rest} if has_headline else {name: text}
+    for page, content in pages.items():
+        for label, part in parts.items():
+            before, mark, after = content.partition(f"<!-- {label} -->\n")
+            if mark:
+                content = f"{before}{mark}{part}\n{after[after.index('<!-- end -->') :]}"
+        page.write_text(content, "utf-8")
 
 
 if __name__ == "__main__":

@@ -100,7 +100,7 @@ def compare_speed(cases: Iterable[Case]) -> str:
             races.append(race(case, LIBRARIES))
     summary = [
         summarise("fit", races, lambda one: lead(one.fit)),
-        summarise("a model's first predict", races, lambda one: lead(one.first_predict)),
+        summarise("a fresh model's first prediction", races, lambda one: lead(one.first_predict)),
     ]
     rows = [
         [
@@ -112,7 +112,13 @@ def compare_speed(cases: Iterable[Case]) -> str:
         ]
         for one in races
     ]
-    header = ["fit (test score)", "rows × columns, rounds", *LIBRARIES, "lead", "at first predict"]
+    header = [
+        "fit (test score)",
+        "rows × columns, rounds",
+        *LIBRARIES,
+        "lead",
+        "at first prediction",
+    ]
     return "\n\n".join(
         [
             markdown(["lead over the fastest peer", "tables", "geometric mean", "worst"], summary),

@@ -1,6 +1,9 @@
 """Fitting and predicting with forests, beside every peer, on every table."""
 
+import statistics
 import sys
+import time
+from collections import defaultdict
 from collections.abc import Callable, Iterable, Iterator, Mapping
 from contextlib import suppress
 from dataclasses import dataclass, field, replace
@@ -11,13 +14,14 @@ from pathlib import Path
 import numpy as np
 from matplotlib.figure import Figure
 
-from trees.arrays import Floats
+from trees.arrays import Array, Floats
 
 from .peers import LIBRARIES, Entrant, Unsupported, ours, scikit_learn
 from .tables import Case, numbers
-from .timing import best_in_turns, duration, geometric_mean, markdown, timed
+from .timing import PAUSE, best_in_turns, best_time, duration, geometric_mean, markdown, timed
 
 _MOST_ROWS_TO_SCORE, _SPLITS = 10_000, 20
+_MORE_FITS, _QUICK_FIT = 4, 3  # for each library whose fit takes under so many seconds
 
 
 @dataclass
@@ -50,20 +54,31 @@ def race(case: Case, libraries: Mapping[str, Callable[[Case], Entrant]] = LIBRAR
     outcome = Race(
         case.name, f"{len(case.train):,} × {case.X.shape[1]}, {case.n_trees}", bool(case.levels)
     )
-    entrants, models = {}, {}
+    entrants, models, fits, firsts = {}, {}, defaultdict(list), defaultdict(list)
+
+    def take_turn(library: str) -> Array:
+        time.sleep(PAUSE)
+        seconds, models[library] = timed(entrants[library].fit)
+        first, predicted = timed(partial(entrants[library].predict, models[library]))
+        fits[library].append(seconds)
+        firsts[library].append(first)
+        return predicted
+
     for library, prepare in libraries.items():
         with suppress(Unsupported):
-            entrant = prepare(case)
-            outcome.fit[library], model = timed(entrant.fit)
-            entrants[library] = entrant
-            outcome.first_predict[library], predicted = timed(partial(entrant.predict, model))
-            outcome.score[library], models[library] = case.score(predicted), model
-    quick = {name: entrants[name].fit for name, seconds in outcome.fit.items() if seconds < 3}
-    outcome.fit |= best_in_turns(quick, rounds=3)
-    predictions = {name: partial(entrants[name].predict, model) for name, model in models.items()}
+            entrants[library] = prepare(case)
+            outcome.score[library] = case.score(take_turn(library))
+    for _ in range(_MORE_FITS):
+        for library in [name for name in outcome.score if min(fits[name]) < _QUICK_FIT]:
+            take_turn(library)
+            if fits[library][-1] < PAUSE:
+                fits[library].append(best_time(entrants[library].fit, budget=PAUSE))
+    outcome.fit = {name: min(fits[name]) for name in outcome.score}
+    outcome.first_predict = {name: statistics.median(firsts[name]) for name in outcome.score}
+    predictions = {name: partial(entrants[name].predict, models[name]) for name in outcome.score}
     outcome.predict = best_in_turns(predictions, rounds=5)
     print(
-        f"{case.name}: fit {lead(outcome.fit):.1f}×, predict {lead(outcome.predict):.1f}×",
+        f"{case.name}: fit {lead(outcome.fit):.1f}×, first {lead(outcome.first_predict):.1f}×",
         file=sys.stderr,
     )
     return outcome
@@ -74,18 +89,15 @@ def compare_forests(cases: Iterable[Case], chart: Path | None) -> str:
     if chart:
         _draw(races, chart)
 
-    numeric, text = ([one for one in races if one.has_text == wanted] for wanted in (False, True))
     summary = [
         summarise("fit", races, lambda one: lead(one.fit)),
+        summarise("a fresh model's first prediction", races, lambda one: lead(one.first_predict)),
+        summarise("later predictions", races, lambda one: lead(one.predict)),
         summarise(
             "fit, against scikit-learn",
             races,
             lambda one: one.fit["scikit-learn"] / one.fit["trees"],
         ),
-        summarise("predict", races, lambda one: lead(one.predict)),
-        summarise("predict, numbers only", numeric, lambda one: lead(one.predict)),
-        summarise("predict, with text columns", text, lambda one: lead(one.predict)),
-        summarise("a model's first predict", races, lambda one: lead(one.first_predict)),
     ]
     fits = [
         [
@@ -99,9 +111,9 @@ def compare_forests(cases: Iterable[Case], chart: Path | None) -> str:
     predictions = [
         [
             one.name,
-            *(_cell(one.predict, name) for name in LIBRARIES),
-            f"{lead(one.predict):.1f}×",
+            *(_cell(one.first_predict, name) for name in LIBRARIES),
             f"{lead(one.first_predict):.1f}×",
+            f"{lead(one.predict):.1f}×",
         ]
         for one in races
     ]
@@ -109,12 +121,14 @@ def compare_forests(cases: Iterable[Case], chart: Path | None) -> str:
         [
             markdown(["lead over the fastest peer", "tables", "geometric mean", "worst"], summary),
             markdown(["fit (test score)", "rows × columns, trees", *LIBRARIES, "lead"], fits),
-            markdown(["predict", *LIBRARIES, "lead", "lead at first predict"], predictions),
+            markdown(["first prediction", *LIBRARIES, "lead", "lead at later ones"], predictions),
         ]
     )
 
 
 def summarise(name: str, races: list[Race], ratio: Callable[[Race], float]) -> list[object]:
+    """Without the tables that oneDAL cannot do, since those flatter us."""
+    races = [one for one in races if "oneDAL" in one.fit]
     worst = min(races, key=ratio)
     mean = geometric_mean(map(ratio, races))
     return [name, len(races), f"{mean:.1f}×", f"{ratio(worst):.1f}× ({worst.name})"]
@@ -167,14 +181,17 @@ def _long_columns() -> Iterator[Case]:
 
 
 def _draw(races: list[Race], path: Path) -> None:
-    races = sorted(races, key=lambda one: lead(one.fit))
+    races = sorted((one for one in races if "oneDAL" in one.fit), key=lambda one: lead(one.fit))
     figure = Figure(figsize=(8, 0.9 + 0.2 * len(races)), layout="constrained")
-    for axes, stage in zip(figure.subplots(1, 2, sharey=True), ("fit", "predict"), strict=True):
+    titles = {"fit": "fit", "first_predict": "first prediction"}
+    for axes, stage in zip(figure.subplots(1, 2, sharey=True), titles, strict=True):
         leads = [lead(getattr(one, stage)) for one in races]
         bars = axes.barh([one.name for one in races], leads, color="#0072B2")
         axes.bar_label(bars, fmt="%.1f×", padding=3, fontsize=8)
         axes.axvline(1, color="#D55E00", linewidth=1)
-        axes.set_title(f"{stage}: {geometric_mean(leads):.1f}× the fastest peer", loc="left")
+        axes.set_title(
+            f"{titles[stage]}: {geometric_mean(leads):.1f}× the fastest peer", loc="left"
+        )
         axes.set_xticks([1], ["fastest peer"], color="#D55E00")
         axes.margins(x=0.12, y=0.01)
         axes.tick_params(length=0, labelsize=9)

@@ -9,6 +9,7 @@ from pathlib import Path
 from typing import Any
 
 THREADS = 2
+PAUSE = 0.03  # seconds between rivals, in which the last one's idle threads stop spinning
 TREES = str(Path(sys.executable).with_name("trees"))
 
 
@@ -35,7 +36,7 @@ def best_in_turns(works: Mapping[str, Callable[[], object]], rounds: int) -> dic
     best = dict.fromkeys(works, math.inf)
     for _ in range(rounds):
         for name, work in works.items():
-            time.sleep(0.03)  # the last one's idle threads stop spinning
+            time.sleep(PAUSE)
             best[name] = min(best[name], best_time(work, budget=0.05))
     return best
 

@@ -33,23 +33,28 @@ def print_error(error: TreesError) -> None:
         notice(line, style="none")
 
 
-@cache  # once, however many experiments follow
-def announce_compiling() -> None:
+def announce_compiling(command: str = "") -> None:
+    """Say so when a kernel has to compile, and start on the others that `command` needs."""
     from trees.kernels.runtime.jit import on_compile
 
     def announce() -> None:
         from trees.models.warm_up import warm_up_alongside
 
-        notice("Compiling for this machine. Later runs start at once.")
-        warm_up_alongside()
+        _say_that_it_compiles()
+        warm_up_alongside(command)
 
     on_compile(announce)
 
 
+@cache  # once, however many experiments follow
+def _say_that_it_compiles() -> None:
+    notice("Compiling for this machine. Later runs start at once.")
+
+
 @contextmanager
-def showing_progress(label: str) -> Iterator[Callable[[int, int], None] | None]:
+def showing_progress(command: str, label: str = "") -> Iterator[Callable[[int, int], None] | None]:
     """Gives the function to call with (done, total), or None when there is no terminal."""
-    announce_compiling()
+    announce_compiling(command)
     if not (sys.stderr.isatty() and err.is_interactive):
         yield None
         return
@@ -65,7 +70,7 @@ def showing_progress(label: str) -> Iterator[Callable[[int, int], None] | None]:
         transient=True,
         redirect_stdout=False,
     )
-    task = bar.add_task(plain(label), total=None)
+    task = bar.add_task(plain(label or command), total=None)
 
     def advance(done: int, total: int) -> None:
         if done == 0:

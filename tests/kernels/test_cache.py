@@ -70,8 +70,7 @@ def test_nothing_is_written_into_the_package_when_the_cache_is_unusable(tmp_path
 def test_a_python_caller_is_told_of_each_long_compile(tmp_path, caplog, monkeypatch):
     from trees.kernels.runtime import cache
 
-    monkeypatch.setattr(cache, "_has_listener", False)
-    monkeypatch.setattr(cache, "_compile_callbacks", [])
+    monkeypatch.setattr(cache, "_listener", None)
     for name in ("rank_columns", "grow_trees", "grow_rounds"):
         cache.announce_compile(name, tmp_path)
     assert [message.split()[1] for message in caplog.messages] == ["trees", "boosting"]

@@ -17,6 +17,7 @@ from sklearn.tree import DecisionTreeClassifier, DecisionTreeRegressor
 
 from trees.config.model import ForestSettings, TreeSettings
 from trees.kernels.runtime.arithmetic import log2
+from trees.models.forest import Joiner
 from trees.models.grow import grow_forest
 from trees.models.importances import impurity_importances
 from trees.models.pruning import collapse_alphas, cut, prune
@@ -154,3 +155,18 @@ def test_our_logarithm_is_as_good_as_the_systems():
     ]
     np.testing.assert_allclose(log2(numbers), [math.log2(x) for x in numbers], rtol=1e-15)
     assert log2(np.array([0.25, 1, 8])).tolist() == [-2, 0, 3]
+
+
+def test_counts_of_rows_survive_joining_and_pruning_at_every_width():
+    def stump(n_rows):
+        X = np.arange(n_rows) % 2
+        return fit_forest(X, X, n_trees=1, bootstrap=False)
+
+    sizes = [20, 500, 140_000, 400]
+    parts, joiner = [stump(size) for size in sizes], Joiner(4)
+    for number in 2, 0, 3, 1:
+        joiner.add(number, parts[number])
+    forest = joiner.finish()
+    assert forest.leaves.rows.tolist() == [size // 2 for size in sizes for _ in range(2)]
+    assert forest.leaves.weight.tolist() == forest.leaves.rows.tolist()
+    assert cut(parts[1], 0).leaves.weight.tolist() == [500]

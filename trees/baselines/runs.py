@@ -46,8 +46,8 @@ _RELEASE_CHANGED = (
     "correcting how such a table is read: see the changelog, then run the experiment again."
 )
 
-# Given an experiment's name, it is entered for the run and yields what to tell of its progress.
-Watcher = Callable[[str], AbstractContextManager[Callable[[int, int], None] | None]]
+# Given a command and a result's name, it is entered for the run, and yields what takes progress.
+Watcher = Callable[[str, str], AbstractContextManager[Callable[[int, int], None] | None]]
 
 
 @dataclass(frozen=True)
@@ -79,7 +79,7 @@ class _Runner:
             config, label = job.old.config, f"{job.path} cannot be run again"
         else:
             config, label = config or job.loaded.config, str(job.loaded.path or job.path)
-        with _naming(label), self._watcher(job.path.name) as self._execution.progress:
+        with _naming(label), self._watcher(job.command, job.path.name) as self._execution.progress:
             check_settings(job.command, config)
             data = self._table_of(config)
             return run_experiment(
@@ -100,7 +100,7 @@ def run(
     jobs: int | None = None,
     scheduler: str | None = None,
     force: bool = False,
-    watcher: Watcher = lambda _: nullcontext(),
+    watcher: Watcher = lambda *_: nullcontext(),
 ) -> Comparisons:
     """Run the configs at `paths`, and write their baselines: all of them or, on an error, none."""
     roots = list(map(Path, paths or [CONFIGS_FOLDER]))
@@ -129,7 +129,7 @@ def check(
     fail_on: str = "change",
     jobs: int | None = None,
     scheduler: str | None = None,
-    watcher: Watcher = lambda _: nullcontext(),
+    watcher: Watcher = lambda *_: nullcontext(),
 ) -> Comparisons:
     """Run again the results files at `paths`, and the configs there against their baselines."""
     check_gate(fail_on, tolerance)

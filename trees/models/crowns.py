@@ -53,7 +53,6 @@ def build_crowns(trees: Trees, leaf_rows: Ints, has_missing: bool, threads: int)
         bands=np.empty(len(trees.pool), np.uint16),
     )
     draft, room = Draft(np.zeros(most, DRAFTED), np.zeros(most)), 2 * int(sizes.max()) + SIZES
-
     leaf_rows = leaf_rows.astype(np.uint32, copy=False)  # one type, and so one compile
 
     def choose_some(first: int, last: int) -> None:

@@ -40,7 +40,7 @@ from .ranks import RankedTable, flatten
 from .training import TrainingSet, balances_each_tree, count_features, resolve_criterion
 
 _UNLIMITED = 2**62
-_FIRST_POOL = 1 << 16
+_FIRST_POOL = 1 << 16  # numbers; it grows when it is half full
 
 # Small trees are grown in batches of about this many rows in all, to spread the cost of a call.
 _ROWS_PER_BATCH = 60_000
@@ -276,6 +276,7 @@ def _allocate_work(data: TrainingData, is_random: bool) -> Work:
         seen=np.zeros(levels, np.uint8),
         sorting=empty_lanes((2 * rows + (1 << DIGIT_BITS)) // LANES + 4, np.int64),
         orders=Orders(
+            # `gather_ranks` needs a power of two, of which the second half is spare.
             places=np.zeros(2 << len(data.is_trained).bit_length(), np.int32),
             addresses=np.empty(columns, np.int64),
             sample=np.empty(rows, SAMPLED),

@@ -23,8 +23,8 @@ from .ranks import RankedTable
 MANY_LEVELS = 16
 FEW_ROWS_PER_LEVEL = 10
 
-# Past this, squared errors overflow.
-_LARGEST_NUMBER = 1e140
+# Of a target or a weight. Past this, squared errors overflow.
+LARGEST_TARGET = 1e140
 _NONE = np.empty(0, np.int64)
 
 
@@ -222,9 +222,9 @@ def balances_each_tree(tree: TreeSettings, forest: ForestSettings | None) -> boo
 
 
 def _check_size(name: str, numbers: Floats | None) -> None:
-    if numbers is not None and not np.abs(numbers).max() <= _LARGEST_NUMBER:
+    if numbers is not None and not np.abs(numbers).max() <= LARGEST_TARGET:
         raise TreesError(
-            f"A {name} is missing, infinite or larger than {_LARGEST_NUMBER:g}.",
+            f"A {name} is missing, infinite or larger than {LARGEST_TARGET:g}.",
             f"Remove that row, or give the {name}s in a larger unit.",
         )
 

@@ -4,7 +4,7 @@
 category's levels in order, once for a tree. Then `grow.py` takes each node through:
 
     tally.py      turn its weights and targets into integers
-    search.py     draw columns, and for four at a time:
+    search.py     draw columns, and until none can gain more, for four at a time:
       keys.py       gather the rows' ranks
       bins.py       sum the rows into a histogram
       levels.py     put a category's bins in order

@@ -49,8 +49,8 @@ TIE = 2.0**-46
 
 # A bound is taken to reach a gain if it comes this close: far more than any rounding error.
 _MARGIN = 1e-9
-_ANY_GAIN = -1e300
-_ROWS_FOR_CEILING = 10
+_ANY_GAIN = -1e300  # below every gain, and above the minus infinity of no split
+_ROWS_FOR_CEILING = 10  # at most, in a regression
 
 
 class Definition(NamedTuple):
@@ -159,9 +159,8 @@ def gini_may_reach(
     part². Large terms cancel in this form, so it only rules out, and by a wide margin.
     """
     gaps = total * (total * squares - 2 * weight * cross) + weight * weight * total_squares
-    return gaps + _MARGIN * (total * weight) * (total * weight) >= needed * weight * (
-        total - weight
-    )
+    margin = _MARGIN * (total * weight) * (total * weight)
+    return gaps + margin >= needed * weight * (total - weight)
 
 
 @inlined
@@ -194,15 +193,17 @@ def gain_ceiling(data: TrainingData, rules: Rules, work: Work, node: Record) -> 
     if size > _ROWS_FOR_CEILING:
         return np.inf
     ceiling = spread(0.0)
-    for first in range(0, size, LANES):
+    for first in range(0, size, LANES):  # each lane splits just above one row's target
         rows = lesser(first + lane_numbers(), size - 1)
         own_amount = to_floats(pick(work.amounts, rows))
         own_weight = to_floats(mass_weight(pick(work.masses, rows), node.row_bits))
         part = left = spread(0.0)
         for i in range(size):
-            amount, heft = float(work.amounts[i]), float(mass_weight(work.masses[i], node.row_bits))
-            is_lower = amount * own_weight <= own_amount * heft
-            part, left = where(is_lower, part + amount, part), where(is_lower, left + heft, left)
+            amount = float(work.amounts[i])
+            row_weight = float(mass_weight(work.masses[i], node.row_bits))
+            is_lower = amount * own_weight <= own_amount * row_weight  # compares their targets
+            part = where(is_lower, part + amount, part)
+            left = where(is_lower, left + row_weight, left)
         ceiling = greater(ceiling, squared_term(part, left, total, weight))
     return greatest(ceiling)
 

@@ -49,7 +49,7 @@ def spare_keys(work: Work) -> int:
 
 @inlined
 def columns_of(work: Work, candidates: Lanes) -> Lanes:
-    """Lane by lane: a number that passes through a vector reaches an address much later."""
+    """Lane by lane, since an index is slow to come out of a vector, and the search waits for it."""
     return lanes_of(
         work.columns[candidate_place(candidates[0])],
         work.columns[candidate_place(candidates[1])],
@@ -72,24 +72,20 @@ def gather_ranks(
     """Copy the node's ranks in four columns to `work.keys`, from index `keys` on.
 
     A level that the tree has put in order gets its place instead.
-    Returns each lane's lowest and highest.
+    Returns each lane's lowest and highest key.
     """
     start, size, width = branch.start, branch.size, data.rank_bytes
     by_row = size * _SPARSE < data.n_rows
+    row_step, step, base = width, data.n_rows * width, 0
     if by_row:
-        row_step, step, base = (
-            len(data.levels) * width,
-            width,
-            data.n_rows * len(data.levels) * width,
-        )
-    else:
-        row_step, step, base = width, data.n_rows * width, 0
+        row_step, step = len(data.levels) * width, width
+        base = data.n_rows * row_step
     a, b = base + columns[0] * step, base + columns[1] * step
     c, d = base + columns[2] * step, base + columns[3] * step
     ranks, mask = data.ranks, rank_mask(width)
     orders, places = narrow(pick(data.order_starts, columns)), work.orders.places
     has_orders = lane_bits(orders > 0)
-    # Lanes with no order look up a place too, and drop it. This keeps their ranks in the table.
+    # Lanes with no order look up a place too, and drop it. The mask keeps that inside `places`.
     place_mask = mask & (len(places) >> 1) - 1
     fetches = by_row & (size > _ROWS_IN_CACHE) & (len(ranks) > _BYTES_IN_CACHE)
     first, last = base + least(columns) * step, base + greatest(columns) * step
@@ -138,7 +134,7 @@ def place_missing(
 def renumber_keys(work: Work, size: int, keys: int) -> None:
     """Replace each key by the number of keys below it. Quadratic, so for small nodes only."""
     numbers, places = flat(work.keys), flat(work.places)
-    for i in range(0, size, 8):  # two sums, so that neither waits for its last addition
+    for i in range(0, size, 8):  # two vectors of four rows, whose additions overlap
         first = read_rows(numbers, LANES * (keys + i))
         second = read_rows(numbers, LANES * (keys + i + 4))
         below_first = below_second = first ^ first

@@ -131,22 +131,23 @@ def _partition(
     """Copy a node's entries, in order, to its children, which start at `low` and `high`.
 
     Returns the two rows next to the threshold. To find them without a branch, each key's distance
-    from the first high key is taken modulo M = 2**32, less M / 2. The last low row then has the
-    largest distance, and the first high row the smallest. With keys up to 5 going low:
+    from the first high key is taken modulo M = 2**31. The last low row then has the largest
+    distance, and the first high row the smallest. With keys up to 5 going low:
 
-        key         2          9          5          7
-        distance    M / 2 − 4  3 − M / 2  M / 2 − 1  1 − M / 2
+        key         2      9    5      7
+        distance    M − 4  3    M − 1  1
     """
     best, keys = work.best[0], flat(work.keys)
     first_key = LANES * best.keys + choice_lane(best.choice)
-    offset = pack_pair(2**31 - 1 - choice_key(best.choice), 0)
-    nearest, farthest = _LARGEST, -_LARGEST
+    boundary = pack_pair(choice_key(best.choice) + 1, 0)
+    nearest, farthest = _LARGEST, 0
     for i in range(size):
-        distance = pack_pair(keys[first_key + LANES * i], 0) + (offset + i)
-        goes_high = distance >> 63  # -1 or 0
-        work.entries[where(distance < 0, high, low)] = work.entries[start + i]
-        low, high = low + goes_high + 1, high - goes_high
-        nearest, farthest = lesser(nearest, distance), greater(farthest, distance)
+        distance = pack_pair(keys[first_key + LANES * i], 0) + (i - boundary)  # with i below it
+        sign = distance >> 63  # -1 if the row goes low, else 0
+        work.entries[where(distance < 0, low, high)] = work.entries[start + i]
+        low, high = low - sign, high + sign + 1
+        wrapped = distance & _LARGEST
+        nearest, farthest = lesser(nearest, wrapped), greater(farthest, wrapped)
     below, above = work.entries[start + low_half(farthest)], work.entries[start + low_half(nearest)]
     return entry_row(below), entry_row(above)
 

@@ -5,6 +5,9 @@ from typing import Any, NamedTuple
 from trees.kernels.runtime.spans import Span, record
 
 SLOT_BITS = 24  # see `Urn`
+
+# The search is exact with any bins. But where weights span many orders of magnitude, bins decide
+# which of several nearly tied splits is met first, so a change here can change a stored result.
 MAX_BINS = 4096
 SMALL_NODE = 40  # rows; up to here, every distinct value gets its own bin
 
@@ -113,7 +116,7 @@ class Rules(NamedTuple):
 class Orders(NamedTuple):
     """The current tree's orders of levels. See `orders.py`."""
 
-    places: Span  # one unused item, then column by column, a place for each rank
+    places: Span  # one unused item; column by column, a place for each rank; then spare room
     addresses: Span  # per column: where the pool holds its order, or -1 until a split needs it
     sample: Span  # SAMPLED rows
     levels: Span  # a SAMPLED for each rank of one column

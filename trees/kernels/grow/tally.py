@@ -82,8 +82,7 @@ def tally_classes(data: TrainingData, rules: Rules, work: Work, node: Record, st
         group, groups = pop_bit(groups)
         first = group << group_bits
         for label in range(first, lesser(first + (1 << group_bits), data.n_classes)):
-            four = LANES * label
-            sums = flat(work.class_weights)
+            sums, four = flat(work.class_weights), LANES * label
             weight = sums[four] + sums[four + 1] + sums[four + 2] + sums[four + 3]
             channels = _list_class(work, label, channels, weight)
             work.class_weights[label] = spread(0)

@@ -254,12 +254,12 @@ def descend(
     Once a third have finished, they are dropped from the list. The others are first collected as
     the bits of a word, which avoids an unpredictable branch for each walk.
 
-    Meanwhile the nodes from `ahead` up to `last` are fetched. Returns how far that came.
+    Meanwhile the nodes from `ahead` up to `last` are fetched. Returns the next `ahead`.
     """
     nodes, at, places = trees.nodes, flat(walks.nodes), walks.places
     while unfinished:
         count, unfinished = unfinished, 0
-        for spare in range(count, count + LANES - 1):
+        for spare in range(count, count + LANES - 1):  # fill the last lanes with copies
             at[spare], places[spare] = at[0], places[0]
         moved = count
         while 3 * moved > 2 * count:
@@ -305,10 +305,8 @@ def walk_rows(
     for tree in range(0, n_trees, together):
         group = lesser(together, n_trees - tree)
         ahead, last = trees.roots[tree + group], trees.roots[lesser(tree + 2 * group, n_trees)]
-        if ahead - trees.roots[tree] > lesser(
-            _NODES_PER_ROW * rows.number * group, _NODES_IN_CACHE
-        ):
-            ahead = NO_FETCH
+        most_nodes = lesser(_NODES_PER_ROW * rows.number * group, _NODES_IN_CACHE)
+        ahead = NO_FETCH if ahead - trees.roots[tree] > most_nodes else ahead
         for row in range(0, rows.number, WALKS):
             count = lesser(WALKS, rows.number - row)
             if len(exits.codes):

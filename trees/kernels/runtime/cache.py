@@ -18,8 +18,7 @@ _SLOW_TO_COMPILE = {
     "choose_crowns": "prediction",
     "cut_twigs": "prediction of many rows",
 }
-_compile_callbacks: list[Callable[[], None]] = []
-_has_listener = False
+_listener: Callable[[], None] | None = None
 
 
 @cache
@@ -36,21 +35,16 @@ def cache_folder(compiler: str) -> Path:
     return user_folder("XDG_CACHE_HOME", "~/.cache") / "kernels" / digest.hexdigest()[:16]
 
 
-def on_compile(callback: Callable[[], None]) -> None:
-    """Have `callback` called once, just before the user has to wait for the compiler."""
-    global _has_listener
-    _has_listener = True
-    _compile_callbacks.append(callback)
+def on_compile(listener: Callable[[], None]) -> None:
+    """Have `listener` called before each long compile, and before the first on a machine."""
+    global _listener
+    _listener = listener
 
 
 def announce_compile(kernel_name: str, folder: Path) -> None:
-    """Run the callbacks if this kernel is slow to compile, or if nothing is cached yet.
-
-    A program that gave none is told through its log, or on stderr if it has set none up.
-    """
-    if kernel_name in _SLOW_TO_COMPILE and not _has_listener:
+    """Tell the listener. A program with none is told through its log, by default on stderr."""
+    if _listener and (kernel_name in _SLOW_TO_COMPILE or not folder.exists()):
+        _listener()
+    elif kernel_name in _SLOW_TO_COMPILE:
         message = "Compiling %s for this machine. Later runs start at once."
         logging.getLogger("trees").warning(message, _SLOW_TO_COMPILE[kernel_name])
-    if kernel_name in _SLOW_TO_COMPILE or not folder.exists():
-        while _compile_callbacks:
-            _compile_callbacks.pop()()

@@ -1,4 +1,4 @@
-"""Wide lanes, which hold eight numbers, and pairs, which hold two. Boosting works in both.
+"""Vectors of other widths: eight numbers (*wide*), two (a pair), or four rows of ordinary lanes.
 
 They take the operators of `lanes.py`, and are read from any index of a span of plain numbers.
 """

@@ -39,7 +39,7 @@ from trees.models.grow import grow_forest
 from trees.models.memory import aligned_zeros
 from trees.models.nodes import Leaves
 from trees.models.ranks import RankedTable
-from trees.models.training import TrainingSet
+from trees.models.training import LARGEST_TARGET, TrainingSet
 from trees.threads import count_threads, helped_by, stop_if_cancelled
 
 from .bins import BinnedTable
@@ -49,7 +49,6 @@ from .losses import best_constants, quantiles_of_runs, started
 _CELLS_PER_CALL = 100_000_000
 _LEAVES_PER_CALL = 10_000
 _LEAST_HESSIAN = 2.0**-40  # of the largest, so that gradient ÷ hessian stays finite
-_LARGEST_TARGET = 1e140  # that a `TrainingSet` takes
 
 
 class Booster(ABC):
@@ -272,7 +271,7 @@ class ExactBooster(Booster):
     def _grow_tree(self, rows: Ints, gradients: Floats, hessians: Floats, one: range) -> Forest:
         targets, weight = np.zeros((2, len(self._table.ranked.X)))
         in_table, heaviest = self._table.rows[rows], hessians.max()
-        targets[in_table] = np.clip(gradients / hessians, -_LARGEST_TARGET, _LARGEST_TARGET)
+        targets[in_table] = np.clip(gradients / hessians, -LARGEST_TARGET, LARGEST_TARGET)
         weight[in_table] = hessians / heaviest
         least = min(0.5, self._rules.least_hessian / heaviest / total(weight))
         tree = self._tree.model_copy(update={"min_weight_fraction_leaf": least})
