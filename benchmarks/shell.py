@@ -1,6 +1,7 @@
 """Whole commands, from the start of the process to its end."""
 
 import os
+import statistics
 import sys
 from pathlib import Path
 
@@ -39,8 +40,11 @@ def time_commands(folder: Path) -> str:
     def python(code: str) -> float:
         return best_time(lambda: run(sys.executable, "-c", code, folder=folder), runs=9)
 
-    cold = os.environ | {"XDG_CACHE_HOME": str(folder / "cache")}
-    first_run = time_once(lambda: run(TREES, "forest", folder=folder, env=cold))
+    def from_cold(number: int) -> float:
+        empty = os.environ | {"XDG_CACHE_HOME": str(folder / f"cache-{number}")}
+        return time_once(lambda: run(TREES, "forest", folder=folder, env=empty))
+
+    first_run = statistics.median(map(from_cold, range(3)))
     forest, imports = "forest --n-trees 200", python(IMPORTS)
     on_file = f"{forest} --data {write_table(folder, 20_000)} --target y"
     on_small_file = f"{forest} --data {write_table(folder, 200)} --target y"

@@ -22,7 +22,7 @@ from .twigs import build_twigs, vote_block
 # small enough to stay in cache from one tree to the next.
 _BYTES_PER_BLOCK = 1 << 22
 _WALKS_PER_BLOCK = 1 << 22
-_WALKS_PER_THREAD = 12_500  # at least
+_WALKS_PER_THREAD = 8_000  # at least
 _SMALL_WALKS_PER_THREAD = 100_000
 _CELLS_PER_WALK = 4  # copying so many takes as long as a walk down a small tree
 

@@ -12,6 +12,7 @@ import hashlib
 import pickle
 from collections.abc import Callable
 from contextlib import suppress
+from functools import partial
 from pathlib import Path
 from types import SimpleNamespace
 from typing import Any
@@ -39,6 +40,7 @@ _PASSES = (
     typed_passes.NativeLowering,
     typed_passes.NoPythonBackend,
 )
+_signatures: dict[tuple[Any, tuple[Any, ...]], Any] = {}  # by callee and types of arguments
 
 
 def compile_kernel(function: Callable[..., Any], options: dict[str, Any]) -> Any:
@@ -92,8 +94,31 @@ class _HelperLibrary(_KernelLibrary):
         return 0
 
 
+def _resolve_once(resolve: Callable[..., Any], callee: Any, arguments: Any, keywords: Any) -> Any:
+    if keywords:
+        return resolve(callee, arguments, keywords)
+    key = callee, tuple(arguments)
+    if _signatures.get(key) is None:
+        _signatures[key] = resolve(callee, arguments, keywords)
+    return _signatures[key]
+
+
 class _KernelCompiler(compiler.CompilerBase):
     library_class: type[_KernelLibrary] = _KernelLibrary
+
+    def compile_extra(self, function: Callable[..., Any]) -> Any:
+        """Type each kind of call once, where Numba would try every template for every `+`.
+
+        Numba compiles under one lock, so other programs' functions never see this change.
+        """
+        context = self.state.typingctx
+        if "resolve_function_type" in vars(context):  # a helper, inside its kernel's compile
+            return super().compile_extra(function)
+        context.resolve_function_type = partial(_resolve_once, context.resolve_function_type)
+        try:
+            return super().compile_extra(function)
+        finally:
+            del context.resolve_function_type
 
     def define_pipelines(self) -> list[Any]:
         state = self.state
