@@ -100,7 +100,8 @@ def test_bad_input_ends_with_2_and_touches_no_file(trees, arguments, words):
 def test_a_bad_number_is_refused_in_plain_words(trees, line, wanted):
     *_, name, text = arguments = line.split()
     status, _, err = trees(*arguments)
-    assert status == 2 and err.endswith(f"'{name}': it should be {wanted}, not '{text}'.\n")
+    assert status == 2 and f"Invalid value for '{name}'" in err  # old Typers add to the name
+    assert err.endswith(f": it should be {wanted}, not '{text}'.\n")
 
 
 @pytest.mark.parametrize(
