@@ -1,5 +1,6 @@
 """Fixtures for every test."""
 
+import logging
 import os
 import subprocess
 import sys
@@ -41,7 +42,8 @@ def trees(tmp_path, monkeypatch, capsys):
         status = run([str(argument) for argument in arguments])
         return Outcome(status, *capsys.readouterr())
 
-    return invoke
+    yield invoke
+    logging.disable(logging.NOTSET)  # --scheduler silences the log of the whole process
 
 
 @pytest.fixture
