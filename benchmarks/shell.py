@@ -3,12 +3,14 @@
 import os
 import statistics
 import sys
+from collections.abc import Callable
+from functools import partial
 from pathlib import Path
 
 import polars as pl
 
 from .tables import classes
-from .timing import THREADS, TREES, best_time, duration, markdown, run, time_once
+from .timing import THREADS, TREES, best_in_turns, best_time, duration, markdown, run, time_once
 
 IMPORTS = "import typer, rich.table, yaml, pydantic"
 SCRIPT = f"""
@@ -34,11 +36,11 @@ def write_table(folder: Path, rows: int) -> str:
 
 
 def time_commands(folder: Path) -> str:
-    def trees(arguments: str) -> float:
-        return best_time(lambda: run(TREES, *arguments.split(), folder=folder), runs=9)
+    def trees(arguments: str) -> Callable[[], None]:
+        return partial(run, TREES, *arguments.split(), folder=folder)
 
-    def python(code: str) -> float:
-        return best_time(lambda: run(sys.executable, "-c", code, folder=folder), runs=9)
+    def python(code: str) -> Callable[[], None]:
+        return partial(run, sys.executable, "-c", code, folder=folder)
 
     def from_cold(number: int) -> float:
         empty = os.environ | {"XDG_CACHE_HOME": str(folder / f"cache-{number}")}
@@ -49,14 +51,15 @@ def time_commands(folder: Path) -> str:
     on_file = f"{forest} --data {write_table(folder, 20_000)} --target y"
     on_small_file = f"{forest} --data {write_table(folder, 200)} --target y"
     rows = []
-    for arguments, name, baseline in [
+    for arguments, name, rival in [
         (forest, "a scikit-learn script", python(SCRIPT.format(load=LOAD_FLATS))),
         (on_file, "a scikit-learn script", python(SCRIPT.format(load=LOAD_FILE))),
         (on_small_file, "the same on the generated table", trees(forest)),
         ("--help", "importing its libraries", imports),
         ("diff results results", "importing its libraries", imports),
     ]:
-        seconds = trees(arguments)
+        times = best_in_turns({"ours": trees(arguments), "rival": rival}, rounds=9)
+        seconds, baseline = times.values()
         rows.append(
             [
                 f"`trees {arguments}`",
@@ -65,6 +68,7 @@ def time_commands(folder: Path) -> str:
                 f"{seconds / baseline:.2f}",
             ]
         )
-    rows.append(["`trees sweep --repeats 500`", duration(trees("sweep --repeats 500")), "", ""])
+    repeats = best_time(trees("sweep --repeats 500"), runs=9)
+    rows.append(["`trees sweep --repeats 500`", duration(repeats), "", ""])
     rows.append(["the first `trees forest`, which compiles", duration(first_run), "", ""])
     return markdown(["command", "time", "against", "ratio of times"], rows)
