@@ -79,6 +79,11 @@ def test_a_read_only_folder_is_refused_beforehand():
             os.seteuid(user)
 
 
+def test_a_path_that_cannot_be_looked_up_is_not_called_absent(trees):
+    status, _, err = trees("sweep", "--data", "x" * 300 + ".csv", "--target", "y")
+    assert status == 2 and "file name too long" in " ".join(err.split())
+
+
 @pytest.mark.parametrize("link", [Path.symlink_to, Path.hardlink_to])
 def test_an_input_is_protected_under_any_name(old, link):
     link(other := old.with_name("other"), old)

@@ -14,6 +14,15 @@ from .errors import TreesError
 _unfinished: set[Path] = set()  # temporary files, for `discard_unfinished` to remove
 
 
+def exists(path: Path) -> bool:
+    """Raises `OSError` where it cannot tell, as in a closed folder. `Path.exists` would say no."""
+    try:
+        path.stat()
+    except (FileNotFoundError, NotADirectoryError, ValueError):
+        return False
+    return True
+
+
 def read_limited(path: Path, limit: int, kind: str) -> bytes:
     """The bytes of a `kind` of file, which may hold at most `limit` of them."""
     try:
@@ -50,7 +59,7 @@ def check_writable(path: Path, protected: Iterable[Path | str] = ()) -> None:
             return
         if path.is_dir():
             raise TreesError(f"The output {path} is a folder.", "Name a file in it.")
-        if path.exists() and not os.access(path, os.W_OK):
+        if exists(path) and not os.access(path, os.W_OK):
             raise PermissionError("the file is read-only")
         if not is_stream(path):
             # Write a real file, because os.access does not notice a full disk or a quota.

@@ -22,6 +22,7 @@ from .experiments.kinds import find_experiment
 from .experiments.kinds.compare import entry_spec
 from .experiments.refit import config_of_row
 from .experiments.splits import Holdout
+from .files import exists
 from .models.model import Model
 from .models.quantiles import read_levels
 from .models.spec import ForestSpec, ModelSpec, spec_of
@@ -321,7 +322,7 @@ def _check_data_is_there(config: Config, name: str) -> None:
             "Give it again with --data TABLE.",
         )
     source = Path(config.dataset.source)
-    if source in data_files(config) and not source.exists():
+    if source in data_files(config) and not exists(source):
         raise TreesError(
             f"The data of {name} is no longer at {shortest_way(source)}.",
             "Say where it is with --data FILE.",

@@ -9,6 +9,7 @@ from typing import Any
 
 from trees.config.paths import shortest_way
 from trees.errors import TreesError
+from trees.files import exists
 from trees.results.diff import Change, Presence, diff_results
 from trees.results.document import Result
 from trees.results.files import find_results, is_results_name, parse_result, read_result
@@ -219,7 +220,7 @@ def _pair_with_revision(revision: str, paths: list[Path]) -> list[_Pair]:
         if path.is_dir():
             present = [path / name for name in find_results(path)]
         else:
-            present = [path] if path.exists() else []
+            present = [path] if exists(path) else []
         if not (stored or present):
             cause = f"{given} holds no results file, now or at {revision}."
             raise TreesError(cause, "Check the path.")

@@ -22,7 +22,7 @@ from trees.data.load import load_dataset
 from trees.errors import TreesError
 from trees.experiments.run import check_settings, run_experiment
 from trees.experiments.running import Execution
-from trees.files import write_atomically
+from trees.files import exists, write_atomically
 from trees.outputs import RESULTS, check_output
 from trees.results.document import FORMAT, Result
 from trees.results.files import (
@@ -199,7 +199,7 @@ def _jobs_of_configs(roots: list[Path], folder: Path) -> list[_Job]:
 def _find_configs(root: Path) -> list[tuple[Path, Path]]:
     """Each config with its sub-folder, under `configs` or else `root`. Its baselines mirror it."""
     files = [root / name for name in find_files(root, _CONFIG_ENDINGS)] if root.is_dir() else [root]
-    if not files or not root.exists():
+    if not files or not exists(root):
         fix = "Give a YAML file, or a folder of them. `trees init` writes a first config."
         raise TreesError(f"There is no config at {root}.", fix)
     here, usual = Path(os.path.abspath(root)), CONFIGS_FOLDER.absolute()  # noqa: PTH100 (keeps links)
@@ -222,7 +222,7 @@ def _load(file: Path) -> LoadedConfig:
                     f"Add it: `run: [{', '.join([*loaded.config.run, command])}]`.",
                 )
         for path in data_files(loaded.config) if loaded.config.run else ():
-            if not path.exists():
+            if not exists(path):
                 raise TreesError(
                     f"The data file {shortest_way(path)} does not exist.", "Check the path."
                 )
@@ -243,7 +243,7 @@ def _job_of_result(path: Path, old: Result) -> _Job:
     if old.config_file is None or old.config.dataset.source == IN_MEMORY:
         return _Job(path, old.command, old)
     file = shortest_way(old.config_file)
-    if not file.is_file():
+    if not exists(file):
         return _Job(path, old.command, old, problem=f"has lost its config, {file}")
     with _naming(file):
         loaded = load_config(file, _overrides_of(old))
@@ -266,7 +266,7 @@ def _overrides_of(result: Result) -> dict[str, object]:
 def _check_job(job: _Job, runner: _Runner, tolerance: float, fail_on: str) -> Comparison:
     if job.problem:
         return Comparison(job.name, job.old, problem=job.problem)
-    if job.old is None and job.path.exists():
+    if job.old is None and exists(job.path):
         read_result(job.path)  # says what is wrong with it
     is_older = job.old is not None and job.old.format < FORMAT
     config = with_old_defaults(job.loaded.config, job.old) if job.loaded and job.old else None

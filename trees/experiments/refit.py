@@ -8,6 +8,7 @@ from trees.config.paths import IN_MEMORY, absolute, data_files
 from trees.data.dataset import Dataset
 from trees.data.load import load_dataset
 from trees.errors import TreesError
+from trees.files import exists
 from trees.models.spec import ModelSpec
 from trees.results.document import ROW_KEYS, Result, Row
 
@@ -46,7 +47,7 @@ def load_scored_table(result: Result, source: object = None) -> Dataset:
         cause = "The table was in memory, so it cannot be read again."
         raise TreesError(cause, "In Python, give it again: result.predictions(data=frame).")
     for path in data_files(config) if frame is None else ():
-        if not path.is_file():
+        if not exists(path):
             raise TreesError(f"The data file {path.name} is no longer where it was.")
     changed = "The data has changed since these results were written."
     try:

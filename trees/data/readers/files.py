@@ -10,6 +10,7 @@ import polars as pl
 from trees.data.dataset import check_size
 from trees.data.table import Request, Table
 from trees.errors import TreesError, choice
+from trees.files import exists
 from trees.text import first_line, listed, quoted
 
 from .arff import is_arff, read_arff
@@ -45,7 +46,7 @@ def read_file(request: Request) -> Table:
 def _check_is_file(path: Path, name: str) -> None:
     if re.search(r"(^|/)(https?|s3|gs|ftp):/", str(path)) and not path.exists():
         raise TreesError(f"{name} is a URL, and only files are read.", "Download it first.")
-    if not path.exists():
+    if not exists(path):
         raise TreesError(f"The data file {name} does not exist.", "Check the path.")
     if not path.is_file():
         kind = "a folder" if path.is_dir() else "a pipe or a device"
