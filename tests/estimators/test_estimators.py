@@ -63,6 +63,27 @@ def test_parameters_have_scikit_learns_names_and_defaults(ours):
     assert kinds[0].items() >= kinds[1].items()
 
 
+@pytest.mark.parametrize("estimator", TREES + FORESTS)
+def test_numbers_can_be_categories(estimator):
+    X = np.column_stack([np.zeros(500), np.tile([2, 10, 7, 300, 5], 100)])
+    y = np.isin(X[:, 1], [2, 7, 300]) * 1
+    model = estimator(categorical_features=[1], random_state=0).fit(X, y)
+    assert model.is_categorical_.tolist() == [False, True]
+    np.testing.assert_allclose(model.predict(X), y)
+    assert estimator().fit(X, y).is_categorical_ is None
+
+
+def test_categories_split_as_in_scikit_learn():
+    random = np.random.RandomState(0)
+    X = np.column_stack([random.randint(0, 12, 900), random.randint(0, 50, 900)])
+    y = random.randn(12)[X[:, 0]] + X[:, 1] / 40 + random.randn(900)
+    ours, theirs = (
+        it(max_depth=3, categorical_features=[0]).fit(X, y).predict(X)
+        for it in (DecisionTreeRegressor, tree.DecisionTreeRegressor)
+    )
+    np.testing.assert_allclose(ours, theirs)
+
+
 @pytest.mark.parametrize(
     "settings",
     [

@@ -30,7 +30,7 @@ def twins(name):
 @pytest.mark.parametrize("name", ["export_graphviz", "export_text", "plot_tree"])
 def test_parameters_and_defaults_are_scikit_learns(name):
     own, other = (inspect.signature(getattr(one, name)).parameters for one in (exports, theirs))
-    shared = [(p.name, p.default, p.kind) for p in other.values() if p.name != "fill_colors"]
+    shared = [(p.name, p.default, p.kind) for p in other.values()]
     assert [(p.name, p.default, p.kind) for p in own.values()] == shared
 
 
@@ -91,6 +91,17 @@ def test_dot_labels_are_scikit_learns(options):
 def test_no_option_is_ignored(option):
     own, _ = twins("DecisionTreeClassifier")
     assert ours.export_graphviz(own, **option) != ours.export_graphviz(own)
+
+
+@pytest.mark.parametrize("kind", [ours.DecisionTreeClassifier, ours.DecisionTreeRegressor])
+def test_fill_colors_take_the_place_of_the_palette(kind):
+    tree = kind().fit([[0], [1]], [0, 1])
+    colours = ["red", (0, 0, 1)][-len(getattr(tree, "classes_", [0])) :]
+    dot = ours.export_graphviz(tree, filled=True, fill_colors=colours)
+    assert re.findall('fillcolor="(#.*?)"', dot)[-1] == "#9494FF"  # blue, pale enough for text
+    for wrong in [*colours, "green"], ["blurple"] * len(colours):
+        with pytest.raises(ValueError, match="fill_colors"):
+            ours.export_graphviz(tree, filled=True, fill_colors=wrong)
 
 
 def test_node_ids_index_the_node_arrays():

@@ -49,7 +49,9 @@ def test_classes_are_scored_as_in_scikit_learn(models, target, positive, thresho
     is_macro = positive is None
     of = {"average": "macro"} if is_macro else {"pos_label": positive}
     ranked = (y, chances) if is_macro else (y == positive, chances[:, positive])
-    precision, recall, _, _ = reference.precision_recall_fscore_support(y, said, **weighted)
+    precision, recall, _, _ = reference.precision_recall_fscore_support(
+        y, said, average=None, **weighted
+    )
     assert found.scores == pytest.approx(
         {
             "accuracy": reference.accuracy_score(y, said, **weighted),

@@ -175,7 +175,9 @@ def test_what_cannot_have_a_threshold_is_refused(config, settings, message):
 def test_many_classes_get_no_threshold_but_each_its_precision_and_recall():
     result = library.sweep("iris", metric="f1", depths="1,2")
     rows = result.predictions()
-    expected = metrics.precision_recall_fscore_support(rows["target"], rows["prediction"])
+    expected = metrics.precision_recall_fscore_support(
+        rows["target"], rows["prediction"], average=None
+    )
     found = [
         [getattr(it, name) for it in result.by_class] for name in ("precision", "recall", "rows")
     ]

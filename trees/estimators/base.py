@@ -9,7 +9,7 @@ import numpy as np
 from sklearn.base import BaseEstimator, ClassifierMixin, RegressorMixin
 from sklearn.utils.validation import check_is_fitted
 
-from trees.arrays import Array, Floats
+from trees.arrays import Array, Flags, Floats
 from trees.config.model import TreeSettings
 from trees.data.encode import Features
 from trees.data.readers.native import is_frame
@@ -61,6 +61,11 @@ class ModelEstimator(BaseEstimator):
     def feature_importances_(self) -> Floats:
         return impurity_importances(self._model.forest)
 
+    @property
+    def is_categorical_(self) -> Flags | None:
+        flags = np.array([it.kind == "category" for it in self._model.schema.features])
+        return flags if flags.any() else None
+
     def __setattr__(self, name: str, value: Any) -> None:
         if name in self._derived:
             raise AttributeError(f"{name} is a view of the fitted model, and cannot be assigned.")
@@ -79,7 +84,9 @@ class ModelEstimator(BaseEstimator):
         return {name: value for name, value in state.items() if name not in self._derived}
 
     def _read_features(self, X: Any) -> tuple[Features, Floats]:
-        return inputs.read_features(X)
+        read, chosen = inputs.read_features(X), self.categorical_features
+        by_type = chosen is None or (isinstance(chosen, str) and chosen == "from_dtype")
+        return read if by_type else inputs.as_categories(*read, chosen)
 
     def _tree_settings(self, n_rows: int, columns: list[str]) -> TreeSettings:
         raise NotImplementedError
@@ -179,6 +186,7 @@ class Estimator(ModelEstimator):
     max_leaf_nodes: int | None = None
     min_impurity_decrease: float = 0.0
     ccp_alpha: float = 0.0
+    categorical_features: Any = None
 
     def _tree_settings(self, n_rows: int, columns: list[str]) -> TreeSettings:
         return tree_settings(self, n_rows, columns)

@@ -11,7 +11,6 @@ from sklearn.utils import check_scalar
 
 from trees.arrays import Array, Floats, Ints
 from trees.config.model import TreeSettings
-from trees.data.encode import Features
 from trees.data.schema import Schema
 from trees.data.streams import Purpose, random_stream
 from trees.errors import TreesError
@@ -23,7 +22,6 @@ from trees.models.importances import gain_importances
 from trees.models.model import Model
 from trees.models.training import TrainingSet
 
-from . import inputs
 from .base import ModelEstimator, OfClasses, OfNumbers
 from .parameters import boost_settings, booster_tree_settings, draw_seed
 from .progress import in_reported_steps
@@ -65,11 +63,6 @@ class HistGradientBoosting(ModelEstimator):
     @property
     def feature_importances_(self) -> Floats:
         return gain_importances(self._model.forest)
-
-    def _read_features(self, X: Any) -> tuple[Features, Floats]:
-        read, chosen = super()._read_features(X), self.categorical_features
-        by_type = chosen is None or (isinstance(chosen, str) and chosen == "from_dtype")
-        return read if by_type else inputs.as_categories(*read, chosen)
 
     def _tree_settings(self, n_rows: int, columns: list[str]) -> TreeSettings:
         return booster_tree_settings(self, columns)

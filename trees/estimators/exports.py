@@ -22,7 +22,7 @@ from trees.files import write_atomically
 from trees.models.combiners import Boosted
 from trees.models.model import Model
 from trees.models.questions import Question
-from trees.text import plain
+from trees.text import counted, plain
 
 from .structure import number_depth_first
 
@@ -51,6 +51,7 @@ def export_graphviz(
     special_characters: bool = False,
     precision: int = 3,
     fontname: str = "helvetica",
+    fill_colors: Iterable[Any] | None = None,
 ) -> str | None:
     """The tree as DOT: returned, or written to `out_file`, a path or an open text file."""
     style = DotStyle(
@@ -65,7 +66,9 @@ def export_graphviz(
         special_characters=special_characters,
         fontname=fontname,
     )
-    dot = to_dot(*_styled(decision_tree, max_depth, feature_names, class_names, node_ids, style))
+    dot = to_dot(
+        *_styled(decision_tree, max_depth, feature_names, class_names, node_ids, fill_colors, style)
+    )
     if out_file is None:
         return dot
     if isinstance(out_file, str | PathLike):
@@ -90,6 +93,7 @@ def plot_tree(
     precision: int = 3,
     ax: "Axes | None" = None,
     fontsize: float | None = None,
+    fill_colors: Iterable[Any] | None = None,
 ) -> "list[Annotation]":
     """Draw the tree on `ax`, or on the current axes. Returns an annotation for each node."""
     from matplotlib.axes import Axes
@@ -101,7 +105,9 @@ def plot_tree(
     if not (ax is None or isinstance(ax, Axes)):
         raise TreesError(f"ax is a {type(ax).__name__}.", "Give one Matplotlib Axes, or None.")
     style = DotStyle(label=label, impurity=impurity, proportion=proportion, precision=precision)
-    view, style = _styled(decision_tree, max_depth, feature_names, class_names, node_ids, style)
+    view, style = _styled(
+        decision_tree, max_depth, feature_names, class_names, node_ids, fill_colors, style
+    )
     if ax is None:
         from matplotlib import pyplot
 
@@ -117,6 +123,7 @@ def _styled(
     feature_names: Names,
     class_names: Names | bool,
     node_ids: bool,
+    fill_colors: Iterable[Any] | None,
     style: DotStyle,
 ) -> tuple[TreeView, DotStyle]:
     """The nodes to draw, and `style` with what depends on the tree filled in."""
@@ -125,7 +132,8 @@ def _styled(
         raise TreesError(f"label is {style.label!r}.", "Use 'all', 'root' or 'none'.")
     names = None if isinstance(class_names, bool) else class_names
     model = _renamed(_model_of(estimator), feature_names, names)
-    view = TreeView(model, max_depth=_levels(max_depth), decimals=style.precision)
+    hues = () if fill_colors is None else _hues(fill_colors, len(model.schema.classes) or 1)
+    view = TreeView(model, max_depth=_levels(max_depth), decimals=style.precision, hues=hues)
     return view, replace(
         style,
         node_ids=number_depth_first(model.forest).tolist() if node_ids else (),
@@ -224,6 +232,16 @@ def _names(parameter: str, given: Iterable[object], needed: int) -> tuple[str, .
         cause = f"{parameter} has {len(names)} names, but the tree was fitted with {needed}."
         raise TreesError(cause, "Give one name for each, in order.")
     return names
+
+
+def _hues(colours: Iterable[Any], needed: int) -> list[str]:
+    from matplotlib.colors import is_color_like, to_hex
+
+    given = list(colours)
+    if len(given) != needed or not all(map(is_color_like, given)):
+        fix = f"Give a list of {counted(needed, 'Matplotlib colour')}."
+        raise TreesError(f"fill_colors is {colours!r}.", fix)
+    return list(map(to_hex, given))
 
 
 def _check_whole_numbers(least: int, **parameters: Any) -> None:

@@ -65,7 +65,7 @@ class TreeView:
 
     A file may hold a million nodes, so their numbers are put into words a whole list at a time.
     With `X`, the rows that the tree learnt from, a threshold has only the digits that its own
-    node's rows call for.
+    node's rows call for. `hues` replaces the palette: one for each class, or one for amounts.
     """
 
     def __init__(
@@ -77,10 +77,11 @@ class TreeView:
         max_nodes: int | None = None,
         decimals: int = 3,
         X: Floats | None = None,
+        hues: Sequence[str] = (),
     ) -> None:
         check_tree_number(tree, model.forest.n_trees)
         forest = model.forest.select(range(tree, tree + 1))
-        self._forest, self._X, self._decimals = forest, X, decimals
+        self._forest, self._X, self._decimals, self._hues = forest, X, decimals, hues
         self.criterion = forest.criterion
         # A booster's leaves hold steps, whatever it predicts, and its weights are hessians.
         self.has_steps = isinstance(model.combiner, Boosted)
@@ -267,6 +268,8 @@ class TreeView:
 
     @cached_property
     def colours(self) -> list[str]:
+        if self._hues:
+            return [self._hues[label] for label in self.labels]
         if self.schema.classes:
             return list(map(hue, self.labels))
         is_drop = self.has_steps & (self.values[:, 0] < 0)
