@@ -1,5 +1,6 @@
-# Each target sets up what it needs in its own environment. Only Python 3.11+ is required.
-PYTHON ?= python3
+# Each target sets up what it needs in its own environment. Only Python 3.14+ is required.
+# The version in .python-version comes first, since the tests and benchmarks need that one.
+PYTHON ?= $(or $(shell command -v python$$(cat .python-version)),python3)
 VENV ?= .venv
 BIN := $(VENV)/bin
 

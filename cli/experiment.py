@@ -20,7 +20,7 @@ if TYPE_CHECKING:
     from trees.results.document import Result
 
 
-def run_and_report(command: str, loaded: "LoadedConfig", run: RunOptions) -> None:
+def run_and_report(command: str, loaded: LoadedConfig, run: RunOptions) -> None:
     from trees.experiments.running import Execution
     from trees.results.files import choose_path, to_json
 
@@ -61,7 +61,7 @@ def run_and_report(command: str, loaded: "LoadedConfig", run: RunOptions) -> Non
     _save_figures(result, run)
 
 
-def _check_predictions(loaded: "LoadedConfig", run: RunOptions, results: Path) -> None:
+def _check_predictions(loaded: LoadedConfig, run: RunOptions, results: Path) -> None:
     if not run.predictions:
         return
     if is_stdout(run.predictions) and (run.json or is_stdout(results)):
@@ -72,7 +72,7 @@ def _check_predictions(loaded: "LoadedConfig", run: RunOptions, results: Path) -
     check_predictions(run.predictions, [*loaded.inputs, results], force=run.force)
 
 
-def _check_figures(loaded: "LoadedConfig", run: RunOptions, results: Path) -> None:
+def _check_figures(loaded: LoadedConfig, run: RunOptions, results: Path) -> None:
     protected = [*loaded.inputs, results]
     for path in filter(None, (run.plot, run.regions)):
         check_figure(path, protected, force=run.force)
@@ -85,7 +85,7 @@ def _check_figures(loaded: "LoadedConfig", run: RunOptions, results: Path) -> No
         check_regions(load_dataset(config.dataset, config.split, config.seed).schema)
 
 
-def _save_figures(result: "Result", run: RunOptions) -> None:
+def _save_figures(result: Result, run: RunOptions) -> None:
     if run.plot:
         with _drawing(run.plot):
             from trees.export.figures import save_plot

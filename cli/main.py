@@ -49,7 +49,7 @@ def report(error: TreesError) -> int:
     return BAD_INPUT
 
 
-def build_app(names: Iterable[str] = COMMANDS) -> "typer.Typer":
+def build_app(names: Iterable[str] = COMMANDS) -> typer.Typer:
     import typer
 
     from .options import with_option_groups

@@ -169,8 +169,8 @@ class ConfigOptions:
     ] = None
 
     def load(
-        self, config: "Source", command: str, vary: Sequence[str] = (), /, **own: str | None
-    ) -> "LoadedConfig":
+        self, config: Source, command: str, vary: Sequence[str] = (), /, **own: str | None
+    ) -> LoadedConfig:
         """The config, changed by `--set`, then by these options and the command's `own`."""
         from trees.config.load import load_config
         from trees.config.overrides import Option, expand

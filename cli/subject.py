@@ -60,7 +60,7 @@ class TreeOptions:
         return int(text)
 
 
-def open_model(source: str, which: TreeOptions, options: ConfigOptions) -> "Model":
+def open_model(source: str, which: TreeOptions, options: ConfigOptions) -> Model:
     from trees.models.model import load_model
 
     rows_flag = "all_rows" if which.all_rows else "training_rows"
@@ -78,7 +78,7 @@ def find_subject(
     which: TreeOptions,
     options: ConfigOptions,
     check_output: Callable[[list[Path]], None],
-) -> "Subject":
+) -> Subject:
     """`check_output` is given the input files, before a tree is grown."""
     from trees.display.refit import Subject, is_model_file
 
@@ -98,7 +98,7 @@ def find_subject(
     return subject
 
 
-def cut_advice(view: "TreeView", max_depth: str | None) -> str:
+def cut_advice(view: TreeView, max_depth: str | None) -> str:
     """That the tree was cut, and how to see more of it."""
     if not view.is_too_large:
         return view.cut_notice

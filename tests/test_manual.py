@@ -1,5 +1,6 @@
 """The README and the manual say what the code does."""
 
+import inspect
 import re
 import runpy
 import shutil
@@ -8,6 +9,7 @@ from pathlib import Path
 
 import pytest
 
+import trees as library
 from trees.config.experiment import ComparedModel, Config
 from trees.config.load import load_config
 from trees.config.settings import fields_of
@@ -74,3 +76,12 @@ def test_the_python_examples_print_what_their_comments_say(name, tmp_path, monke
     assert promised and promised <= set(capsys.readouterr().out.splitlines())
     for drawing in Path().glob("*.dot") if shutil.which("dot") else ():
         assert b"<svg" in subprocess.check_output(["dot", "-Tsvg", drawing])
+
+
+@pytest.mark.parametrize("name", dir(library))
+def test_every_public_signature_can_be_inspected(name):
+    """An unquoted type that is imported only for type checkers would raise NameError."""
+    public = getattr(library, name)
+    methods = [it for _, it in inspect.getmembers(public, inspect.isfunction)]
+    for function in filter(inspect.isfunction, [public, *methods]):
+        assert isinstance(inspect.signature(function), inspect.Signature)

@@ -18,7 +18,7 @@ def exists(path: Path) -> bool:
     """Raises `OSError` where it cannot tell, as in a closed folder. `Path.exists` would say no."""
     try:
         path.stat()
-    except (FileNotFoundError, NotADirectoryError, ValueError):
+    except FileNotFoundError, NotADirectoryError, ValueError:
         return False
     return True
 

@@ -8,13 +8,10 @@ from concurrent.futures import CancelledError, Future, ThreadPoolExecutor
 from contextlib import contextmanager
 from functools import partial
 from numbers import Integral
-from typing import Any, TypeVar
+from typing import Any
 
 from .config.limits import MAX_JOBS
 from .errors import TreesError
-
-Item = TypeVar("Item")
-Output = TypeVar("Output")
 
 _worker = threading.local()
 
@@ -41,9 +38,9 @@ def stop_if_cancelled() -> None:
         raise CancelledError
 
 
-def ordered_map(
+def ordered_map[Item, Output](
     function: Callable[[Item], Output], items: Iterable[Item], jobs: int | None
-) -> Generator[Output, None, None]:
+) -> Generator[Output]:
     """Yield `function(item)` in the order of `items`, running only a few items ahead."""
     threads = count_threads(jobs)
     if threads == 1:
@@ -63,7 +60,9 @@ def ordered_map(
             yield pending.popleft().result()
 
 
-def for_each(function: Callable[[Item], None], items: Sequence[Item], jobs: int | None) -> None:
+def for_each[Item](
+    function: Callable[[Item], None], items: Sequence[Item], jobs: int | None
+) -> None:
     """Call `function` on every item, in any order. The calling thread works too."""
     remaining = iter(items)
 
@@ -92,7 +91,7 @@ def share_out(function: Callable[[int, int], None], count: int, threads: int) ->
 
 
 @contextmanager
-def helped_by(function: Callable[[Item], None], items: Sequence[Item]) -> Iterator[None]:
+def helped_by[Item](function: Callable[[Item], None], items: Sequence[Item]) -> Iterator[None]:
     """Call `function` on each item in a thread of its own. The block does not wait for them."""
     if not items:
         yield

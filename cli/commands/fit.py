@@ -73,7 +73,7 @@ def fit(
     command = reading_command(boost, [*own, *assigned])
     keys = [*expand(command, vars(options) | own | {"set": None}), *assigned]
 
-    def load(source: "Source") -> "LoadedConfig":
+    def load(source: Source) -> LoadedConfig:
         return options.load(source, command, **own)
 
     recipe = plan(Request(config, load, keys, best, model, forest, tree, quantiles, boost))
@@ -100,14 +100,14 @@ def fit(
     notice(f"Wrote {out}. Try: trees predict {quote(out)} DATA")
 
 
-def _print_summary(fitted: "Fitted", choice: str) -> None:
+def _print_summary(fitted: Fitted, choice: str) -> None:
     from ..render.console import out
 
     kind, which = fitted.spec.describe(fitted.model.forest), f": {choice}" * bool(choice)
     out.print(f"Fitted {kind} on {fitted.rows:,} rows{which}.", soft_wrap=True)
 
 
-def _print_threshold(fitted: "Fitted", recipe: "Recipe") -> None:
+def _print_threshold(fitted: Fitted, recipe: Recipe) -> None:
     from trees.display.findings import chosen_for
     from trees.models.decisions import describe_threshold
 
@@ -121,7 +121,7 @@ def _print_threshold(fitted: "Fitted", recipe: "Recipe") -> None:
         notice("To find more of a rare class, add --metric f1 or --metric balanced_accuracy.")
 
 
-def _print_coverage(coverage: "Coverage") -> None:
+def _print_coverage(coverage: Coverage) -> None:
     from ..render.console import out
 
     levels = coverage.levels

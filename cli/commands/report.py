@@ -58,7 +58,7 @@ def report(
         notice(f"Wrote {out}")
 
 
-def _read_in_order(given: Path) -> list[tuple[Path, "Result"]]:
+def _read_in_order(given: Path) -> list[tuple[Path, Result]]:
     """A folder's results go table by table, each from its sweep to its comparison."""
     from trees.results.files import read_result, results_at
 

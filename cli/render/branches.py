@@ -87,7 +87,9 @@ def _number_lines(view: TreeView) -> list[str]:
     if not (view.schema.classes or view.has_steps):
         columns.append(["mean", *(view.predictions[it] for it in places)])
     widths = [max(map(len, column)) + 2 for column in columns]
-    lines = ["".join(map(str.rjust, cells, widths)) for cells in zip(*columns, strict=True)]
+    lines = [
+        "".join(map(str.rjust, cells, widths, strict=True)) for cells in zip(*columns, strict=True)
+    ]
     room = int(out.width * _SHARE_FOR_NUMBERS) - sum(widths) - 2
     if not view.schema.classes or room < _NARROWEST_COUNTS:
         return lines

@@ -59,7 +59,7 @@ class ReadSettings(Settings):
     date_format: str | None = None
     similar_text: Literal["auto", "merge", "keep"] = "auto"
 
-    def for_another_file(self) -> "ReadSettings":
+    def for_another_file(self) -> ReadSettings:
         """Only the settings for what cells mean. Those for this file's layout are reset."""
         layout = {"encoding", "sheet", "separator", "quote", "header", "skip_rows"}
         return ReadSettings(**self.model_dump(include=set(ReadSettings.model_fields) - layout))
@@ -74,7 +74,7 @@ class ReadSettings(Settings):
     def _check_encoding(cls, name: str) -> str:
         try:
             "".encode(codecs.lookup(name).name)
-        except (LookupError, ValueError):
+        except LookupError, ValueError:
             raise ValueError("use a text encoding such as utf-8, cp1252 or utf-16") from None
         return name
 

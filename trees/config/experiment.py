@@ -115,7 +115,7 @@ class ComparedModel(ForestSettings, TreeSettings):
     prune: bool = False  # a tree whose `ccp_alpha` cross-validation chooses
     boost: Annotated[BoostSettings | None, BeforeValidator(_flag_as_group)] = None
 
-    def resolve(self, config: "Config") -> tuple[TreeSettings, Ensemble]:
+    def resolve(self, config: Config) -> tuple[TreeSettings, Ensemble]:
         """This model's settings in full. Only a model that sets `n_trees` is a forest."""
         tree = config.tree.model_copy(update=self._given(TreeSettings))
         if self.boost:
@@ -133,7 +133,7 @@ class ComparedModel(ForestSettings, TreeSettings):
         return {name: getattr(self, name) for name in group.model_fields if name in names}
 
     @model_validator(mode="after")
-    def _refuse_other_keys_on_a_booster(self) -> "ComparedModel":
+    def _refuse_other_keys_on_a_booster(self) -> ComparedModel:
         others = sorted(self.model_fields_set - {"boost", *SHARED_WITH_TREES})
         if self.boost and others:
             key = boosters_key(others[0])
@@ -142,14 +142,14 @@ class ComparedModel(ForestSettings, TreeSettings):
         return self
 
     @model_validator(mode="after")
-    def _refuse_forest_keys_on_a_tree(self) -> "ComparedModel":
+    def _refuse_forest_keys_on_a_tree(self) -> ComparedModel:
         given = self._given(ForestSettings)
         if given and "n_trees" not in given:
             raise ValueError(f"{next(iter(given))} is for a forest, so this model needs n_trees")
         return self
 
     @model_validator(mode="after")
-    def _check_one_kind(self) -> "ComparedModel":
+    def _check_one_kind(self) -> ComparedModel:
         if self.baseline and len(self.model_fields_set) > 1:
             raise ValueError("a baseline takes no other settings")
         if self.prune and self.model_fields_set & {"n_trees", "ccp_alpha"}:
@@ -253,7 +253,7 @@ class Config(Settings):
         depths = len(self.depths) if self.sweeps_depths else 1
         return conditions * min(models, self.sample or models) * depths
 
-    def at_cell(self, cell: Mapping[str, Value]) -> "Config":
+    def at_cell(self, cell: Mapping[str, Value]) -> Config:
         """The config that has these values, by dotted key, and varies nothing."""
         update: dict[str, Any] = {"vary": {}, "sample": None}
         update |= {"sweep_forest": self.sweeps_forest, "sweep_boost": self.sweeps_boost}
@@ -263,7 +263,7 @@ class Config(Settings):
         return self.model_copy(update=update)
 
     @model_validator(mode="after")
-    def _check_grid(self) -> "Config":
+    def _check_grid(self) -> Config:
         if "noise.rate" in self.vary and len(self.noise.rates) > 1:
             cause = "noise.rate is varied, and `noise` lists several rates too"
             raise VaryError("noise.rate", cause, "List the rates in one of the two places.")
@@ -273,7 +273,7 @@ class Config(Settings):
         return self
 
     @model_validator(mode="after")
-    def _check_swept_booster(self) -> "Config":
+    def _check_swept_booster(self) -> Config:
         if self.sweeps_boost and (key := next(filter(is_not_for_boosters, self.vary), None)):
             own = boosters_key(key)
             fix = f"Use {own}." if own else "Sweep one kind of model at a time."

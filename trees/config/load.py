@@ -170,7 +170,7 @@ def _find(source: str | PathLike[str]) -> Path:
         )
     try:
         path.stat()
-    except (OSError, ValueError):
+    except OSError, ValueError:
         files = [str(file) for file in Path(path.parent).glob("*.y*ml")]
         near = get_close_matches(str(path), [*files, *BUILT_IN], n=1)
         guess = f"Did you mean {near[0]}? " if near else ""

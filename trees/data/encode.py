@@ -38,7 +38,7 @@ def encode_features(table: Any) -> tuple[Features, Floats]:
     """Decide each column's kind and encode it, leaving none out. Booleans become 0 and 1."""
     if (matrix := native.as_matrix(table)) is not None:
         header = native.read_header(table) or [""] * matrix.shape[1]
-        return tuple(map(_number_feature, name_columns(header), matrix.T)), matrix
+        return tuple(map(_number_feature, name_columns(header), matrix.T, strict=True)), matrix
 
     features: dict[int, Feature] = {}  # by position
     if native.is_frame(table):
@@ -225,7 +225,8 @@ def _encode_cells(feature: Feature, cells: list[Any], settings: ReadSettings) ->
     if (texts := _list_texts(list(filterfalse(feature.codes.__contains__, cells)))) is None:
         return []
     matched = dict(zip(texts, encode_levels(feature, texts, settings), strict=True))
-    return list(map(matched.get, cells, map(feature.codes.get, cells, repeat(np.nan))))
+    known = map(feature.codes.get, cells, repeat(np.nan))
+    return list(map(matched.get, cells, known, strict=True))
 
 
 def _encode_numbers(column: Any) -> Array | None:
@@ -241,7 +242,7 @@ def read_rows(
     features: Sequence[Feature],
     settings: ReadSettings | None = None,
     keep: Sequence[str] = (),
-) -> "Table":
+) -> Table:
     """The rows to predict, as a `Table`. Columns in `keep` stay text, to be copied to the output.
 
     A row of empty cells gets a prediction, except at the end of a sheet, where it is padding.

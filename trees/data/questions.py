@@ -6,7 +6,7 @@ read again with the first choice of each, until it can be read.
 
 from collections.abc import Callable, Iterable, Iterator, Mapping
 from contextlib import contextmanager
-from typing import Any, TypeVar
+from typing import Any
 
 from trees.config.dataset import ReadSettings
 from trees.errors import Choice, TreesError
@@ -14,9 +14,6 @@ from trees.shell import assignment
 
 _MOST_READINGS = 8
 _MOST_SHOWN = 30
-
-Settings = TypeVar("Settings", bound=ReadSettings)
-Read = TypeVar("Read")
 
 
 class Questions(TreesError):
@@ -44,7 +41,9 @@ class Questions(TreesError):
             raise self
 
 
-def read_or_ask(read: Callable[[Settings], Read], settings: Settings) -> Read:
+def read_or_ask[Settings: ReadSettings, Read](
+    read: Callable[[Settings], Read], settings: Settings
+) -> Read:
     """What `read` gives with these settings, or else one error that asks all its questions."""
     asked: list[TreesError] = []
     answers: dict[str, Any] = {}
@@ -100,7 +99,9 @@ def _in_full(settings: ReadSettings, answers: Mapping[str, Any]) -> dict[str, An
     return _joined([held, answers])
 
 
-def _with_answers(settings: Settings, answers: Mapping[str, Any]) -> Settings:
+def _with_answers[Settings: ReadSettings](
+    settings: Settings, answers: Mapping[str, Any]
+) -> Settings:
     if not answers:
         return settings
     changes = {

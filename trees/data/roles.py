@@ -39,7 +39,7 @@ class Roles:
     def special(self) -> list[str]:
         return [name for name in (self.target, self.weight, self.group, self.time) if name]
 
-    def with_group(self, name: str) -> "Roles":
+    def with_group(self, name: str) -> Roles:
         """With the group that `auto` found. It stays a feature if it was chosen, or is alone."""
         if name in self.chosen or name not in self.candidates or len(self.candidates) == 1:
             return replace(self, group=name)

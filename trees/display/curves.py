@@ -3,15 +3,12 @@
 from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
 from math import ceil, log10
-from typing import TypeVar
 
 from trees.results.document import Result, Row, Score
 
 from .colours import BLUE, GREEN, ORANGE, PINK, RED, blend, hue
 from .dimensions import TRAIN_SIZE, Dimension, dimensions_of, is_grid
 from .labels import key_words
-
-Item = TypeVar("Item")
 
 _LINEAR_LEAVES = 40  # past this, leaves go on a logarithmic axis
 _RISING_COLOURS = (BLUE, PINK, RED)  # from the lowest value to the highest
@@ -104,7 +101,7 @@ class Curves:
         return [(log10(size), f"{size:,}") for size in rounds if log10(size) <= self.positions[-1]]
 
 
-def thinned(items: Sequence[Item], most: int, keep: Item | None = None) -> list[Item]:
+def thinned[Item](items: Sequence[Item], most: int, keep: Item | None = None) -> list[Item]:
     """At most `most` items, evenly spread from the first to the last. `keep` ousts its nearest."""
     places = {round(step * (len(items) - 1) / (most - 1)) for step in range(most)}
     if keep is not None:

@@ -26,7 +26,7 @@ class Scale:
     style: str = ".3f"
 
     @classmethod
-    def of(cls, metric: Metric, positive: str | None, largest: float) -> "Scale":
+    def of(cls, metric: Metric, positive: str | None, largest: float) -> Scale:
         """A score in the target's unit gets as many decimals as the `largest` needs."""
         label = metric.label
         if metric.of_positive:

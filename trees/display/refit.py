@@ -47,7 +47,7 @@ class Refit:
         all_rows: bool | None = False,
         frame: object = None,
         is_booster: bool = False,
-    ) -> "Refit":
+    ) -> Refit:
         """Of several noise rates it takes the highest, where there is most to see."""
         config = config.at_cell({})
         data = load_dataset(config.dataset, config.split, config.seed, frame)
@@ -60,7 +60,7 @@ class Refit:
         return cls(config, holdout, spec_of(config.tree, ensemble, holdout.n_classes))
 
     @classmethod
-    def of_row(cls, result: Result, row: Row, data: Dataset, jobs: int | None = None) -> "Refit":
+    def of_row(cls, result: Result, row: Row, data: Dataset, jobs: int | None = None) -> Refit:
         holdout, spec = refit_row(result, row, data, jobs)
         return cls(config_of_row(result, row), holdout, spec, first_threshold(result, row))
 
@@ -100,7 +100,7 @@ class Subject:
     refit: Refit | None = None
 
     @classmethod
-    def of_model(cls, model: Model, tree: int | None, name: str) -> "Subject":
+    def of_model(cls, model: Model, tree: int | None, name: str) -> Subject:
         check_tree_number(tree or 0, model.forest.n_trees)
         return cls(model, tree or 0, f"{_name(model, tree or 0, model.forest.n_trees)} in {name}")
 
@@ -112,7 +112,7 @@ class Subject:
         all_rows: bool | None,
         frame: object = None,
         boost: bool = False,
-    ) -> "Subject":
+    ) -> Subject:
         refit = Refit.of_config(loaded.config, tree is not None, all_rows, frame, boost)
         holdout, spec, number = refit.holdout, refit.spec, tree or 0
         if boost:  # early stopping may settle its size, so all of it is fitted

@@ -38,7 +38,7 @@ def table_lines(table: TextTable, width: int = WIDTH) -> Iterator[Line]:
     cells = [[plain(cell) for cell in (column.name, *column.cells)] for column in table.columns]
     widths = _share_width(table.columns, [max(map(_measure, texts)) for texts in cells], width)
     header, *rows = (
-        (" " * GAP).join(map(_fill, texts, table.columns, widths)).rstrip()
+        (" " * GAP).join(map(_fill, texts, table.columns, widths, strict=True)).rstrip()
         for texts in zip(*cells, strict=True)
     )
     yield Line(" " * GAP + header, "header")

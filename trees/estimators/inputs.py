@@ -68,7 +68,7 @@ def as_table(X: Any) -> Any:
         X = X.toarray()
     try:
         return check_array(X, dtype=np.float64, ensure_all_finite=False, input_name="X")
-    except (TypeError, ValueError):
+    except TypeError, ValueError:
         cells = np.array(X, dtype=object)
         if cells.ndim == 2 and any(isinstance(cell, str) for cell in cells.flat):
             return cells

@@ -4,7 +4,7 @@ import math
 import os
 from collections.abc import Mapping
 from numbers import Integral
-from typing import Any, TypeVar
+from typing import Any
 
 import numpy as np
 from pydantic import ValidationError
@@ -17,8 +17,6 @@ from trees.config.settings import Settings
 from trees.config.validation import expectation
 from trees.errors import TreesError
 from trees.threads import count_threads
-
-Group = TypeVar("Group", bound=Settings)
 
 _CRITERION_SYNONYMS = {"log_loss": "entropy", "friedman_mse": "squared_error"}
 _PARAMETER_NAMES = {"n_trees": "n_estimators", "monotonic": "monotonic_cst"}
@@ -129,7 +127,7 @@ def _count_rows(value: Any, n_rows: int, least: int) -> Any:
     return value
 
 
-def _validate(group: type[Group], **values: Any) -> Group:
+def _validate[Group: Settings](group: type[Group], **values: Any) -> Group:
     plain = {key: it.item() if isinstance(it, np.generic) else it for key, it in values.items()}
     try:
         return group(**plain)

@@ -71,6 +71,7 @@ def evaluate_model(model: Model, source: object, request: Request, jobs: int | N
     outputs = model.outputs(rows.X, jobs)
 
     parts: dict[str, Any]
+    classes: Ints
     if n_classes:
         if threshold is None or positive is None:
             classes, parts = outputs.argmax(axis=1), {}

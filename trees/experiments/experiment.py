@@ -59,11 +59,11 @@ class Scores:
     baseline: float = math.nan  # a constant prediction's test score, under the headline condition
 
     @classmethod
-    def of_rows(cls, keys: list[RowKey], rows: Sequence[dict[str, Any]]) -> "Scores":
+    def of_rows(cls, keys: list[RowKey], rows: Sequence[dict[str, Any]]) -> Scores:
         return cls(keys, {name: np.array([row[name] for row in rows], float) for name in rows[0]})
 
     @classmethod
-    def stack(cls, tables: Sequence["Scores"]) -> "Scores":
+    def stack(cls, tables: Sequence[Scores]) -> Scores:
         """One table below another. Of sections or sums that share a name, the first is kept."""
         if len(tables) == 1:
             return tables[0]
@@ -77,7 +77,7 @@ class Scores:
             whole.sections = one.sections | whole.sections
         return whole
 
-    def only(self, row: int) -> "Scores":
+    def only(self, row: int) -> Scores:
         columns = {name: column[row : row + 1] for name, column in self.columns.items()}
         influences = {0: self.influences[row]} if row in self.influences else {}
         return Scores([self.keys[row]], columns, influences)

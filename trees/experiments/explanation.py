@@ -138,7 +138,7 @@ def _directions(
     groups, is_known = np.arange(len(distinct)), ~np.isnan(distinct)
     if feature.kind != "category":
         middle_ranks = counts.cumsum() - counts / 2
-        thirds = 3 * middle_ranks // max(1, counts[is_known].sum())
+        thirds = 3 * middle_ranks // max(1, int(counts[is_known].sum()))
         groups = np.where(is_known, thirds, 3).astype(np.intp)
     sums = np.bincount(groups[places], shap)
 

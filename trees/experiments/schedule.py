@@ -105,7 +105,7 @@ class Plan:
             scores.keys = [condition.label(key, varied) for key in scores.keys]
 
 
-def run_plan(plan: Plan, execution: Execution) -> Generator[Scores, None, None]:
+def run_plan(plan: Plan, execution: Execution) -> Generator[Scores]:
     """Each repeat's scores, in order."""
     repeats, resume_key = range(plan.experiment.config.repeats), plan.experiment.resume_key
 

@@ -5,7 +5,7 @@ from collections.abc import Iterator, Sequence
 from copy import copy
 from dataclasses import dataclass, field, replace
 from functools import partial
-from typing import Any, NamedTuple, TypeVar
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -32,8 +32,6 @@ from trees.text import counted, quoted
 
 from .grid import Condition, headline_condition, list_conditions
 from .statistics import block_rows
-
-_Metric = TypeVar("_Metric", bound=Metric)
 
 INNER_FOLDS = 5
 BY_CLASS = "by_class"  # beside the first repeat's scores: the test rows' tally for each class
@@ -165,19 +163,19 @@ class Holdout:
         self.X: Floats = data.X[self.held_rows] if self.is_fold else data.X
         self.eval_sets = self._choose_eval_sets()
 
-    def fold(self, index: int, folds: int) -> "Holdout":
+    def fold(self, index: int, folds: int) -> Holdout:
         if len(self._folds) != folds:
             self._folds = fold_rows(self.data, self.y, self.fit_rows, folds, self.seed)
         return self._as_fold(*self._folds[index])
 
-    def inner_folds(self) -> Iterator["Holdout"]:
+    def inner_folds(self) -> Iterator[Holdout]:
         """Folds of the training rows, to tune a model on. The latest in time comes first."""
         rows = self.training.rows.astype(np.int64)
         if (folds := min(INNER_FOLDS, count_foldable(self.data, rows))) > 1:
             for sides in reversed(fold_rows(self.data, self.y, rows, folds, self.seed)):
                 yield self._as_fold(*sides)
 
-    def at(self, threshold: float | None) -> "Holdout":
+    def at(self, threshold: float | None) -> Holdout:
         """The same rows, for scoring a model that has this threshold."""
         if threshold is None:
             return self
@@ -190,7 +188,7 @@ class Holdout:
         }
         return judge
 
-    def _deciding(self, metric: _Metric) -> _Metric:
+    def _deciding[Kind: Metric](self, metric: Kind) -> Kind:
         if self.threshold is None or metric.reads != "class":
             return metric
         positive = positive_of(self.data.schema)
@@ -198,7 +196,7 @@ class Holdout:
             metric, predict=partial(classify, positive=positive, threshold=self.threshold)
         )
 
-    def _as_fold(self, fit_rows: Ints, held_rows: Ints) -> "Holdout":
+    def _as_fold(self, fit_rows: Ints, held_rows: Ints) -> Holdout:
         return replace(
             self,
             fit_rows=fit_rows,
@@ -313,7 +311,7 @@ class Setup:
         self.ranked = rank_table(self.data.X, schema.level_counts, jobs)
         self.probe: Floats | None = None
 
-    def with_probe(self, rows: Floats | None) -> "Setup":
+    def with_probe(self, rows: Floats | None) -> Setup:
         """The same, but each repeat's models also predict these rows."""
         probing = copy(self)
         probing.probe = rows

@@ -160,7 +160,7 @@ class _Cells(NamedTuple):
     has_fractions: bool  # as the code of a new level does
 
     @classmethod
-    def of(cls, cells: Floats) -> "_Cells":
+    def of(cls, cells: Floats) -> _Cells:
         is_missing = np.isnan(cells)
         known = np.unique(cells[~is_missing])
         return cls(known, bool(is_missing.any()), bool((np.floor(known) < known).any()))

@@ -31,7 +31,7 @@ class Subtrees:
     n_steps: int
 
     @classmethod
-    def at_depths(cls, nodes: NodeTable, depths: Ints) -> "Subtrees":
+    def at_depths(cls, nodes: NodeTable, depths: Ints) -> Subtrees:
         """The tree cut at each of the rising `depths`."""
         start = np.searchsorted(depths, nodes.questions_above)
         stop = np.searchsorted(depths, nodes.questions_above, side="right")
@@ -39,7 +39,7 @@ class Subtrees:
         return cls(nodes, start, np.where(nodes.is_leaf, len(depths), stop), len(depths))
 
     @classmethod
-    def at_alphas(cls, nodes: NodeTable, collapse: Floats, alphas: Floats) -> "Subtrees":
+    def at_alphas(cls, nodes: NodeTable, collapse: Floats, alphas: Floats) -> Subtrees:
         """The tree pruned at each of the falling `alphas`. `collapse` is each node's own alpha."""
         stop = np.searchsorted(-alphas, -collapse, side="right")
         # An alpha of 0 prunes nothing, not even a split that gains nothing.

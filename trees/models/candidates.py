@@ -32,7 +32,7 @@ class Sample(NamedTuple):
     rows: Ints
     shares: Floats
 
-    def where(self, is_kept: Flags) -> "Sample":
+    def where(self, is_kept: Flags) -> Sample:
         return Sample(self.rows[is_kept], self.shares[is_kept])
 
 
@@ -61,7 +61,7 @@ class Candidates:
     def __len__(self) -> int:
         return len(self.sums)
 
-    def where(self, is_kept: Flags) -> "Candidates":
+    def where(self, is_kept: Flags) -> Candidates:
         cuts, missing_left = self.cuts[is_kept], self.missing_left[is_kept]
         return replace(self, cuts=cuts, missing_left=missing_left, sums=self.sums[is_kept])
 
@@ -150,7 +150,9 @@ class Search:
 
     def _sum_by(self, sample: Sample, bins: Ints, n_bins: int) -> Floats:
         y, weight = self.y[sample.rows], self.weight[sample.rows] * sample.shares
-        sums = [np.bincount(bins, amounts, n_bins) for amounts in (sample.shares, weight)]
+        sums: list[Array] = [
+            np.bincount(bins, amounts, n_bins) for amounts in (sample.shares, weight)
+        ]
         if width := self.n_classes:
             sums.append(np.bincount(bins * width + y, weight, n_bins * width).reshape(-1, width))
         else:

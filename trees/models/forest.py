@@ -124,7 +124,7 @@ class Forest:
                 totals.reshape(-1),
             )
 
-    def select(self, trees: range) -> "Forest":
+    def select(self, trees: range) -> Forest:
         """Some consecutive trees, sharing this forest's memory. Part of a round has one sum."""
         is_whole_rounds = trees.start % self.width == trees.stop % self.width == 0
         roots = self.roots[trees.start : trees.stop + 1]
@@ -138,7 +138,7 @@ class Forest:
             width=self.width if is_whole_rounds else 1,
         )
 
-    def in_small_parts(self) -> Iterator["Forest"]:
+    def in_small_parts(self) -> Iterator[Forest]:
         """A few trees at a time: node tables are much larger than trees, and quickest in cache."""
         numbers_per_tree = len(self.packed) * (self.n_classes + 8) // self.n_trees
         step = self.width * max(1, _NUMBERS_AT_ONCE // (numbers_per_tree * self.width))
@@ -146,7 +146,7 @@ class Forest:
             yield self.select(range(first, min(first + step, self.n_trees)))
 
     @staticmethod
-    def concatenate(parts: Iterable["Forest"], n_trees: int) -> "Forest":
+    def concatenate(parts: Iterable[Forest], n_trees: int) -> Forest:
         """Join forests of one table, `n_trees` in all, never holding them all twice."""
         joiner, first_tree = Joiner(n_trees), 0
         for part in parts:
@@ -154,7 +154,7 @@ class Forest:
             first_tree += part.n_trees
         return joiner.finish()
 
-    def __reduce__(self) -> tuple[type["Forest"], tuple[object, ...]]:
+    def __reduce__(self) -> tuple[type[Forest], tuple[object, ...]]:
         """Pickle without what is cached."""
         return Forest, tuple(getattr(self, name) for name in self.__dataclass_fields__)
 

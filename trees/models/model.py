@@ -48,7 +48,7 @@ class Model(StoredModel):
         for kind in np.int64, np.float64:
             try:
                 numbers = np.array(labels, kind)
-            except (ValueError, OverflowError):
+            except ValueError, OverflowError:
                 continue
             # 007 and 1.10 are names, which a number would spoil.
             pairs = zip(labels, map(repr, numbers.tolist()), strict=True)
@@ -66,7 +66,7 @@ class Model(StoredModel):
             return likeliest(outputs)
         return classify(outputs, positive_of(self.schema), self.threshold)
 
-    def with_threshold(self, threshold: float | str | None) -> "Model":
+    def with_threshold(self, threshold: float | str | None) -> Model:
         """The same trees, answering with the positive class from this probability up.
 
         None keeps its own threshold. So does `auto`, if it has one.

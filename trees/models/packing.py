@@ -81,7 +81,7 @@ def _pack_classes(
     packed["value"][leaves] = labels[starts_of(counts)]
     mixed = counts > 1
     listed = np.repeat(mixed, counts)
-    pairs = np.column_stack([labels[listed], shares[listed]]).ravel()
+    pairs = np.stack([labels[listed], shares[listed]], axis=1, dtype=np.float64).ravel()
     return _add_to_pool(packed, pool, leaves[mixed], counts[mixed], pairs, width=2)
 
 

@@ -177,7 +177,7 @@ def read_levels(levels: str | float | Iterable[float]) -> tuple[float, ...]:
     """Quantile levels, from numbers or from text such as `0.05,0.95`."""
     try:
         numbers = np.array(levels.split(",") if isinstance(levels, str) else levels, float, ndmin=1)
-    except (TypeError, ValueError):
+    except TypeError, ValueError:
         numbers = np.empty(0)
     is_list = numbers.ndim == 1 and 1 <= len(numbers) <= MAX_QUANTILES
     if not (is_list and ((numbers >= 0) & (numbers <= 1)).all()):

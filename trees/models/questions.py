@@ -104,7 +104,7 @@ class Question:
             left = cells <= self.threshold
         return np.where(np.isnan(cells), self.missing_left, left)
 
-    def between(self, below: float, above: float) -> "Question":
+    def between(self, below: float, above: float) -> Question:
         """The same, with no more digits than it takes to part these two neighbouring values."""
         threshold, is_number = self.threshold, self.feature.kind == "number"
         if threshold is None or not (is_number and self.room and isfinite(above - below)):

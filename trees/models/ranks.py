@@ -42,7 +42,7 @@ class RankedTable:
                 self._ranks = self._ranks or _rank_columns(self.X, self.level_counts, self.jobs)
         return self._ranks
 
-    def with_levels(self, level_counts: Ints) -> "RankedTable":
+    def with_levels(self, level_counts: Ints) -> RankedTable:
         """The same, but with only some of its text columns split into sets."""
         return replace(self, level_counts=level_counts, _ranks=self.ranks)
 

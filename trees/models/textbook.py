@@ -186,7 +186,7 @@ class _Node:
     sums: Floats
     column: int = -1
     threshold: float | None = None
-    children: dict[int, "_Node"] = field(default_factory=dict)
+    children: dict[int, _Node] = field(default_factory=dict)
     gaps_key: int = 0  # the child that predicts a row with a gap
     errors: float = 0.0  # of the subtree, by the latest estimate
 

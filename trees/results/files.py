@@ -104,7 +104,7 @@ def results_at(path: Path) -> list[Path]:
     return [path / name for name in names]
 
 
-def choose_path(loaded: "LoadedConfig", command: str, out: str | None) -> Path:
+def choose_path(loaded: LoadedConfig, command: str, out: str | None) -> Path:
     """`out` names the file itself, or the folder that gets a file of the default name."""
     if not (out is None or out.endswith(("/", os.sep)) or os.path.isdir(out)):  # noqa: PTH112 (never raises)
         return Path(out)
@@ -118,7 +118,7 @@ def choose_path(loaded: "LoadedConfig", command: str, out: str | None) -> Path:
 
 
 def default_path(
-    loaded: "LoadedConfig",
+    loaded: LoadedConfig,
     command: str,
     folder: Path = RESULTS_FOLDER,
     claimed: Container[Path] = (),
@@ -147,7 +147,7 @@ def _digest(value: object) -> str:
     return hashlib.sha256(json.dumps(value).encode()).hexdigest()[:8]
 
 
-def _is_own(loaded: "LoadedConfig", path: Path) -> bool:
+def _is_own(loaded: LoadedConfig, path: Path) -> bool:
     """Whether these results came from this config, however it was edited since."""
     try:
         stored = read_result(path)
@@ -168,7 +168,7 @@ def _parse(content: bytes, name: str) -> dict[str, Any]:
     except json.JSONDecodeError as error:
         cause = f"{name}, line {error.lineno}: this is not valid JSON ({error.msg.lower()})."
         raise TreesError(cause, _RESTORE) from None
-    except (ValueError, RecursionError):
+    except ValueError, RecursionError:
         raise TreesError(f"{name} is not valid JSON.", _RESTORE) from None
 
     version = document.get("format") if isinstance(document, dict) else None

@@ -43,13 +43,13 @@ class Levels:
     def count_rows(self) -> Ints:
         return np.bincount(self.codes, minlength=len(self.names))[: len(self.names)]
 
-    def without_unused(self) -> "Levels":
+    def without_unused(self) -> Levels:
         used = compress(self.names, self.count_rows().tolist())
         return levels_in_order(list(used), self.names, self.codes)
 
     def rename(
         self, names: Sequence[str | None], key: Callable[[str], Any] | None = None
-    ) -> "Levels":
+    ) -> Levels:
         """Give each level a new name, and sort them. Equal names merge, and None means missing."""
         distinct: dict[Any, None] = dict.fromkeys(names)
         distinct.pop(None, None)
@@ -65,7 +65,7 @@ def levels_in_order(order: list[str], cells: Sequence[Any], codes: Ints) -> Leve
     return Levels(tuple(order), codes)
 
 
-def distinct_cells(column: "pl.Series") -> Levels:
+def distinct_cells(column: pl.Series) -> Levels:
     """The cells as text, exactly as they are and in no order."""
     import polars as pl  # only here: a pandas frame is encoded without it
 

@@ -61,7 +61,7 @@ def _outlines(names: Sequence[str]) -> list[str]:
     """Names with the same match key have the same outline, which is far quicker to work out."""
     lowered = map(str.lower if "".join(names).isascii() else folded, names)
     bare = [name.strip("+-.0") for name in lowered]
-    return list(map(_TRUTH_OUTLINES.get, bare, bare))
+    return list(map(_TRUTH_OUTLINES.get, bare, bare, strict=True))
 
 
 @lru_cache(maxsize=256)

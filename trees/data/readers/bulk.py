@@ -91,7 +91,7 @@ class BulkReader:
             # Given a path, Polars would expand patterns in it and follow URLs. It unzips by itself.
             with self._open(open) as file:
                 return read(file)
-        except (pl.exceptions.PolarsError, OSError):
+        except pl.exceptions.PolarsError, OSError:
             return None
 
     def _open(self, opener: Callable[..., Any]) -> Any:

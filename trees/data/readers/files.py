@@ -125,7 +125,7 @@ def _read_json(request: Request) -> pl.DataFrame:
 def _is_json_object(line: str) -> bool:
     try:
         return isinstance(json.loads(line), dict)
-    except (ValueError, RecursionError):
+    except ValueError, RecursionError:
         return False
 
 

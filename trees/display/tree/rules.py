@@ -20,7 +20,7 @@ class Clause(NamedTuple):
     may_be_missing: bool = True
     may_be_present: bool = True
 
-    def narrowed(self, question: Question, left: bool) -> "Clause":
+    def narrowed(self, question: Question, left: bool) -> Clause:
         """After one more answer. A later bound or set lies within the last, and replaces it."""
         above, up_to, among, not_among, may_be_missing, may_be_present = self
         takes_missing = left == question.missing_left

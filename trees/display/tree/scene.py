@@ -85,7 +85,7 @@ class Scene:
         ]
         return "\n".join([*lines, ""])
 
-    def to_figure(self) -> "Figure":
+    def to_figure(self) -> Figure:
         """At two device pixels to one, or fewer if it is very large."""
         from matplotlib.figure import Figure
         from matplotlib.patches import FancyBboxPatch, PathPatch

@@ -40,10 +40,10 @@ class Node:
     place: int  # in the view's lists
     depth: int
     leaves: int
-    parent: "Node | None" = field(repr=False)
+    parent: Node | None = field(repr=False)
     branch: Branch | None  # the one that leads here
     question: Question | None
-    children: Sequence["Node"] = field(default=(), repr=False)  # only in `TreeView.nodes`
+    children: Sequence[Node] = field(default=(), repr=False)  # only in `TreeView.nodes`
 
     @property
     def is_cut(self) -> bool:
@@ -232,7 +232,7 @@ class TreeView:
                 return f"{rows}, {counted(round(weight), 'draw')}"
             return f"{rows}, weight {self.amount(weight)}" if self.weight_name else rows
 
-        return list(map(write, self.rows, self.weights.tolist()))
+        return list(map(write, self.rows, self.weights.tolist(), strict=True))
 
     def facts(self, place: int, joint: str) -> str:
         """A node's rows, and its impurity if that means anything."""
@@ -260,7 +260,8 @@ class TreeView:
         ranked = np.argsort(-self.values, axis=1, kind="stable")[:, :listed]
         weights = np.take_along_axis(self.values, ranked, axis=1).T * self.weights
         parts = [
-            map(write, *pair) for pair in zip(ranked.T.tolist(), weights.tolist(), strict=True)
+            map(write, *pair, strict=True)
+            for pair in zip(ranked.T.tolist(), weights.tolist(), strict=True)
         ]
         others = np.count_nonzero(self.values, axis=1) - listed
         more = _write_each(lambda count: f"{count} more" * (count > 0), others)

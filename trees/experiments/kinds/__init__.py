@@ -15,7 +15,7 @@ def experiment_names() -> list[str]:
     return [module.name for module in iter_modules(__path__)]
 
 
-def find_experiment(name: str) -> "type[Experiment]":
+def find_experiment(name: str) -> type[Experiment]:
     if name not in experiment_names():
         fix = f"They are {', '.join(experiment_names())}. A newer version of trees may have more."
         raise TreesError(f"There is no experiment {name!r}.", fix)

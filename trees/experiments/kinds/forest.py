@@ -104,7 +104,7 @@ def _fit_batch(holdout: Holdout, spec: ForestSpec, trees: range) -> Sums:
     by_node = metric.predictions(by_node[:, np.newaxis]) if holdout.log_target else by_node
     sums |= sum_errors(forest.leaf_predictions.take(reached), truth)
     return sums | {
-        "leaves": forest.n_leaves.sum(),
+        "leaves": np.asarray(forest.n_leaves.sum()),
         "tree_scores": total(metric.score_each(truth, by_node.take(reached, axis=0))),
         "impurity": sum_importances(forest),
         "shuffled": Shuffles(holdout, spec).vote_changes(forest, leaves),

@@ -47,7 +47,7 @@ class Cluster:
 
     def map(
         self, function: Callable[[Any, Any], Any], shared: object, tasks: Iterable[object]
-    ) -> Generator[Any, None, None]:
+    ) -> Generator[Any]:
         """Yield `function(shared, task)` in the order of `tasks`."""
         pending: deque[Any] = deque()
         with self._explaining_failure():
@@ -81,7 +81,7 @@ class Cluster:
             raise self._no_workers() from None
         try:
             version = self._client.run_on_scheduler(source_hash)
-        except (ImportError, AttributeError):
+        except ImportError, AttributeError:
             version = None
         if version != source_hash():
             raise _version_error(f"The scheduler at {self.address}")

@@ -6,7 +6,7 @@ from dataclasses import dataclass, field
 from functools import partial
 from itertools import islice, tee
 from types import TracebackType
-from typing import TYPE_CHECKING, Self, TypeVar
+from typing import TYPE_CHECKING, Self
 
 from trees.errors import require_extra
 from trees.threads import count_threads, ordered_map
@@ -15,11 +15,6 @@ from .resume import Journal, ResumeStore
 
 if TYPE_CHECKING:
     from .cluster import Cluster
-
-Shared = TypeVar("Shared")
-Task = TypeVar("Task")
-Output = TypeVar("Output")
-Summary = TypeVar("Summary")
 
 
 @dataclass
@@ -37,7 +32,7 @@ class Execution:
     resume: bool = False
     notice: Callable[[str], None] | None = None
 
-    cluster: "Cluster | None" = field(default=None, init=False, repr=False)
+    cluster: Cluster | None = field(default=None, init=False, repr=False)
     store: ResumeStore | None = field(default=None, init=False, repr=False)
     _entries: int = field(default=0, init=False, repr=False)
 
@@ -72,20 +67,20 @@ class Execution:
         self.store = self.cluster = None
 
 
-def _connect(address: str) -> "Cluster":
+def _connect(address: str) -> Cluster:
     require_extra("dask", "Running on a cluster", module="distributed")
     from .cluster import Cluster
 
     return Cluster(address)
 
 
-def run_tasks(
+def run_tasks[Shared, Task, Output](
     function: Callable[[Shared, Task], Output],
     shared: Shared,
     tasks: Sequence[Task],
     execution: Execution,
     key: Callable[[], str],
-) -> Generator[Output, None, None]:
+) -> Generator[Output]:
     """Yield `function(shared, task)` for each task in order, running only a few tasks ahead.
 
     `function` is pure and defined at module level. `shared`, tasks and outputs can be pickled.
@@ -96,7 +91,7 @@ def run_tasks(
         yield from _outputs(function, shared, tasks, range(len(tasks)), execution, journal)
 
 
-def run_groups(
+def run_groups[Shared, Output, Summary](
     function: Callable[[Shared, int], Output],
     shared: Shared,
     n_groups: int,
@@ -104,7 +99,7 @@ def run_groups(
     gather: Callable[[int, Iterator[Output]], Summary],
     execution: Execution,
     key: Callable[[], str],
-) -> Generator[Summary, None, None]:
+) -> Generator[Summary]:
     """Run the tasks 0, 1, 2, ... and yield `gather(group, outputs)` for each `size` of them.
 
     `gather` is pure and takes all its outputs. Once it has, only its summary is kept for resuming,
@@ -131,14 +126,14 @@ def run_groups(
                 yield summary
 
 
-def _outputs(
+def _outputs[Shared, Task, Output](
     function: Callable[[Shared, Task], Output],
     shared: Shared,
     tasks: Sequence[Task],
     wanted: Iterable[int],
     execution: Execution,
     journal: Journal,
-) -> Generator[Output, None, None]:
+) -> Generator[Output]:
     """The outputs of the `wanted` tasks: from the journal where it has them, else computed."""
     wanted, ahead = tee(wanted)  # the workers run ahead of the loop below
     remaining = (tasks[index] for index in ahead if index not in journal.finished)

@@ -12,7 +12,7 @@ same results. Kernels must suit the trimmed one: no allocation, slices, closures
 import os
 import sys
 from collections.abc import Callable
-from typing import Any, TypeVar, cast
+from typing import Any, cast
 
 import numba
 
@@ -22,11 +22,10 @@ from .cache import on_compile
 
 __all__ = ["helper", "inlined", "kernel", "on_compile"]
 
-Function = TypeVar("Function", bound=Callable[..., Any])
 
 # Add a version once the tests pass on it with the trimmed compiler.
-_TESTED_NUMBAS = ("0.62", "0.63", "0.64", "0.65", "0.66", "0.67", "0.68")
-_TESTED_PYTHONS = ((3, 11), (3, 12), (3, 13))
+_TESTED_NUMBAS = ("0.68",)
+_TESTED_PYTHONS = ((3, 14), (3, 15))
 
 USES_STOCK_NUMBA = (
     os.environ.get("TREES_STOCK_NUMBA") == "1"
@@ -49,13 +48,13 @@ else:
 _OPTIONS = {"nogil": True, "error_model": "numpy"}
 
 
-def kernel(function: Function) -> Function:
+def kernel[Function: Callable[..., Any]](function: Function) -> Function:
     return cast(Function, compile_kernel(function, _OPTIONS))
 
 
-def helper(function: Function) -> Function:
+def helper[Function: Callable[..., Any]](function: Function) -> Function:
     return cast(Function, compile_helper(function, _OPTIONS))
 
 
-def inlined(function: Function) -> Function:
+def inlined[Function: Callable[..., Any]](function: Function) -> Function:
     return cast(Function, compile_helper(function, _OPTIONS | {"forceinline": True}))

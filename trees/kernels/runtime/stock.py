@@ -67,7 +67,7 @@ class _Kernel:
             tempfile.TemporaryFile(dir=folder).close()
             numba.config.CACHE_DIR = str(folder)  # read once, as a function is decorated
             compiled = numba.njit(cache=True, **self._options)(self._function)
-        except (OSError, RuntimeError):
+        except OSError, RuntimeError:
             return None
         finally:
             numba.config.CACHE_DIR = users_setting

@@ -210,7 +210,7 @@ class ExactTable(NamedTuple):
     X: Floats  # their cells
 
     @classmethod
-    def of(cls, training: TrainingSet, levels: Ints) -> "ExactTable":
+    def of(cls, training: TrainingSet, levels: Ints) -> ExactTable:
         ranked, rows = training.ranked.with_levels(levels), training.rows
         return cls(ranked, rows, ranked.X if len(rows) == len(ranked.X) else ranked.X[rows])
 
