@@ -28,7 +28,7 @@ from . import (
 
 DOCS = Path(__file__).parent.parent / "docs"
 PAGES = DOCS / "benchmarks.md", DOCS / "timings.md"
-SAVED_MODELS = {"two classes", "regression", "adult", "letter", "magic"}
+FEW_TABLES = {"two classes", "regression", "adult", "letter", "magic"}
 
 
 def main(
@@ -36,12 +36,15 @@ def main(
     data: Annotated[Path | None, typer.Option(help="A folder of CSV files to add.")] = None,
     write: Annotated[bool, typer.Option(help="Update the manual and its chart.")] = False,
 ) -> None:
-    """Sections: forests, scores, settings, boosting, defaults, memory, experiments, grid, commands,
-    features, exports, models, explain, reading, scale, cluster.
+    """Sections: forests, scores, settings, boosting, defaults, bins, memory, experiments, grid,
+    commands, features, exports, models, explain, reading, scale, cluster.
     """
 
     def cases() -> Iterator[tables.Case]:
         return chain(tables.generated_cases(), tables.real_cases(data) if data else ())
+
+    def few_cases() -> Iterator[tables.Case]:
+        return (case for case in cases() if case.name in FEW_TABLES)
 
     warnings.simplefilter("ignore")
     forests.race(tables.Case("warming up", *tables.classes(30_000)))
@@ -54,6 +57,7 @@ def main(
             "defaults": lambda: boosting.compare_defaults(
                 tables.real_cases(data) if data else cases()
             ),
+            "bins": lambda: boosting.time_without_bins(few_cases()),
             "memory": scale.measure_boosting_memory,
             "settings": settings.compare_settings,
             "experiments": experiments.compare_experiments,
@@ -61,9 +65,7 @@ def main(
             "commands": lambda: shell.time_commands(folder),
             "features": lambda: features.time_features(folder),
             "exports": lambda: exports.time_exports(folder),
-            "models": lambda: models.compare_models(
-                (case for case in cases() if case.name in SAVED_MODELS), folder
-            ),
+            "models": lambda: models.compare_models(few_cases(), folder),
             "explain": lambda: explain.compare_shap_values(cases()),
             "reading": reading.compare_reading,
             "scale": scale.measure_scale,

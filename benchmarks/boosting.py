@@ -22,7 +22,7 @@ from trees.arrays import Array
 from .forests import Race, lead, race, summarise
 from .peers import Entrant, Unsupported, fill_gaps, from_estimator
 from .tables import Case, sparse_case
-from .timing import THREADS, duration, markdown
+from .timing import THREADS, best_time, duration, markdown
 
 RATE, LEAVES, MIN_LEAF = 0.1, 31, 20
 SAMPLE_SIZES = (200, 1_000, 8_000)
@@ -153,6 +153,15 @@ def _predict_at_defaults(library: str, case: Case, train: Array, test: Array) ->
     return np.asarray(
         model.predict(X_test)[:, None] if case.is_regression else model.predict_proba(X_test)
     )
+
+
+def time_without_bins(cases: Iterable[Case]) -> str:
+    rows = []
+    for case in (replace(case, n_trees=20) for case in cases):
+        makers = (_histogram_booster(trees, case, n_jobs=THREADS, max_bins=n) for n in (255, None))
+        binned, exact = (best_time(from_estimator(it, case, case.as_text).fit) for it in makers)
+        rows.append([case.name, duration(binned), duration(exact), f"{exact / binned:.0f}"])
+    return markdown(["20 rounds", "255 bins", "`max_bins: none`", "ratio of times"], rows)
 
 
 def compare_defaults(cases: Iterable[Case]) -> str:
