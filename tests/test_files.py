@@ -8,6 +8,7 @@ from pathlib import Path
 
 import pytest
 
+import trees as library
 from trees.errors import TreesError
 from trees.files import check_writable, discard_unfinished, open_atomically, write_atomically
 
@@ -89,3 +90,17 @@ def test_an_input_is_protected_under_any_name(old, link):
     link(other := old.with_name("other"), old)
     with pytest.raises(TreesError, match="would overwrite"):
         check_writable(other, protected=[old])
+
+
+def test_a_folder_in_the_place_of_an_input_counts_as_its_loss(trees):
+    config, table = Path("c.yaml"), Path("t.csv")
+    table.write_text("x,y\n" + "".join(f"{k % 7},{'ab'[k % 2]}\n" for k in range(40)))
+    config.write_text("dataset: {source: t.csv, target: y}\n")
+    result = library.sweep(config)
+    assert trees("sweep", config, "-o", "r.json").status == 0
+    for path in config, table:
+        path.unlink()
+        path.mkdir()
+    assert "has lost its config" in trees("check", "r.json").out
+    with pytest.raises(TreesError, match="no longer where it was"):
+        result.predictions()

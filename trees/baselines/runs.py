@@ -243,7 +243,7 @@ def _job_of_result(path: Path, old: Result) -> _Job:
     if old.config_file is None or old.config.dataset.source == IN_MEMORY:
         return _Job(path, old.command, old)
     file = shortest_way(old.config_file)
-    if not exists(file):
+    if not (exists(file) and file.is_file()):
         return _Job(path, old.command, old, problem=f"has lost its config, {file}")
     with _naming(file):
         loaded = load_config(file, _overrides_of(old))

@@ -47,7 +47,7 @@ def load_scored_table(result: Result, source: object = None) -> Dataset:
         cause = "The table was in memory, so it cannot be read again."
         raise TreesError(cause, "In Python, give it again: result.predictions(data=frame).")
     for path in data_files(config) if frame is None else ():
-        if not exists(path):
+        if not (exists(path) and path.is_file()):
             raise TreesError(f"The data file {path.name} is no longer where it was.")
     changed = "The data has changed since these results were written."
     try:
