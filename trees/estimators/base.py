@@ -11,7 +11,6 @@ from sklearn.utils.validation import check_is_fitted
 
 from trees.arrays import Array, Flags, Floats
 from trees.config.model import TreeSettings
-from trees.data.encode import Features
 from trees.data.readers.native import is_frame
 from trees.data.schema import Schema
 from trees.errors import TreesError
@@ -40,7 +39,7 @@ class ModelEstimator(BaseEstimator):
     def fit(self, X: Any, y: Any, sample_weight: Any = None) -> Self:
         """X is an array, or a pandas or Polars frame, which may have text columns and gaps."""
         X = inputs.as_frame_if_any(X)
-        features, values = self._read_features(X)
+        features, values = inputs.as_categories(*inputs.read_features(X), self.categorical_features)
         settings = self._tree_settings(len(values), [feature.name for feature in features])
         targets = inputs.read_column(y, len(values))
         weight = inputs.read_weights(sample_weight, len(values))
@@ -82,11 +81,6 @@ class ModelEstimator(BaseEstimator):
     def __getstate__(self) -> dict[str, Any]:
         state = super().__getstate__()
         return {name: value for name, value in state.items() if name not in self._derived}
-
-    def _read_features(self, X: Any) -> tuple[Features, Floats]:
-        read, chosen = inputs.read_features(X), self.categorical_features
-        by_type = chosen is None or (isinstance(chosen, str) and chosen == "from_dtype")
-        return read if by_type else inputs.as_categories(*read, chosen)
 
     def _tree_settings(self, n_rows: int, columns: list[str]) -> TreeSettings:
         raise NotImplementedError

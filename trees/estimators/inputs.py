@@ -169,6 +169,8 @@ def read_weights(sample_weight: Any, n_rows: int) -> Floats | None:
 
 def as_categories(features: Features, values: Floats, chosen: Any) -> tuple[Features, Floats]:
     """Read some columns of numbers as levels. `chosen` has names, positions or a flag for each."""
+    if chosen is None or (isinstance(chosen, str) and chosen == "from_dtype"):
+        return features, values
     names, items = [feature.name for feature in features], np.asarray(chosen)
     if items.dtype == bool and items.shape == (len(names),):
         items = np.flatnonzero(items)
